@@ -1,0 +1,88 @@
+"""Online Newton Step."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dense_armor_ros._declare import Spec, setting
+from dense_armor_ros.optim._backend import NUMPY, Array, Backend, backend_of
+from dense_armor_ros.optim._base import GradientOptimizer
+from dense_armor_ros.optim._inverse import absorb
+
+_State = tuple[Array, Array]
+"""The step count, and a factor of the inverse: `A⁻¹ = root @ root.T`."""
+
+_ONE = np.ones(1)
+_NEWTON_STEPS = 25
+
+
+@dataclass(frozen=True)
+class OnlineNewtonStep(GradientOptimizer):
+    """Precondition with all gradients so far: `A += g gᵀ; w -= A⁻¹ g / gamma`.
+
+    `A` starts at `eps I`, and a step costs O(d²). With `D`, weights that leave the ball of that
+    diameter are projected back in the `A`-norm, which costs O(d³). See Hazan, Agarwal and Kale
+    2007, and Orabona 2019, Algorithm 7.6.
+
+    Regret is logarithmic for exp-concave losses on a bounded set: see `from_bounds`. The defaults
+    have no bound and never forget, so they cannot follow a change; a `discount` below 1 can.
+
+    >>> OnlineNewtonStep(gamma=0.5, eps=4.0).step([0.0], [2.0]).round(6).tolist()
+    [-0.5]
+    """
+
+    gamma: float = setting(1.0, "Inverse step size.", above=0)
+    eps: float = setting(1e-6, "A starts at, and is discounted toward, eps I.", above=0)
+    D: float | None = setting(None, "Diameter of the ball that holds the weights.", above=0)
+    discount: float = setting(1.0, "Share of A kept at each step.", above=0, at_most=1)
+
+    @classmethod
+    def from_bounds(cls, G: float, D: float, alpha: float) -> OnlineNewtonStep:
+        """Choose the hyper-parameters of the regret bound, with the projection on.
+
+        Args:
+            G: Bound on the gradient's norm.
+            D: Diameter of the ball around zero that holds the weights.
+            alpha: Exp-concavity of the loss.
+        """
+        for name, value in (("G", G), ("D", D), ("alpha", alpha)):
+            Spec(1.0, name, above=0).check(name, value)
+        gamma = min(1.0 / (4.0 * G * D), alpha) / 2.0
+        return cls(gamma=gamma, eps=1.0 / (gamma * D) ** 2, D=D)
+
+    def init_state(self, dim: int) -> _State:
+        """Start with `A = eps I`."""
+        return 0.0, self.eps**-0.5 * np.eye(dim)
+
+    def rule(self, state: _State, weights: Array, gradient: Array) -> tuple[_State, Array]:
+        """Apply the equations above."""
+        count, root = state
+        backend = backend_of(weights, gradient, root)
+        seen = gradient.dot(root)[None]
+        root, direction = absorb(backend, root, seen, _ONE, count, self.discount, self.eps)
+        weights = weights - direction / self.gamma
+        if self.D is not None:
+            weights = _project(backend, root, weights, self.D / 2.0)
+        return (count + 1.0, root), weights
+
+
+def _project(backend: Backend, root: Array, point: Array, radius: float) -> Array:
+    """Find the point of the ball that is nearest in the `A`-norm.
+
+    It is `(I + mu A⁻¹)⁻¹ point` for the `mu` that puts it on the sphere. The inverse of its length
+    is concave in `mu`, so Newton's method rises to that `mu` from zero without overshooting.
+    """
+    xp = backend.xp
+    inside = point.dot(point) <= radius**2
+    if backend is NUMPY and (inside or not np.isfinite(root).all()):
+        return point
+    axes, singular, _ = xp.linalg.svd(root)
+    spectrum, along, mu = singular**2, point.dot(axes), 0.0
+    for _ in range(_NEWTON_STEPS):
+        damping = 1.0 + mu * spectrum
+        squares = (along / damping) ** 2
+        length2 = squares.sum()
+        mu += (length2**0.5 / radius - 1.0) * length2 / squares.dot(spectrum / damping)
+    return xp.where(inside, point, axes.dot(along / (1.0 + mu * spectrum)))

@@ -1,0 +1,98 @@
+"""Recursive least squares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dense_armor_ros._declare import setting
+from dense_armor_ros.errors import SampleError
+from dense_armor_ros.optim._backend import Array, backend_of
+from dense_armor_ros.optim._base import Optimizer
+from dense_armor_ros.optim._inverse import absorb
+
+_State = tuple[Array, Array, Array, Array]
+"""The step count, a factor of the covariance, each output's noise variance, and its evidence."""
+
+_NOISE_MEMORY = 100.0  # samples
+
+
+@dataclass(frozen=True)
+class RecursiveLeastSquares(Optimizer):
+    """Keep the Bayesian least-squares fit to all samples so far, for several outputs at once.
+
+    It needs the feature rows and not only the gradient, so its `step` and `update` take `rows`
+    (outputs by weights) and `errors` (prediction minus target). Each output's noise is learned.
+    An error beyond `outlier` standard deviations counts as one from a noisier sensor. Forgetting
+    returns the covariance toward the prior and no further, so it cannot wind up at rest.
+    A step costs O(d²) an output.
+
+    >>> RecursiveLeastSquares(prior=3.0).step([0.0], rows=[[1.0]], errors=[-2.0]).round(3).tolist()
+    [1.8]
+    """
+
+    forgetting: float = setting(1.0, "Share of the past kept at each sample.", above=0, at_most=1)
+    prior: float = setting(100.0, "Standard deviation of a weight before any data.", above=0)
+    noise: float = setting(1.0, "First guess at the noise's standard deviation.", above=0)
+    min_noise: float = setting(1e-4, "The least noise that is believed.", above=0)
+    outlier: float = setting(3.0, "Standard deviations from which an error counts less.", above=1)
+
+    def init_state(self, dim: int, outputs: int = 1) -> _State:
+        """Start from the prior, for `dim` weights and `outputs` rows a sample."""
+        return 0.0, self.prior * np.eye(dim), self.noise**2 * np.ones(outputs), 1.0
+
+    def update(
+        self, state: _State, weights: Array, rows: Array, errors: Array
+    ) -> tuple[_State, Array]:
+        """Return the next state and weights. Runs under `jax.jit`, `vmap` and `lax.scan`."""
+        weights, rows, errors = self._arrays(state, weights=weights, rows=rows, errors=errors)
+        shape = (len(state[2]), len(weights))
+        if rows.shape != shape or errors.shape != shape[:1]:
+            raise SampleError(
+                f"rows and errors must have shapes {shape} and {shape[:1]}, "
+                f"not {rows.shape} and {errors.shape}"
+            )
+        return self.learn(state, weights, rows, errors)
+
+    def step(self, weights: Array, rows: Array, errors: Array) -> Array:
+        """Return the next weights, and keep the state in this object."""
+        sizes = np.size(weights), np.size(errors)
+        return self._step(lambda: self.init_state(*sizes), weights, rows, errors)
+
+    def learn(
+        self, state: _State, weights: Array, rows: Array, errors: Array, share: Array = 1.0
+    ) -> tuple[_State, Array]:
+        """Do the arithmetic of `update`, counting the sample as `share` of an independent one."""
+        count, root, noise, evidence = state
+        backend = backend_of(weights, rows, errors, root)
+        maximum, minimum = backend.xp.maximum, backend.xp.minimum
+
+        seen = rows.dot(root)
+        expected = noise + (seen * seen).sum(1)
+        squares = errors * errors
+        excess = maximum(squares / self.outlier**2 - expected, 0.0)
+        trust = (share / (noise + excess)) ** 0.5
+        keep = self.forgetting**share
+        root, direction = absorb(
+            backend, root, seen * trust[:, None], errors * trust, count, keep, self.prior**-2.0
+        )
+
+        # An error tells of the noise only as far as the weights' uncertainty does not explain it.
+        evidence = evidence * (1.0 - 1.0 / _NOISE_MEMORY) ** share + share
+        surprise = minimum(squares / expected, self.outlier**2) - 1.0
+        noise = noise + share / evidence * surprise * noise * noise / expected
+        noise = maximum(noise, self.min_noise**2)
+        return (count + 1.0, root, noise, evidence), weights - direction
+
+    def variance(self, state: _State, rows: Array) -> Array:
+        """Return each row's variance that comes from the weights' uncertainty, without noise."""
+        seen = rows.dot(state[1])
+        return (seen * seen).sum(1)
+
+    def widen(self, state: _State, directions: Array) -> _State:
+        """Admit that the weights may have moved by one standard deviation along each row."""
+        count, root, noise, evidence = state
+        xp = backend_of(root, directions).xp
+        upper = xp.linalg.qr(xp.concatenate((root.T, directions)), mode="r")
+        return count, upper.T.copy(), noise, evidence
