@@ -1,0 +1,154 @@
+"""Rigid-body dynamics of the arm's joints, and the scales that follow from them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pinocchio as pin
+from numpy.typing import NDArray
+
+from dense_armor_ros._declare import unknown
+from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros.errors import SettingError
+
+Vector = NDArray[np.float64]
+
+GRAVITY = (0.0, 0.0, -9.81)
+_TIP_NAMES = ("tcp", "tool0", "ee_link", "end_effector_link", "flange")
+_FASTEST = 15.0  # rad/s or m/s; a larger velocity limit is a placeholder
+_USUAL_SPEED = 2.0
+
+
+class Robot:
+    """The chosen joints of a URDF. The others are locked, and their links ride along.
+
+    Attributes:
+        names: The joints, parents first. Every vector has one entry for each, in this order.
+        continuous: Which joints have no end stops.
+        lower, upper: Position limits; one turn for a continuous joint.
+        speed, strength: Velocity and effort limits, mended where the URDF's are implausible.
+        tip, tip_frame: The id and the name of the frame where wrench and payload are given.
+        tip_parameters: The regressor's columns for the link that carries it.
+    """
+
+    def __init__(
+        self,
+        urdf: Urdf,
+        joints: Iterable[str] | None = None,
+        gravity: Sequence[float] = GRAVITY,
+        tip_frame: str = "",
+    ) -> None:
+        """Reduce the URDF's model to `joints`, by default all of the arm's."""
+        self.urdf = urdf
+        self.model = model = _reduce(urdf, urdf.arm_joints if joints is None else list(joints))
+        self.names: tuple[str, ...] = tuple(model.names)[1:]
+        self.size = len(self.names)
+        self.data = model.createData()
+        self.tip = self._find_tip(tip_frame)
+        self.tip_frame: str = model.frames[self.tip].name
+        carrier = self._carrier(self.tip)
+        self.tip_parameters = slice(10 * (carrier - 1), 10 * carrier)
+
+        self._slots = np.array(list(model.idx_qs)[1:])
+        self.continuous = np.array(list(model.nqs)[1:]) == 2
+        self._has_continuous = model.nq != model.nv
+        lower, upper = model.lowerPositionLimit[self._slots], model.upperPositionLimit[self._slots]
+        endless = self.continuous | (upper <= lower) | (upper - lower > 100.0)
+        self.lower, self.upper = np.where(endless, -np.pi, lower), np.where(endless, np.pi, upper)
+        speed = model.velocityLimit
+        self.speed = np.where((speed > 0) & (speed <= _FASTEST), speed, _USUAL_SPEED)
+        self.strength = self._plausible_strength()
+        self.gravity = tuple(gravity)
+        model.gravity.linear = np.array(gravity, dtype=float)
+
+    def configuration(self, position: Vector) -> Vector:
+        """Convert to pinocchio's form, where a continuous joint is a cosine and a sine."""
+        if not self._has_continuous:
+            return position
+        slots, angles = self._slots[self.continuous], position[self.continuous]
+        configuration = np.empty(self.model.nq)
+        configuration[self._slots] = position
+        configuration[slots], configuration[slots + 1] = np.cos(angles), np.sin(angles)
+        return configuration
+
+    def torque(self, position: Vector, velocity: Vector, acceleration: Vector) -> Vector:
+        """Return the inverse dynamics."""
+        return pin.rnea(self.model, self.data, self.configuration(position), velocity, acceleration)
+
+    def regressor(self, position: Vector, velocity: Vector, acceleration: Vector) -> Vector:
+        """Return the torque per unit of each inertial parameter: a row a joint, ten a link."""
+        regressor = pin.computeJointTorqueRegressor(
+            self.model, self.data, self.configuration(position), velocity, acceleration
+        )
+        return regressor.reshape(self.size, -1)
+
+    def mass_matrix(self, position: Vector) -> Vector:
+        """Return the joint-space inertia."""
+        return pin.crba(self.model, self.data, self.configuration(position)).reshape(self.size, -1)
+
+    def tip_jacobian(self, position: Vector, base_axes: bool = False) -> Vector:
+        """Return the 6-row Jacobian of the tip, in its own axes or in the base's."""
+        axes = pin.LOCAL_WORLD_ALIGNED if base_axes else pin.LOCAL
+        configuration = self.configuration(position)
+        jacobian = pin.computeFrameJacobian(self.model, self.data, configuration, self.tip, axes)
+        return np.reshape(jacobian, (6, self.size))
+
+    def typical_states(self, count: int) -> Vector:
+        """Spread positions, velocities and accelerations over the limits, the same each call."""
+        unit = np.random.RandomState(0).uniform(-1.0, 1.0, (count, 3, self.size))
+        half_range = [(self.upper - self.lower) / 2, 0.6 * self.speed, 1.5 * self.speed]
+        states = unit * half_range
+        states[:, 0] += (self.upper + self.lower) / 2
+        return states
+
+    def moves_like(self, other: Robot) -> bool:
+        """Tell whether a robot with the same joints has the same dynamics and scales."""
+        scales = [np.r_[robot.strength, robot.speed] for robot in (self, other)]
+        return np.allclose(scales[0], scales[1]) and all(
+            np.allclose(self.torque(*state), other.torque(*state), rtol=1e-6, atol=1e-6)
+            for state in self.typical_states(5)
+        )
+
+    def _plausible_strength(self) -> Vector:
+        """Hold the effort limits, often 0 or 1000 in a URDF, near what the links' weight needs."""
+        needed = np.max([np.abs(self.torque(*state)) for state in self.typical_states(100)], axis=0)
+        most, limits = max(needed.max(), 1e-3), self.model.effortLimit
+        believable = (limits > 0) & (limits < 8.0 * most)
+        return np.where(
+            believable, np.maximum(limits, needed), np.maximum(2.0 * needed, 0.4 * most)
+        )
+
+    def _carrier(self, frame_id: int) -> int:
+        frame = self.model.frames[frame_id]
+        return int(frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent)
+
+    def _find_tip(self, wanted: str) -> int:
+        """Return the named link, or else the likeliest tool link after the deepest joint."""
+        model = self.model
+        links = {
+            frame.name: index
+            for index, frame in enumerate(model.frames)
+            if frame.type == pin.FrameType.BODY and self._carrier(index)
+        }
+        if wanted:
+            if wanted not in links:
+                raise unknown("tip_frame", wanted, links)
+            return links[wanted]
+        last = max(range(1, model.njoints), key=lambda joint: len(model.supports[joint]))
+        carried = [name for name, index in links.items() if self._carrier(index) == last]
+        tools = [name for ending in _TIP_NAMES for name in carried if name.endswith(ending)]
+        return links[(tools + carried)[0]]
+
+
+def _reduce(urdf: Urdf, joints: Sequence[str]) -> pin.Model:
+    """Lock every other joint at zero, or at the limit nearest to it."""
+    for name in joints:
+        if name not in urdf.arm_joints:
+            raise unknown("joint", name, urdf.arm_joints)
+    if not joints:
+        raise SettingError(f"joints is empty; choose from {', '.join(urdf.arm_joints)}")
+    full = urdf.model
+    locked = [index for index in range(1, full.njoints) if full.names[index] not in joints]
+    pose = np.clip(pin.neutral(full), full.lowerPositionLimit, full.upperPositionLimit)
+    return pin.buildReducedModel(full, locked, pose)
