@@ -24,15 +24,24 @@ class Backend(NamedTuple):
     """The lower factor."""
     invert_lower: Callable[[Array], Array]
     subtract_product: Callable[[Array, Array, Array, Any], Array]
-    """`(matrix - left @ right) * scale`, as a new array."""
+    """`(matrix - left.T @ right) * scale`, as a new array."""
+    append: Callable[[Array, Any], Array]
+    larger: Callable[[Any, Any], Any]
+    """Of two numbers."""
+
+
+def _subtract_product(matrix: Array, left: Array, right: Array, scale: float) -> Array:
+    # Transposed, because BLAS is column-major; the last argument makes it work in place.
+    return blas.dgemm(-scale, right.T, left.T, 1.0, (matrix * scale).T, 0, 1, 1).T
 
 
 NUMPY = Backend(
     np,
     lambda matrix: lapack.dpotrf(matrix, 1)[0],
     lambda lower: lapack.dtrtri(lower, 1)[0],
-    # Transposed throughout, because BLAS is column-major.
-    lambda matrix, left, right, scale: blas.dgemm(-scale, right.T, left.T, scale, matrix.T).T,
+    _subtract_product,
+    lambda vector, last: np.array([*vector.tolist(), last]),
+    max,
 )
 
 
@@ -45,13 +54,15 @@ def _jax() -> Backend:
         jnp,
         jnp.linalg.cholesky,
         lambda lower: solve_triangular(lower, jnp.eye(len(lower)), lower=True),
-        lambda matrix, left, right, scale: (matrix - left @ right) * scale,
+        lambda matrix, left, right, scale: (matrix - left.T @ right) * scale,
+        jnp.append,
+        jnp.maximum,
     )
 
 
 def backend_of(*values: Any) -> Backend:
     """Return the JAX backend if any value is a JAX array, else NumPy's."""
     for value in values:
-        if hasattr(value, "aval"):
+        if type(value) is not np.ndarray and hasattr(value, "aval"):
             return _jax()
     return NUMPY

@@ -1,8 +1,10 @@
 """The inverse of a sum of outer products, with forgetting: the core of `ons` and `rls`.
 
-The inverse is kept as `root @ root.T`, so rounding cannot make it indefinite however long it runs.
-The update of the root is that of Andrews, "A square root formulation of the Kalman covariance
-equations" (AIAA Journal, 1968).
+The inverse `A⁻¹` is kept as `root @ root.T`, so rounding cannot make it indefinite however long it
+runs. The update is Potter's square-root form, for several rows at once.
+
+What is forgotten of `A` is replaced by `floor * I`, so that `A⁻¹` cannot wind up. Adding it all
+would cost O(dim³), so each update has one more row, which adds `dim` times as much on one axis.
 """
 
 from __future__ import annotations
@@ -16,39 +18,42 @@ from dense_armor_ros.optim._backend import NUMPY, Array, Backend
 _identity = functools.cache(np.eye)
 
 
+def project(backend: Backend, root: Array, rows: Array, count: Array) -> tuple[Array, Array]:
+    """Return `seen = rows @ root`, with a last row for this update's axis, and `seen @ seen.T`."""
+    dim = len(root)
+    if backend is NUMPY:
+        stacked = np.zeros((len(rows) + 1, dim))
+        stacked[:-1], stacked[-1, int(count) % dim] = rows, 1.0
+        seen = stacked.dot(root)
+    else:
+        seen = backend.xp.concatenate(
+            (rows.dot(root), root[backend.xp.asarray(count % dim, int)][None])
+        )
+    return seen, seen.dot(seen.T)
+
+
 def absorb(
     backend: Backend,
     root: Array,
-    seen: Array,
+    projected: tuple[Array, Array],
+    variances: Array,
     errors: Array,
-    count: Array,
     keep: Array,
     floor: Array,
 ) -> tuple[Array, Array]:
-    """Add `rows.T @ rows` to a matrix `A`, and return its new root and `A⁻¹ rows.T errors`.
+    """Add `rows.T W rows` to `A`, and return the new root and `A⁻¹ rows.T W errors`.
 
-    Args:
-        backend: NumPy or JAX.
-        root: The factor of `A⁻¹`.
-        seen: `rows @ root`.
-        errors: One number per row.
-        count: Updates so far.
-        keep: The share of `A` that is kept; at least `1 - 1 / dim` is.
-        floor: What is forgotten is replaced by `floor * I`, so that `A⁻¹` cannot wind up. Adding
-            all of it would cost O(dim³), so each update adds `dim` times as much on one axis.
+    `W` is `1 / variances`, and `projected` is what `project` gave for the rows. `keep` is the share
+    of `A` that is kept, and counts as at least `1 - 1 / dim`.
     """
-    xp, dim = backend.xp, len(root)
-    if backend is NUMPY:
-        keep, axis = max(keep, 1.0 - 1.0 / max(dim, 2)), int(count) % dim
-    else:
-        keep, axis = xp.maximum(keep, 1.0 - 1.0 / max(dim, 2)), xp.asarray(count % dim, int)
-    anchor = root[axis] * (dim * (1.0 - keep) * floor) ** 0.5
-    seen = xp.concatenate((seen, anchor[None]))
-    identity = _identity(len(seen))
+    (seen, gram), dim = projected, len(root)
+    keep = backend.larger(keep, 1.0 - 1.0 / max(dim, 2))
+    of_floor = 1.0 / (dim * (1.0 - keep) * floor + 1e-30)
+    noise = _identity(len(seen)) * backend.append(variances, of_floor)
 
-    factor = backend.cholesky(seen.dot(seen.T) + identity)
+    factor = backend.cholesky(gram + noise)
     whiten = backend.invert_lower(factor)
-    gain = root.dot(seen.T).dot(whiten.T)
-    shrink = backend.invert_lower(factor + identity).dot(seen)
+    gain = whiten.dot(seen).dot(root.T)
+    shrink = backend.invert_lower(factor + backend.xp.sqrt(noise)).dot(seen)
     root = backend.subtract_product(root, gain, shrink, keep**-0.5)
-    return root, gain.dot(whiten[:, :-1].dot(errors))
+    return root, whiten[:, :-1].dot(errors).dot(gain)

@@ -9,7 +9,7 @@ import numpy as np
 from dense_armor_ros._declare import Spec, setting
 from dense_armor_ros.optim._backend import NUMPY, Array, Backend, backend_of
 from dense_armor_ros.optim._base import GradientOptimizer
-from dense_armor_ros.optim._inverse import absorb
+from dense_armor_ros.optim._inverse import absorb, project
 
 _State = tuple[Array, Array]
 """The step count, and a factor of the inverse: `A⁻¹ = root @ root.T`."""
@@ -60,15 +60,15 @@ class OnlineNewtonStep(GradientOptimizer):
         """Apply the equations above."""
         count, root = state
         backend = backend_of(weights, gradient, root)
-        seen = gradient.dot(root)[None]
-        root, direction = absorb(backend, root, seen, _ONE, count, self.discount, self.eps)
+        projected = project(backend, root, gradient[None], count)
+        root, direction = absorb(backend, root, projected, _ONE, _ONE, self.discount, self.eps)
         weights = weights - direction / self.gamma
         if self.D is not None:
-            weights = _project(backend, root, weights, self.D / 2.0)
+            weights = _into_ball(backend, root, weights, self.D / 2.0)
         return (count + 1.0, root), weights
 
 
-def _project(backend: Backend, root: Array, point: Array, radius: float) -> Array:
+def _into_ball(backend: Backend, root: Array, point: Array, radius: float) -> Array:
     """Find the point of the ball that is nearest in the `A`-norm.
 
     It is `(I + mu A⁻¹)⁻¹ point` for the `mu` that puts it on the sphere. The inverse of its length

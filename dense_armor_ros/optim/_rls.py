@@ -10,7 +10,7 @@ from dense_armor_ros._declare import setting
 from dense_armor_ros.errors import SampleError
 from dense_armor_ros.optim._backend import Array, backend_of
 from dense_armor_ros.optim._base import Optimizer
-from dense_armor_ros.optim._inverse import absorb
+from dense_armor_ros.optim._inverse import absorb, project
 
 _State = tuple[Array, Array, Array, Array]
 """The step count, a factor of the covariance, each output's noise variance, and its evidence."""
@@ -68,22 +68,19 @@ class RecursiveLeastSquares(Optimizer):
         backend = backend_of(weights, rows, errors, root)
         maximum, minimum = backend.xp.maximum, backend.xp.minimum
 
-        seen = rows.dot(root)
-        expected = noise + (seen * seen).sum(1)
-        squares = errors * errors
-        excess = maximum(squares / self.outlier**2 - expected, 0.0)
-        trust = (share / (noise + excess)) ** 0.5
-        keep = self.forgetting**share
-        root, direction = absorb(
-            backend, root, seen * trust[:, None], errors * trust, count, keep, self.prior**-2.0
-        )
+        projected = project(backend, root, rows, count)
+        expected = noise + projected[1].diagonal()[:-1]
+        surprise = errors * errors / expected
+        usual = minimum(surprise, self.outlier**2)
+        # An outlier is given the noise that would make it just usual.
+        variances = (noise + (surprise - usual) * expected * self.outlier**-2.0) / share
+        keep, floor = self.forgetting**share, self.prior**-2.0
+        root, direction = absorb(backend, root, projected, variances, errors, keep, floor)
 
         # An error tells of the noise only as far as the weights' uncertainty does not explain it.
         evidence = evidence * (1.0 - 1.0 / _NOISE_MEMORY) ** share + share
-        surprise = minimum(squares / expected, self.outlier**2) - 1.0
-        noise = noise + share / evidence * surprise * noise * noise / expected
-        noise = maximum(noise, self.min_noise**2)
-        return (count + 1.0, root, noise, evidence), weights - direction
+        noise = noise + share / evidence * (usual - 1.0) * noise * noise / expected
+        return (count + 1.0, root, maximum(noise, self.min_noise**2), evidence), weights - direction
 
     def variance(self, state: _State, rows: Array) -> Array:
         """Return each row's variance that comes from the weights' uncertainty, without noise."""
