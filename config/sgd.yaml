@@ -1,0 +1,7 @@
+# Stochastic gradient descent: the cheapest step. It keeps following changes, and keeps a little
+# noise.
+/**/torque_learner:  # in any namespace
+  ros__parameters:
+    optimizer: sgd
+    sgd:
+      lr: 0.009  # Step size.

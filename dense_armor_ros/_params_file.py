@@ -1,0 +1,99 @@
+"""Read and write ROS 2 parameter files.
+
+The nodes read theirs here too, because rcl ignores a block under a wrong name and refuses
+a list such as `[0, 0, -9.81]`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dense_armor_ros.errors import SettingError
+
+LEARNER = "torque_learner"
+_BLOCK = "ros__parameters"
+_OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves every value as text, for its setting to interpret, and refuses a repeated key."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        keys = [str(key.value) for key, _ in node.value]
+        for key in keys:
+            if keys.count(key) > 1:
+                raise yaml.YAMLError(f"the key '{key}' appears twice")
+        return super().construct_mapping(node, deep)
+
+
+def read_params(
+    path: str | Path, name: str = LEARNER, namespace: str | None = None
+) -> dict[str, Any]:
+    """Return a node's parameters by their dotted names. With no `namespace`, any one matches."""
+    try:
+        document = yaml.load(Path(path).expanduser().read_bytes(), _TextLoader)
+        blocks = list(_blocks(document, ""))
+    except OSError as error:
+        raise SettingError(f"cannot read parameter file '{path}': {error.strerror}") from None
+    except yaml.YAMLError as error:
+        cause = " ".join(str(error).split())
+        raise SettingError(f"parameter file '{path}' is not valid YAML: {cause}") from None
+
+    if namespace is None:
+        own = [(key, block) for key, block in blocks if key.rpartition("/")[2] in (name, "*", "**")]
+        if len(named := {key for key, _ in own if "*" not in key}) > 1:
+            raise SettingError(f"'{path}' is for several learners, {sorted(named)}: keep one")
+    else:
+        node = f"{namespace.rstrip('/')}/{name}"
+        own = [(key, block) for key, block in blocks if _matches(key, node)]
+    if not own:
+        found = ", ".join(f"'{key}'" for key, _ in blocks) or "none"
+        raise SettingError(
+            f"parameter file '{path}' has no block for the node {name} (blocks found: {found}). "
+            f"Put the parameters under '/**/{name}:' and then '{_BLOCK}:'"
+        )
+    return {key: value for _, block in own for key, value in _flatten(block, "")}
+
+
+def without_ros_own(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop the parameters that ROS gives to every node."""
+    return {name: value for name, value in values.items() if not name.startswith(_OF_ROS)}
+
+
+def format_params(values: Mapping[str, Any]) -> str:
+    """Return a parameter file for the learner in any namespace."""
+    plain = {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+    return yaml.safe_dump({f"/**/{LEARNER}": {_BLOCK: plain}}, sort_keys=False, allow_unicode=True)
+
+
+def _blocks(tree: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    """Yield each node pattern with its parameters. Namespaces may be nested keys."""
+    for key, value in tree.items() if isinstance(tree, dict) else ():
+        if key == _BLOCK:
+            if value and not isinstance(value, dict):
+                raise yaml.YAMLError(f"'{_BLOCK}' must hold lines of the form 'name: value'")
+            yield prefix, value or {}
+        elif isinstance(tree.get(_BLOCK), (dict, str)):
+            raise yaml.YAMLError(f"'{key}' stands beside '{_BLOCK}': indent it further")
+        else:
+            yield from _blocks(value, f"{prefix}/{key.strip('/')}")
+
+
+def _matches(pattern: str, node: str) -> bool:
+    """Match as rcl does: `*` stands for one name, and `**` for any number."""
+    wildcards = {"*": r"/\w+", "**": r"(/\w+)*"}
+    parts = (wildcards.get(part, "/" + re.escape(part)) for part in pattern.split("/")[1:])
+    return re.fullmatch("".join(parts), node) is not None
+
+
+def _flatten(block: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in block.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

@@ -1,0 +1,74 @@
+"""Turn stamps that are zero, repeated, jittered or jump into a time that the filters can use."""
+
+from __future__ import annotations
+
+import math
+
+from dense_armor_ros.arm._kinematics import LONGEST_STEP
+
+_STUCK = 3  # repeats after which a stamp is taken to be stuck
+_SHORTEST = 0.25  # of the period; samples closer than that were stamped in a burst
+
+
+class Clock:
+    """Follows the stamps while they advance, and the times of arrival while they do not.
+
+    Attributes:
+        time: For the learner. It leaps when the stamps jump back, which restarts the filters.
+        elapsed: Seconds since the first sample.
+        period: The usual step, or 0 until there has been one.
+        missed: Samples that the stamps show to have been lost.
+        gaps, jumps, unstamped: Steps too long for the filters; steps back; steps timed by arrival.
+    """
+
+    def __init__(self) -> None:
+        """Start before the first sample."""
+        self.time = self.elapsed = self.period = 0.0
+        self.missed = self.gaps = self.jumps = self.unstamped = 0
+        self._stamp = self._arrival = math.nan
+        self._repeats = self._steps = 0
+
+    def tick(self, stamp: float, arrival: float) -> str | None:
+        """Advance to a sample, or return why it has no place in time."""
+        step = true_step = stamp - self._stamp
+        if 0.0 < step <= LONGEST_STEP:
+            self._repeats = 0
+            if step > 1.8 * self.period and self._steps > 10:
+                self.missed += round(step / self.period) - 1
+            self._measure(step)
+            step = max(step, _SHORTEST * self.period)
+        elif not math.isfinite(stamp):
+            return "no_time"
+        elif math.isnan(step):
+            step = true_step = 0.0
+        elif stamp == 0.0 or self._stamp == 0.0 or (step == 0.0 and self._repeats >= _STUCK):
+            step = true_step = arrival - self._arrival
+            if not step > 0.0:
+                return "repeated_stamp"
+            self.unstamped += 1
+            if step <= LONGEST_STEP:
+                self._measure(step)
+                step = self.period  # arrivals jitter far more than the samples did
+        elif step == 0.0:
+            self._repeats, self._arrival = self._repeats + 1, arrival
+            return "repeated_stamp"
+        elif -LONGEST_STEP < step < 0.0:
+            return "out_of_order"
+        elif step < 0.0:
+            self.jumps += 1
+            step, true_step = 2.0 * LONGEST_STEP, self.period
+        else:
+            self.gaps += 1
+        self._stamp, self._arrival = stamp, arrival
+        self.time += min(step, 2.0 * LONGEST_STEP)
+        self.elapsed += true_step
+        return None
+
+    def place(self, stamp: float) -> float:
+        """Return the seconds since the first sample for a stamp near the latest, else `elapsed`."""
+        offset = stamp - self._stamp
+        return self.elapsed + (offset if abs(offset) < LONGEST_STEP else 0.0)
+
+    def _measure(self, step: float) -> None:
+        self._steps += 1
+        self.period += (step - self.period) / min(self._steps, 50)

@@ -1,0 +1,192 @@
+"""Use each usable message, and count every other by its cause."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, deque
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.linalg.blas import ddot
+
+from dense_armor_ros import checkpoint
+from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._settings import Settings
+from dense_armor_ros._stream.clock import Clock
+from dense_armor_ros._stream.joints import arm_joints, arms_in
+from dense_armor_ros._stream.message import Message
+from dense_armor_ros.arm import ArmLearner, Sample
+from dense_armor_ros.arm._snapshot import restore, take_snapshot
+from dense_armor_ros.errors import SampleError, SettingError
+
+_RECENT, _RECENT_SPACING = 250, 0.018  # samples kept for diagnostics, and seconds between them
+_SETTLED = 250  # samples learned after which the set of joints is fixed
+_FLOAT = np.dtype(float)
+
+
+class Pipeline:
+    """A learner that takes messages: `predict`, and if that gives torques, `learn`.
+
+    Attributes:
+        names: The messages' names for the learner's joints; empty until they have been seen.
+        others: The names in the latest message that was not this arm's.
+        effort: The latest effort in Nm, with NaN where it is missing.
+        counts: Messages by their fate: `learned`, or the cause why not.
+        recent: The URDF's, the predicted and the measured torque of the last few seconds.
+    """
+
+    def __init__(
+        self, settings: Settings, urdf: str | None = None, load: Path | None = None
+    ) -> None:
+        """Build the learner from the settings, or from `urdf` in their place, and load a file."""
+        self._settings, self._urdf = settings, Urdf(urdf or settings.urdf)
+        self.joints = arm_joints(self._urdf.arm_joints, settings.joint_prefix)
+        if len(settings.effort_scale) not in (0, 1, len(self.joints)):
+            raise SettingError(
+                f"effort_scale has {len(settings.effort_scale)} values. Give one for all joints, "
+                f"or {len(self.joints)} for {', '.join(self.joints)}"
+            )
+        self.clock = Clock()
+        self.counts: Counter[str] = Counter()
+        self.recent: deque[tuple[Vector, Vector, Vector]] = deque(maxlen=_RECENT)
+        self.names: list[str] = []
+        self.others: Sequence[str] = ()
+        self._layout: Sequence[str] | None = None
+        self._due = self._recent_due = -math.inf
+        self._values, self._copies = b"", 0
+        self._x: Sample | None = None
+        self._prediction = np.zeros(0)
+
+        stored = checkpoint.load(load) if load else None
+        self._loaded = stored is not None
+        fits = stored and set(stored.joint_names) <= set(self.joints)
+        self._build(stored.joint_names if stored and fits else self.joints)
+        if stored and load:
+            checkpoint._check_same_robot(stored, self.learner, load)
+            restore(self.learner, take_snapshot(stored))
+            self.apply(settings)
+
+    @property
+    def arm_known(self) -> bool:
+        """Whether a message or a checkpoint has told which joints there are."""
+        return bool(self.names) or self._loaded
+
+    def apply(self, settings: Settings) -> None:
+        """Take over the settings that can change between two samples."""
+        self._settings = settings
+        self.learner.optimizer = settings.chosen
+        self.learner.learning = settings.learning
+        self.learner.contact_sensitivity = settings.contact_sensitivity
+        self._interval = 1.0 / settings.max_rate if settings.max_rate else 0.0
+
+    def predict(self, message: Message) -> Vector | None:
+        """Return the torques for a message, or None if it allows no prediction."""
+        if message.names != self._layout and (cause := self._find_joints(message.names)):
+            self.others = message.names
+            return self._skip(cause)
+        self._message, clock, index = message, self.clock, self._index
+        self._repeat = cause = clock.tick(message.stamp, message.arrival)
+        if cause:
+            if cause == "repeated_stamp" and self._x:
+                return self._prediction
+            return self._skip(cause)
+        if self._interval:
+            if clock.time < self._due - 0.5 * clock.period:
+                return self._skip("max_rate")
+            self._due = max(self._due, clock.time - 0.5 * self._interval) + self._interval
+        if len(message.position) < self._length:
+            return self._skip("no_position")
+
+        position, velocity = np.asarray(message.position, _FLOAT)[index], None
+        if len(message.velocity) >= self._length:
+            velocity = np.asarray(message.velocity, _FLOAT)[index]
+            if not 0.0 < ddot(velocity, velocity) < math.inf:  # drivers fill in NaN or zeros
+                velocity = None
+        x = Sample(clock.time, position, velocity)
+        try:
+            self._prediction = self.learner.predict_one(x)
+        except SampleError:
+            return self._skip("out_of_range" if np.isfinite(position).all() else "no_position")
+        self._x = x
+        return self._prediction
+
+    def learn(self) -> bool:
+        """Learn from the message just predicted, and tell whether it had a usable effort."""
+        x, learner, reported = self._x, self.learner, self._message.effort
+        assert x is not None
+        if len(reported) < self._length:
+            self.effort = np.full(len(self.names), math.nan)
+        else:
+            self.effort = np.asarray(reported, _FLOAT)[self._index]
+        if self._scale is not None:
+            self.effort *= self._scale
+        effort, size = self.effort, ddot(self.effort, self.effort)
+        if not 0.0 < size < self._largest:
+            finite = np.isfinite(effort).all()
+            self._skip("zero_effort" if not size else "out_of_range" if finite else "no_effort")
+            return False
+
+        values = effort.tobytes() + x.position.tobytes()  # type: ignore[union-attr]
+        # A driver's odd repeated sample is part of what the model must predict.
+        self._values, self._copies = values, self._copies + 1 if values == self._values else 0
+        cause = self._repeat or ("repeated_values" if self._copies > 1 else None)
+        try:
+            cause = cause or learner._take(x, effort, learner.learning)
+        except SampleError:
+            self._skip("out_of_range")
+            return False
+        self.counts[cause or "learned"] += 1
+        if x.time >= self._recent_due:
+            self._recent_due = x.time + _RECENT_SPACING
+            self.recent.append((learner.urdf_torque, self._prediction, effort))
+        return True
+
+    def _skip(self, cause: str) -> Vector | None:
+        self.counts[cause] += 1
+        return None
+
+    def _build(self, joints: Sequence[str]) -> None:
+        settings = self._settings
+        self.learner = ArmLearner(
+            self._urdf.text,
+            settings.chosen,
+            joints=joints,
+            gravity=settings.gravity,
+            tip_frame=settings.tip_frame,
+        )
+        self.apply(settings)
+        scales = np.resize(settings.effort_scale or 1.0, len(self.joints))
+        scale = scales[[self.joints.index(joint) for joint in joints]]
+        self._scale = None if (scale == 1.0).all() else scale
+        self._largest = float(np.sum((20.0 * self.learner._robot.strength) ** 2))
+        self._x = None
+        self.recent.clear()
+
+    def _find_joints(self, names: Sequence[str]) -> str | None:
+        """Work out where the joints are in messages with these names, or why they are not.
+
+        The first arm seen is the one followed. Its joints that are missing from the messages are
+        locked, unless they turn up before much has been learned.
+        """
+        known = set(self.names)
+        if not (self.names and (self._loaded or self.counts["learned"] >= _SETTLED)):
+            arms = arms_in(names, self.joints, self._settings.joint_prefix)
+            if len(arms) > 1 and not self.names:
+                return "several_arms"
+            for arm in arms:
+                if self._loaded:
+                    self.names = [arm.get(joint, joint) for joint in self.learner.joint_names]
+                elif known < set(arm.values()):
+                    if tuple(arm) != self.learner.joint_names:
+                        self._build(tuple(arm))
+                    self.names, self._layout = list(arm.values()), None
+        present = [name for name in self.names if name in names]
+        if not present:
+            return "other_joints"
+        if len(present) < len(self.names):
+            return "missing_joints"
+        self._index = np.array([names.index(name) for name in self.names])
+        self._layout, self._length = list(names), int(self._index.max()) + 1
+        return None

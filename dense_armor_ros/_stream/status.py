@@ -1,0 +1,133 @@
+"""Sum up each second of a live stream: its input, the model and the timing."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from dense_armor_ros._stream.health import problems, recent_errors
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros.arm._optimizers import name_of
+
+_OVERRUNS = 0.05  # of the samples; the odd one is the operating system's doing
+_OVERLOAD = 0.02  # of the samples missed, while the node is this busy:
+_BUSY = 0.4
+_REMEMBERED = 10.0  # s for which a single event keeps a status at WARN
+
+
+class Status(NamedTuple):
+    """One part of a report.
+
+    Attributes:
+        summary: Stands in for the `problems` when there are none.
+        severe: Whether a problem is an error, and not a warning.
+        logged: Whether the problems have been logged already.
+    """
+
+    part: str
+    summary: str
+    problems: dict[str, str]
+    values: Mapping[str, object]
+    severe: bool = False
+    logged: bool = False
+
+
+class Monitor:
+    """Compares a pipeline's counters with those of the report before.
+
+    Attributes:
+        latencies: Seconds in predict plus learn, for each sample since that report.
+    """
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        """Start counting now."""
+        self._pipeline = pipeline
+        self.latencies: list[float] = []
+        self._counts: Counter[str] = Counter()
+        self._time, self._cpu = time.monotonic(), time.thread_time()
+        self._missed = self._overruns = self._rollbacks = 0
+        self._diverged = -_REMEMBERED
+
+    def report(self, age: float) -> list[Status]:
+        """Return the statuses since the last call. `age` is that of the latest message."""
+        now, cpu, counts = time.monotonic(), time.thread_time(), self._pipeline.counts
+        seconds, new = max(now - self._time, 1e-3), counts - self._counts
+        statuses = [
+            self._input(new, seconds),
+            self._model(now),
+            self._timing(age, (cpu - self._cpu) / seconds),
+        ]
+        self._time, self._cpu, self._counts = now, cpu, counts.copy()
+        self.latencies.clear()
+        return statuses
+
+    def _input(self, new: Counter[str], seconds: float) -> Status:
+        counts, clock = self._pipeline.counts, self._pipeline.clock
+        rate = new.total() / seconds
+        values = {
+            "input_rate_hz": rate,
+            "samples_received": counts.total(),
+            "samples_learned": counts["learned"],
+            "samples_skipped": counts.total() - counts["learned"],
+            **{f"skipped_{cause}": n for cause, n in sorted(counts.items()) if cause != "learned"},
+            "gaps": clock.gaps,
+            "time_jumps": clock.jumps,
+            "timed_by_arrival": clock.unstamped,
+        }
+        return Status("input", f"{rate:.0f} Hz", dict(problems(self._pipeline, new)), values)
+
+    def _model(self, now: float) -> Status:
+        learner = self._pipeline.learner
+        trainer, found = learner._trainer, {}
+        name = name_of(learner.optimizer)
+        if trainer.guard.rollbacks > self._rollbacks:
+            self._diverged = now
+        self._rollbacks = trainer.guard.rollbacks
+        if now - self._diverged < _REMEMBERED:
+            found["diverged"] = (
+                f"{name} diverged, and the last good state was restored: lower its step size"
+            )
+        values: dict[str, object] = {
+            "optimizer": name,
+            "learning": learner.learning,
+            "contact": learner.contact,
+            "payload_kg": learner.payload.mass,
+            "rollbacks": self._rollbacks,
+            "loads_found": trainer.loads,
+            "relearns": trainer.relearns,
+        }
+        summary = name
+        if errors := recent_errors(self._pipeline):
+            values["rmse_nm"], values["urdf_rmse_nm"] = errors
+            summary = f"{name}: {errors[0]:.3g} Nm, the URDF alone {errors[1]:.3g} Nm"
+        return Status("model", summary, found, values)
+
+    def _timing(self, age: float, busy: float) -> Status:
+        clock, found = self._pipeline.clock, {}
+        latencies = sorted(self.latencies) or [0.0]
+        count = len(latencies)
+        overruns = sum(latency > clock.period > 0.0 for latency in latencies)
+        missed, self._missed = clock.missed - self._missed, clock.missed
+        self._overruns += overruns
+        advice = "set max_rate, or choose a lighter optimizer"
+        if overruns > _OVERRUNS * count:
+            found["overruns"] = (
+                f"{overruns} deadline overruns, steps longer than a period: {advice}"
+            )
+        if missed > _OVERLOAD * count and (busy > _BUSY or missed > count / 4):
+            found["dropped"] = (
+                f"dropped {missed} old samples to stay current: if overloaded, {advice}"
+            )
+        p50, p99 = (1e6 * latencies[int(share * count)] for share in (0.5, 0.99))
+        values: dict[str, object] = {
+            "latency_p50_us": p50,
+            "latency_p99_us": p99,
+            "latency_max_us": 1e6 * latencies[-1],
+            "overruns": self._overruns,
+            "samples_dropped": clock.missed,
+            "message_age_ms": 1e3 * age,
+            "cpu_percent": 100.0 * busy,
+        }
+        return Status("timing", f"{p50:.0f} us a sample", found, values)
