@@ -1,0 +1,91 @@
+"""What the two launch files share."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+from pathlib import Path
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, ExecuteProcess
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from dense_armor_ros._params_file import LEARNER, read_params, without_ros_own
+from dense_armor_ros._settings import Settings
+from dense_armor_ros.errors import SettingError
+
+_PACKAGE = "dense_armor_ros"
+_OVERRIDES = ("optimizer", "urdf", "checkpoint", "use_sim_time")
+
+
+def arguments(namespace: str) -> list[DeclareLaunchArgument]:
+    """Declare the learner's launch arguments. An empty one leaves the parameter as it is."""
+    described = {
+        "params_file": ("", "A parameter file, such as one from this package's config folder."),
+        "optimizer": ("", "sgd, adagrad, adam, ftrl, ons or rls; overrides params_file."),
+        "urdf": ("", "panda, topic, or the path of a URDF; overrides params_file."),
+        "checkpoint": ("", "File that keeps what is learned; overrides params_file."),
+        "joint_states": ("joint_states", "The JointState topic."),
+        "namespace": (namespace, "The nodes' namespace."),
+        "use_sim_time": ("", "true to follow /clock."),
+        "plot": ("false", "true opens rqt_plot with measured and predicted torque."),
+        "plot_joint": ("1", "Index of the joint to plot, from 0."),
+    }
+    return [
+        DeclareLaunchArgument(name, default_value=default, description=text)
+        for name, (default, text) in described.items()
+    ]
+
+
+def settings(given: dict[str, str]) -> Settings:
+    """Check the parameters now, since launch_ros only warns of a missing file."""
+    values = (
+        read_params(given["params_file"], LEARNER, _namespace(given))
+        if given["params_file"]
+        else {}
+    )
+    values |= {name: given[name] for name in _OVERRIDES if given[name]}
+    return Settings().changed(without_ros_own(values))
+
+
+def node(executable: str, given: dict[str, str], names: tuple[str, ...], file: str = "") -> Node:
+    """Describe a node with those of the launch arguments `names` that are set."""
+    texts = {name: ParameterValue(given[name], value_type=str) for name in names if given[name]}
+    return Node(
+        package=_PACKAGE,
+        executable=executable,
+        namespace=_namespace(given),
+        parameters=[str(Path(file).expanduser())] * bool(file) + [texts] * bool(texts),
+        remappings=[("joint_states", given["joint_states"])],
+        output="screen",
+        on_exit=_fail_with_node,
+    )
+
+
+def learner(given: dict[str, str]) -> list[Any]:
+    """Return the learner, and rqt_plot if it is wanted."""
+    settings(given)
+    actions = [node(LEARNER, given, _OVERRIDES, given["params_file"])]
+    if given["plot"].lower() in ("true", "1"):
+        if importlib.util.find_spec("rqt_plot") is None:
+            raise SettingError("plot:=true needs rqt_plot: apt install ros-$ROS_DISTRO-rqt-plot")
+        if not given["plot_joint"].isdecimal():
+            raise SettingError(f"plot_joint must be an index from 0, not '{given['plot_joint']}'")
+        topics = f"{_namespace(given).rstrip('/')}/{LEARNER}/plot"
+        curves = [f"{topics}/{k}/effort[{given['plot_joint']}]" for k in ("measured", "predicted")]
+        command = [sys.executable, "-m", f"{__package__}.plot", *curves]
+        actions.append(ExecuteProcess(cmd=command, name="rqt_plot", output="screen"))
+    elif given["plot"].lower() not in ("false", "0"):
+        raise SettingError(f"plot must be true or false, not '{given['plot']}'")
+    return actions
+
+
+def _namespace(given: dict[str, str]) -> str:
+    return "/" + given["namespace"].strip("/")
+
+
+def _fail_with_node(event: Any, context: Any) -> None:
+    """End the launch, with a non-zero exit, if a node has failed."""
+    if event.returncode and not context.is_shutdown:
+        raise RuntimeError(f"{event.process_name} stopped: its message is above")

@@ -1,0 +1,158 @@
+"""The node `torque_learner`."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from dense_armor_ros._nodes.background import STEADY, Background
+from dense_armor_ros._nodes.configured import LATCHED, ConfiguredNode
+from dense_armor_ros._nodes.diagnostics import Diagnostics
+from dense_armor_ros._nodes.outputs import Outputs
+from dense_armor_ros._nodes.planning import Planner
+from dense_armor_ros._nodes.saving import Saver
+from dense_armor_ros._nodes.silence import explain_silence
+from dense_armor_ros._params_file import LEARNER
+from dense_armor_ros._settings import PARAMETERS, Settings
+from dense_armor_ros._stream.message import Message
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.status import Monitor, Status
+from dense_armor_ros._stream.warm_up import warm_up
+from dense_armor_ros.arm._snapshot import Snapshot, take_snapshot
+from dense_armor_ros.errors import Error, UrdfError
+
+# Best effort hears reliable publishers too. A full queue drops its oldest sample.
+_INPUT = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+class TorqueLearner(ConfiguredNode):
+    """For each joint state: predict, publish, learn."""
+
+    def __init__(self, files: Sequence[str]) -> None:
+        """Check the parameters, load the checkpoint, and subscribe."""
+        super().__init__(LEARNER, files)
+        self._settings = settings = Settings().changed(self.given)
+        self.declare(PARAMETERS, {name: settings.value(name) for name in PARAMETERS})
+        self.add_on_set_parameters_callback(self._on_set)
+        if hasattr(self, "add_pre_set_parameters_callback"):  # not on Humble
+            self.add_pre_set_parameters_callback(self._as_meant)
+
+        self._pipeline: Pipeline | None = None
+        self._arrival = self._ros_time if self.sim_time else time.monotonic
+        self._heard, self._age, self._measure_age = False, 0.0, True
+        background = Background(self)
+        self._saver = Saver(self, settings, background, self._worth_saving)
+        if settings.urdf == "topic":
+            self.create_subscription(String, "robot_description", self._on_description, LATCHED)
+        else:
+            self._start(settings.urdf)
+        self._planner = Planner(self, settings.joint_prefix, background, self._snapshot)
+        self._outputs, self._diagnostics = Outputs(self), Diagnostics(self)
+        self.create_service(Trigger, "~/reset", self._on_reset)
+        self.create_timer(1.0, self._report, clock=STEADY)
+        self.create_subscription(JointState, "joint_states", self._on_joint_state, _INPUT)
+
+    def close(self) -> None:
+        """Save the checkpoint."""
+        self._saver.close()
+        self._planner.close()
+
+    def _on_joint_state(self, state: JointState) -> None:
+        pipeline, self._heard = self._pipeline, True
+        if pipeline is None:
+            return
+        began, header = time.perf_counter(), state.header
+        stamp = header.stamp.sec + 1e-9 * header.stamp.nanosec
+        predicted = pipeline.predict(
+            Message(
+                stamp, self._arrival(), state.name, state.position, state.velocity, state.effort
+            )
+        )
+        if predicted is None:
+            return
+        seconds = time.perf_counter() - began
+        self._outputs.before_learning(header, pipeline, predicted)
+        began = time.perf_counter()
+        measured = pipeline.effort if pipeline.learn() else None
+        seconds += time.perf_counter() - began
+        self._monitor.latencies.append(seconds)
+        self._outputs.after_learning(pipeline, predicted, measured, seconds)
+        if self._measure_age:
+            self._age, self._measure_age = self._ros_time() - stamp, False
+
+    def _start(self, urdf: str) -> None:
+        path = self._saver.path
+        load = path if path and os.path.exists(path) else None
+        self._pipeline = pipeline = Pipeline(self._settings, urdf, load)
+        warm_up(self._settings, urdf)
+        self._monitor = Monitor(pipeline)
+        origin = f"checkpoint '{load}'" if load else "the URDF"
+        self.get_logger().info(f"learning with {self._settings.chosen}, from {origin}")
+
+    def _on_description(self, description: String) -> None:
+        """Take the first description. A driver that restarts sends it again, to no effect."""
+        if self._pipeline is None:
+            try:
+                if "<" not in description.data:
+                    raise UrdfError("the robot description is not XML")
+                self._start(description.data)
+            except Error as error:
+                self.failure = error
+
+    def _as_meant(self, parameters: list[Parameter]) -> list[Parameter]:
+        """Store `1e-3` as a number and `Adam` as `adam`. `_on_set` refuses what is wrong."""
+        with contextlib.suppress(Error):
+            meant = self._settings.changed({p.name: p.value for p in parameters})
+            return [Parameter(p.name, value=meant.value(p.name)) for p in parameters]
+        return parameters
+
+    def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            changes = {p.name: p.value for p in parameters if p.name in PARAMETERS}
+            self._settings = self._settings.changed(changes)
+        except Error as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        if self._pipeline:
+            self._pipeline.apply(self._settings)
+        return SetParametersResult(successful=True)
+
+    def _on_reset(self, _: Any, response: Any) -> Any:
+        if self._pipeline:
+            self._pipeline.learner.reset()
+        self._outputs.contact(False)
+        response.success, response.message = True, "back to the URDF"
+        return response
+
+    def _report(self) -> None:
+        statuses, hardware = [Status("input", "", {}, {})], "unknown"
+        if self._pipeline:
+            statuses, hardware = (
+                self._monitor.report(self._age),
+                self._pipeline.learner._robot.urdf.name,
+            )
+        if silence := explain_silence(self, self._pipeline is not None, self._heard):
+            statuses[0].problems["silence"] = silence
+        self._diagnostics.publish(
+            hardware, [*statuses, self._saver.status(), self._planner.status()]
+        )
+        self._heard, self._measure_age = False, True
+
+    def _ros_time(self) -> float:
+        return 1e-9 * self.get_clock().now().nanoseconds
+
+    def _snapshot(self) -> Snapshot | None:
+        return take_snapshot(self._pipeline.learner) if self._pipeline else None
+
+    def _worth_saving(self) -> Snapshot | None:
+        """Return no snapshot before the first sample, when the set of joints is still a guess."""
+        return self._snapshot() if self._pipeline and self._pipeline.arm_known else None

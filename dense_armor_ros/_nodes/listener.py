@@ -1,0 +1,85 @@
+"""Listen to a running learner, for the demo."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import InertiaStamped
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
+
+from dense_armor_ros._nodes.configured import LATCHED
+from dense_armor_ros._stream.step import Step
+
+
+class Listener:
+    """Turns a learner's topics back into steps.
+
+    Attributes:
+        values: The latest diagnostics, by key.
+    """
+
+    def __init__(self, learner: str) -> None:
+        """Subscribe to the topics of the node with that full name."""
+        self._learner, self._node = learner, rclpy.create_node("_torques_demo")
+        self.values: dict[str, str] = {}
+        self._contact, self._mass, self._start = False, 0.0, None
+        self._steps: deque[Step] = deque()
+        self._halves: dict[float, dict[str, JointState]] = {}
+        subscribe = self._node.create_subscription
+        subscribe(JointState, f"{learner}/predicted", lambda m: self._on_half("predicted", m), 100)
+        subscribe(JointState, f"{learner}/measured", lambda m: self._on_half("measured", m), 100)
+        subscribe(Bool, f"{learner}/contact", self._on_contact, LATCHED)
+        subscribe(InertiaStamped, f"{learner}/payload", self._on_payload, 10)
+        subscribe(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
+
+    def ready(self) -> bool:
+        """Tell whether the learner is up."""
+        return bool(self._node.count_publishers(f"{self._learner}/predicted"))
+
+    def poll(self) -> Iterator[Step]:
+        """Wait briefly, and yield the steps that have come."""
+        rclpy.spin_once(self._node, timeout_sec=0.05)
+        while self._steps:
+            yield self._steps.popleft()
+
+    def _on_half(self, kind: str, state: JointState) -> None:
+        stamp = state.header.stamp.sec + 1e-9 * state.header.stamp.nanosec
+        halves = self._halves.setdefault(stamp, {})
+        halves[kind] = state
+        if len(halves) == 2:
+            del self._halves[stamp]
+            self._start = self._start or stamp
+            measured, predicted = (np.array(halves[k].effort) for k in ("measured", "predicted"))
+            self._steps.append(
+                Step(
+                    stamp - self._start, state.name, predicted, measured, self._contact, self._mass
+                )
+            )
+
+    def _on_contact(self, message: Bool) -> None:
+        self._contact = message.data
+
+    def _on_payload(self, message: InertiaStamped) -> None:
+        self._mass = message.inertia.m
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            if status.name.startswith(f"{self._learner[1:]}:"):
+                self.values |= {pair.key: pair.value for pair in status.values}
+
+
+@contextlib.contextmanager
+def listening(learner: str) -> Iterator[Listener]:
+    """Run ROS for as long as the listener is needed."""
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield Listener(learner)
+    finally:
+        rclpy.try_shutdown()

@@ -1,0 +1,56 @@
+"""Fill in a plan's torques. This runs in a process of its own."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import threading
+from array import array
+
+import numpy as np
+from rclpy.serialization import deserialize_message, serialize_message
+from trajectory_msgs.msg import JointTrajectory
+
+from dense_armor_ros._stream.health import listed
+from dense_armor_ros._stream.joints import arms_in
+from dense_armor_ros.arm._snapshot import Snapshot, rebuild
+from dense_armor_ros.errors import SampleError
+
+MOST_POINTS = 10_000
+_FIELDS = ("positions", "velocities", "accelerations")
+
+
+def start() -> None:
+    """Yield to the live loop, leave signals to the node, and end when the node does."""
+    os.nice(15)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def fill_in(data: bytes, snapshot: Snapshot, prefix: str) -> bytes:
+    """Take a serialized `JointTrajectory`, and return it with `effort`."""
+    plan = deserialize_message(data, JointTrajectory)
+    names, joints = list(plan.joint_names), snapshot.facts["joints"]
+    if not 0 < len(plan.points) <= MOST_POINTS:
+        raise SampleError(f"it has {len(plan.points)} points; give 1 to {MOST_POINTS}")
+    arms = arms_in(names, joints, prefix)
+    if not arms or not len(arms[0]) == len(joints) == len(names):
+        raise SampleError(f"its joints are {listed(names)}; give {listed(joints)}, in any order")
+    for index, point in enumerate(plan.points):
+        for field in _FIELDS:
+            if (count := len(getattr(point, field))) != len(names):
+                raise SampleError(f"point {index} has {count} {field} for {len(names)} joints")
+
+    order = [names.index(arms[0][joint]) for joint in joints]
+    motion = np.array([[getattr(point, field) for point in plan.points] for field in _FIELDS])
+    torques = rebuild(snapshot).feed_forward(*motion[..., order])[:, np.argsort(order)]
+    for point, torque in zip(plan.points, torques, strict=True):
+        point.effort = array("d", torque.tobytes())
+    return serialize_message(plan)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+    os._exit(0)

@@ -1,0 +1,85 @@
+"""Answer `~/plan` on `~/plan_torques`.
+
+Merely unpacking a long trajectory holds the interpreter for many samples, so plans stay serialized
+here and go to another process, which starts with the first of them.
+"""
+
+from __future__ import annotations
+
+import multiprocessing
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+from rclpy.node import Node
+from trajectory_msgs.msg import JointTrajectory
+
+from dense_armor_ros._nodes import plan_worker
+from dense_armor_ros._nodes.background import Background
+from dense_armor_ros._stream.status import Status
+from dense_armor_ros.arm._snapshot import Snapshot
+
+_MOST_BYTES = 16 << 20
+_MOST_WAITING = 10
+
+
+class Planner:
+    """Answers plans in order, each with the model as it was when the plan came."""
+
+    def __init__(
+        self,
+        node: Node,
+        prefix: str,
+        background: Background,
+        snapshot: Callable[[], Snapshot | None],
+    ) -> None:
+        """Subscribe. `snapshot` returns None until the URDF is known."""
+        self._node, self._prefix = node, prefix
+        self._background, self._snapshot = background, snapshot
+        self._publisher = node.create_publisher(JointTrajectory, "~/plan_torques", _MOST_WAITING)
+        node.create_subscription(JointTrajectory, "~/plan", self._on_plan, _MOST_WAITING, raw=True)
+        self._pool: ProcessPoolExecutor | None = None
+        self._waiting = self._answered = self._refused = 0
+        self._refusal = ""
+
+    def status(self) -> Status:
+        """Report the latest plan's fate."""
+        found = {"plan": self._refusal} if self._refusal else {}
+        values: dict[str, object] = {"answered": self._answered, "refused": self._refused}
+        return Status("plans", f"{self._answered} answered", found, values, logged=True)
+
+    def close(self) -> None:
+        """End the other process."""
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+            self._pool = None
+
+    def _on_plan(self, data: bytes) -> None:
+        if len(data) > _MOST_BYTES:
+            self._refuse(f"it is over {_MOST_BYTES >> 20} MiB, or {plan_worker.MOST_POINTS} points")
+        elif self._waiting >= _MOST_WAITING:
+            self._refuse(f"{_MOST_WAITING} others are waiting")
+        elif not (snapshot := self._snapshot()):
+            self._refuse("no robot_description has come yet")
+        else:
+            context = multiprocessing.get_context("spawn")  # a fork would inherit DDS's threads
+            self._pool = self._pool or ProcessPoolExecutor(1, context, plan_worker.start)
+            try:
+                job = self._pool.submit(plan_worker.fill_in, data, snapshot, self._prefix)
+            except BrokenExecutor:  # the process was killed: start another
+                self.close()
+                self._on_plan(data)
+                return
+            self._waiting += 1
+            self._background.when_done(job, self._on_done)
+
+    def _on_done(self, job: Future[bytes]) -> None:
+        self._waiting -= 1
+        if error := job.exception():
+            self._refuse(str(error))
+        else:
+            self._publisher.publish(job.result())
+            self._answered, self._refusal = self._answered + 1, ""
+
+    def _refuse(self, reason: str) -> None:
+        self._refused, self._refusal = self._refused + 1, f"plan refused: {reason}"
+        self._node.get_logger().warning(self._refusal, throttle_duration_sec=0.1)

@@ -1,0 +1,95 @@
+"""Write checkpoints off the sample path: periodically, on `~/save`, and at the end."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import rclpy.task
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from dense_armor_ros import checkpoint
+from dense_armor_ros._nodes.background import STEADY, Background
+from dense_armor_ros._settings import Settings
+from dense_armor_ros._stream.status import Status
+from dense_armor_ros.arm._snapshot import Snapshot
+from dense_armor_ros.errors import CheckpointError
+
+
+class Saver:
+    """Takes a snapshot between two samples, and has a thread write it.
+
+    Attributes:
+        path: The checkpoint, or None if there is to be none.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        settings: Settings,
+        background: Background,
+        snapshot: Callable[[], Snapshot | None],
+    ) -> None:
+        """Offer `~/save`. `snapshot` returns None until the arm is known."""
+        self.path = Path(settings.checkpoint).expanduser() if settings.checkpoint else None
+        self._node, self._background, self._snapshot = node, background, snapshot
+        self._thread = ThreadPoolExecutor(1)
+        self._job: Future[None] | None = None
+        self._saves, self._error = 0, ""
+        # In a group of its own, so that samples go on while a request waits for the disk.
+        node.create_service(
+            Trigger, "~/save", self._on_save, callback_group=ReentrantCallbackGroup()
+        )
+        if self.path:
+            node.create_timer(settings.checkpoint_period, self._on_timer, clock=STEADY)
+
+    def status(self) -> Status:
+        """Report the latest save."""
+        found = {"checkpoint": f"{self._error}; learning goes on"} if self._error else {}
+        values = {"path": self.path or "", "saves": self._saves}
+        return Status(
+            "checkpoint", f"{self._saves} saves" if self.path else "off", found, values, severe=True
+        )
+
+    def close(self) -> None:
+        """Save once more, and wait for it."""
+        job = self._start()
+        self._thread.shutdown()
+        if job and (error := job.exception()):
+            self._node.get_logger().error(str(error))
+
+    def _start(self) -> Future[None] | None:
+        if not self.path or not (snapshot := self._snapshot()):
+            return None
+        self._job = self._thread.submit(checkpoint._write, snapshot, self.path)
+        return self._job
+
+    def _finish(self, job: Future[None]) -> None:
+        try:
+            job.result()
+            self._saves, self._error = self._saves + 1, ""
+        except CheckpointError as error:
+            self._error = str(error)
+
+    def _on_timer(self) -> None:
+        if (not self._job or self._job.done()) and (job := self._start()):
+            self._background.when_done(job, self._finish)
+
+    async def _on_save(self, _: Any, response: Any) -> Any:
+        if not (job := self._start()):
+            response.message = (
+                "nothing to save: no joint states yet"
+                if self.path
+                else "nowhere to save: start the node with the parameter `checkpoint`"
+            )
+            return response
+        written: Any = rclpy.task.Future(executor=self._node.executor)
+        self._background.when_done(job, written.set_result)
+        await written
+        self._finish(job)
+        response.success, response.message = not self._error, self._error or f"saved '{self.path}'"
+        return response
