@@ -1,0 +1,52 @@
+"""`torques compare`."""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+from typing import Any
+
+from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
+from dense_armor_ros._cli.pictures import draw_comparison
+from dense_armor_ros._cli.playback import default_split, score
+from dense_armor_ros._cli.terminal import print_table, progress
+
+_KINDS = ("frozen", "live")
+
+
+def run(options: Namespace) -> None:
+    """Replay the recording twice with each optimizer, and score the same part each time."""
+    check_outputs(options)
+    settings = settings_of(options).changed({"learning": True})
+    messages = list(messages_of(options, settings))
+    split = options.freeze_after
+    split = default_split(settings, messages) if split is None else split
+
+    results: dict[str, dict[str, Any]] = {}
+    with progress("comparing") as advance:
+        for name in settings.optimizers:
+            chosen = settings.changed({"optimizer": name})
+            runs = {kind: score(chosen, messages, split, kind == "frozen")[0] for kind in _KINDS}
+            results[name] = {kind: run.summary() for kind, run in runs.items()}
+            advance(len(results) / len(settings.optimizers))
+
+    last = results[name]["live"]
+    heads = [*last["joints"], "all"]
+    panels = {
+        kind: {"URDF alone": _errors(last, "urdf_rmse")}
+        | {name: _errors(result[kind], "rmse") for name, result in results.items()}
+        for kind in _KINDS
+    }
+    draw_comparison(options.plot, f"{options.recording.name}, after {split:g} s", heads, panels)
+    if options.json:
+        print(json.dumps({"freeze_after": split, "optimizers": results}, indent=2))
+        return
+    for kind, errors in panels.items():
+        times = {name: f"{result[kind]['step_us']['p50']:.0f}" for name, result in results.items()}
+        rows: list[Any] = [(name, *values, times.get(name, "")) for name, values in errors.items()]
+        print_table(f"{kind} RMSE in Nm after {split:g} s", ["", *heads, "step, us"], rows)
+    print(f"picture: {options.plot}")
+
+
+def _errors(summary: dict[str, Any], key: str) -> list[float]:
+    return [part[key] for part in (*summary["joints"].values(), summary)]

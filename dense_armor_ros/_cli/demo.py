@@ -1,0 +1,82 @@
+"""`torques demo`: the arm learns, is pushed, and picks up a load."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import os
+import signal
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+
+from dense_armor_ros._cli.narrator import Narrator
+from dense_armor_ros._cli.options import check_outputs
+from dense_armor_ros._cli.pictures import Trace
+from dense_armor_ros._nodes.main import NO_ROS
+from dense_armor_ros._settings import Settings
+from dense_armor_ros.errors import Error, SettingError
+
+_PUSH_AT, _LOAD_AT = 0.4, 0.7  # of the duration
+_EARLIEST_PUSH, _EARLIEST_LOAD = 4.0, 8.0  # s
+_PATIENCE = 30.0  # s without a message
+
+
+def run(options: Namespace) -> None:
+    """Run both nodes as processes, narrate what the learner publishes, and draw it."""
+    check_outputs(options)
+    optimizer = Settings(options.optimizer or "rls").optimizer
+    if importlib.util.find_spec("rclpy") is None:
+        raise SettingError(NO_ROS)
+    _stay_on_this_computer()
+    from dense_armor_ros._nodes.listener import listening
+
+    namespace = f"/synthetic/demo_{os.getpid()}"
+    push = max(_PUSH_AT * options.duration, _EARLIEST_PUSH)
+    load = max(_LOAD_AT * options.duration, _EARLIEST_LOAD)
+    print(f"A simulated Panda, learning with {optimizer} for {options.duration:g} s.")
+    print(f"It is pushed with 10 N at {push:g} s, and picks up 0.5 kg at {load:g} s.", flush=True)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    trace, narrator = Trace(), Narrator()
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(listening(f"{namespace}/torque_learner"))
+        nodes = [stack.enter_context(_node("torque_learner", namespace, optimizer=optimizer))]
+        stack.enter_context(contextlib.suppress(KeyboardInterrupt))  # Ctrl-C still draws
+        heard = time.monotonic()
+        while narrator.time < options.duration:
+            if len(nodes) == 1 and listener.ready():
+                faults = {"fault": "push,payload", "fault_time": f"[{push},{load}]"}
+                nodes.append(stack.enter_context(_node("synthetic_arm", namespace, **faults)))
+            for step in listener.poll():
+                heard = time.monotonic()
+                trace.add(step)
+                narrator.tell(step, listener.values)
+            if any(node.poll() for node in nodes) or time.monotonic() - heard > _PATIENCE:
+                raise Error("the nodes stopped, or cannot hear each other: is loopback up?")
+    if narrator.time >= 0:
+        trace.draw(options.plot, f"A simulated Panda over DDS, learning with {optimizer}")
+        print(f"picture: {options.plot}")
+
+
+def _stay_on_this_computer() -> None:
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    for variable in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+        os.environ.pop(variable, None)
+    if os.environ.get("ROS_DISTRO") == "humble":  # which has no discovery range
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+@contextlib.contextmanager
+def _node(executable: str, namespace: str, **parameters: str) -> Iterator[subprocess.Popen[bytes]]:
+    command = [sys.executable, "-m", "dense_armor_ros._nodes.main", executable, "--ros-args"]
+    command += ["-r", f"__ns:={namespace}", "--log-level", "error"]
+    for name, value in parameters.items():
+        command += ["-p", f"{name}:={value}"]
+    with subprocess.Popen(command) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()

@@ -1,0 +1,92 @@
+"""Parse the command line, and run one command. Each is imported only when it is needed."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from dense_armor_ros import __version__
+from dense_armor_ros._process import prepare_numpy
+from dense_armor_ros.errors import Error
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run `torques`, and return its exit code."""
+    options = _parser().parse_args(argv)
+    prepare_numpy()
+    try:
+        importlib.import_module(f"{__package__}.{options.command}").run(options)
+    except Error as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"error: cannot use '{error.filename}': {error.strerror}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="torques", description="Learn an arm's true torques.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, text: str, freeze: str | None = None) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=text, description=text)
+        if name != "compare":
+            sub.add_argument("--optimizer", metavar="NAME", help="as the node's parameter")
+        if freeze:
+            sub.add_argument("recording", type=_path, help="a ROS 2 bag, a ROS 1 bag or a CSV")
+            sub.add_argument("--urdf", help="'panda' (the default) or a URDF's path")
+            sub.add_argument("--params", type=_path, metavar="FILE", help="the node's YAML")
+            sub.add_argument("--topic", help="the JointState topic, if there are several")
+            sub.add_argument("--freeze-after", type=_seconds, metavar="S", help=freeze)
+            sub.add_argument("--json", action="store_true", help="print the summary as JSON")
+        return sub
+
+    split = "learn for S seconds and score the rest (default: two thirds)"
+    demo = command("demo", "Run a simulated arm and the learner over DDS, on this computer only.")
+    demo.add_argument("--duration", type=_seconds, default=30.0, metavar="S", help="default: 30")
+    demo.add_argument("--plot", type=_path, default=Path("demo.png"), metavar="FILE.png")
+
+    replay = command("replay", "Run the learner over a recording.", "stop learning after S seconds")
+    replay.add_argument("--out", type=_path, metavar="FILE.csv", help="write a row for each sample")
+    replay.add_argument("--plot", type=_path, metavar="FILE.png", help="draw the torques")
+    replay.add_argument("--load", type=_path, metavar="FILE", help="start from a checkpoint")
+    replay.add_argument("--save", type=_path, metavar="FILE", help="write a checkpoint at the end")
+
+    compare = command("compare", "Compare all optimizers and the URDF on a recording.", split)
+    compare.add_argument("--plot", type=_path, default=Path("compare.png"), metavar="FILE.png")
+
+    tune = command("tune", "Search an optimizer's hyper-parameters on a recording.", split)
+    tune.add_argument("--out", type=_path, required=True, metavar="FILE.yaml")
+    tune.add_argument("--trials", type=_trials, default=256, metavar="N", help="default: 256")
+    return parser
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds from 0 up")
+
+
+def _trials(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 4096:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to 4096")
+    return int(text)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,72 @@
+"""From the options that the commands share to settings, messages and safe output paths."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from dense_armor_ros._cli.terminal import progress
+from dense_armor_ros._params_file import read_params, without_ros_own
+from dense_armor_ros._recordings import read_recording
+from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._settings import Settings
+from dense_armor_ros._stream.joints import arm_joints
+from dense_armor_ros._stream.message import Message
+from dense_armor_ros.errors import RecordingError, SettingError
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def settings_of(options: Namespace, base: Settings | None = None) -> Settings:
+    """Apply `--params`, and then `--urdf` and `--optimizer`."""
+    values = without_ros_own(read_params(options.params)) if options.params else {}
+    values |= {n: v for n in ("urdf", "optimizer") if (v := getattr(options, n, None)) is not None}
+    settings = (base or Settings()).changed(values)
+    if settings.urdf == "topic":
+        raise SettingError("urdf 'topic' needs a running robot: pass --urdf with a file")
+    return settings
+
+
+def messages_of(options: Namespace, settings: Settings) -> Iterator[Message]:
+    """Read the recording, with a progress bar."""
+    joints = arm_joints(Urdf(settings.urdf).arm_joints, settings.joint_prefix)
+    prefix = settings.joint_prefix
+    joints = tuple(joint if joint.startswith(prefix) else prefix + joint for joint in joints)
+    empty = True
+    with progress(options.recording.name) as advance:
+        for message, share in read_recording(options.recording, joints, options.topic):
+            advance(share)
+            empty = False
+            yield message
+    if empty:
+        raise RecordingError(f"'{options.recording}' holds no samples")
+
+
+def check_outputs(options: Namespace) -> None:
+    """Refuse, before any work, an output that would destroy an input or cannot be written."""
+    given = vars(options)
+    taken = {
+        Path(given[name]).resolve(): name
+        for name in ("recording", "urdf", "params", "load")
+        if given.get(name)
+    }
+    for name in ("out", "plot", "save"):
+        if not (path := given.get(name)):
+            continue
+        target = path.resolve()
+        other = taken.get(target) or (taken.get(target.parent) if target.exists() else None)
+        updates = (name, other) == ("save", "load") or (options.command, other) == (
+            "tune",
+            "params",
+        )
+        if other and not updates:
+            raise SettingError(
+                f"--{name} '{path}' would overwrite the {other}: choose another file"
+            )
+        if os.path.isdir(path):
+            raise SettingError(f"--{name} '{path}' is a folder: give a file's name")
+        if name == "plot" and path.suffix.lower() not in _PICTURES:
+            raise SettingError(f"--plot '{path}' must end in one of {', '.join(_PICTURES)}")
+        taken[target] = f"--{name} file"

@@ -1,0 +1,114 @@
+"""Draw a run, or a comparison."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dense_armor_ros._files import replacing
+from dense_armor_ros._stream.step import Step
+
+_MOST_POINTS = 4000
+_MEASURED, _PREDICTED, _CONTACT, _URDF = "#9aa5b1", "#0b69c7", "#f0a13a", "#c2410c"
+
+
+class Trace:
+    """The steps to draw, thinned as they grow so that memory stays flat. No contact is lost."""
+
+    def __init__(self) -> None:
+        """Start empty."""
+        self._steps: list[Step] = []
+        self._stride, self._seen = 1, 0
+        self._contacts: list[list[float]] = []
+        self._touched = False
+
+    def add(self, step: Step) -> None:
+        """Take in one step."""
+        if step.predicted is None:
+            return
+        if step.contact is not None:
+            if step.contact and not self._touched:
+                self._contacts.append([step.time, step.time])
+            if step.contact or self._touched:
+                self._contacts[-1][1] = step.time
+            self._touched = step.contact
+        else:  # a spike would flatten the curves
+            step = step._replace(measured=np.full_like(step.predicted, np.nan))
+        if self._seen % self._stride == 0:
+            self._steps.append(step)
+            if len(self._steps) == _MOST_POINTS:
+                self._steps, self._stride = self._steps[::2], 2 * self._stride
+        self._seen += 1
+
+    def draw(self, path: Path, title: str, freeze: float | None = None) -> None:
+        """Draw each joint's torques, the error and the payload, with the contacts shaded."""
+        names = self._steps[-1].names
+        steps = [step for step in self._steps if len(step.names) == len(names)]
+        time = [step.time for step in steps]
+        measured, predicted = np.array([(s.measured, s.predicted) for s in steps]).swapaxes(0, 1)
+        rows = (len(names) + 1) // 2 + 1
+        figure = _figure(title, 1.45 * rows + 0.6)
+        axes = figure.subplots(rows, 2, sharex=True, squeeze=False).ravel()
+        for joint, (name, axis) in enumerate(zip(names, axes, strict=False)):
+            axis.plot(time, measured[:, joint], color=_MEASURED, lw=2.2, label="measured")
+            axis.plot(time, predicted[:, joint], color=_PREDICTED, lw=0.9, label="predicted")
+            axis.set_title(f"{_plain(name)}, Nm", loc="left", fontsize=9)
+        if len(names) % 2:
+            axes[len(names)].set_visible(False)
+        error, payload = axes[-2:]
+        error.plot(time, np.sqrt(np.mean((measured - predicted) ** 2, axis=1)), color=_URDF, lw=0.7)
+        error.set_title("error over all joints, Nm", loc="left", fontsize=9)
+        payload.plot(time, [step.payload_mass for step in steps], color="#15803d")
+        payload.set_title("payload beyond the URDF, kg", loc="left", fontsize=9)
+        for axis in axes:
+            spans = [(start, end - start) for start, end in self._contacts]
+            style = {"color": _CONTACT, "alpha": 0.3, "label": "contact" if spans else None}
+            axis.broken_barh(spans, (0, 1), transform=axis.get_xaxis_transform(), **style)
+            if freeze is not None and freeze <= time[-1]:
+                axis.axvline(freeze, color="black", ls=":", label="learning stops")
+        error.set_xlabel("s")
+        payload.set_xlabel("s")
+        figure.legend(
+            *axes[0].get_legend_handles_labels(), loc="upper right", ncol=4, frameon=False
+        )
+        _save(figure, path)
+
+
+def draw_comparison(
+    path: Path, title: str, joints: Sequence[str], panels: Mapping[str, Mapping[str, list[float]]]
+) -> None:
+    """Draw a panel of bars for each kind of error: a group a joint, and a bar a model."""
+    figure = _figure(title, 3.0 * len(panels))
+    axes = figure.subplots(len(panels), sharex=True, sharey=True)
+    for axis, (kind, errors) in zip(axes, panels.items(), strict=True):
+        width = 0.8 / len(errors)
+        colors = itertools.chain([_MEASURED], (f"C{index}" for index in itertools.count()))
+        for index, (model, values) in enumerate(errors.items()):
+            places = np.arange(len(joints)) - 0.4 + (index + 0.5) * width
+            axis.bar(places, values, width, label=model, color=next(colors))
+        axis.set_ylabel(f"{kind} RMSE, Nm")
+        axis.set_xticks(range(len(joints)), [_plain(joint) for joint in joints], fontsize=8)
+    axes[0].legend(ncol=len(errors), frameon=False, fontsize=9)
+    _save(figure, path)
+
+
+def _figure(title: str, height: float) -> Any:
+    from matplotlib.figure import Figure  # slow to import, and most replays draw nothing
+
+    figure = Figure(figsize=(11, height), constrained_layout=True)
+    figure.suptitle(_plain(title), x=0.01, ha="left")
+    return figure
+
+
+def _save(figure: Any, path: Path) -> None:
+    with replacing(path, "wb") as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=100)
+
+
+def _plain(text: str) -> str:
+    """Keep Matplotlib from reading a name as mathematics."""
+    return text.replace("$", r"\$")

@@ -1,0 +1,68 @@
+"""Run messages through a pipeline, as the node does."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from dense_armor_ros._cli.score import Score
+from dense_armor_ros._settings import Settings
+from dense_armor_ros._stream.health import problems
+from dense_armor_ros._stream.message import Message
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.step import Step
+from dense_armor_ros.errors import RecordingError
+
+
+def play(
+    pipeline: Pipeline, messages: Iterable[Message], freeze_after: float | None = None
+) -> Iterator[Step]:
+    """Yield a step for each message. Raise at the end if none could be predicted."""
+    freeze, any_predicted = math.inf if freeze_after is None else freeze_after, False
+    for message in messages:
+        began = time.perf_counter()
+        predicted = pipeline.predict(message)
+        seconds = time.perf_counter() - began
+        now = pipeline.clock.place(message.stamp)
+        if predicted is None:
+            yield Step(now)
+            continue
+        learner, any_predicted = pipeline.learner, True
+        stddev = learner.stddev
+        if now >= freeze:
+            learner.learning = False
+        began = time.perf_counter()
+        usable = pipeline.learn()
+        seconds += time.perf_counter() - began
+        contact, urdf = (learner.contact, learner.urdf_torque) if usable else (None, None)
+        mass = learner.payload.mass
+        yield Step(
+            now, pipeline.names, predicted, pipeline.effort, contact, mass, stddev, urdf, seconds
+        )
+    if not any_predicted:
+        causes = "; ".join(text for _, text in problems(pipeline, pipeline.counts))
+        raise RecordingError(f"no sample is usable: {causes or dict(pipeline.counts)}")
+
+
+def score(
+    settings: Settings, messages: Sequence[Message], split: float, frozen: bool = True
+) -> tuple[Score, Pipeline]:
+    """Score what follows the first `split` seconds, with learning stopped there or not."""
+    pipeline, result = Pipeline(settings), Score(split)
+    for step in play(pipeline, messages, split if frozen else None):
+        result.add(step)
+    if not result.scored:
+        raise RecordingError(
+            f"nothing to score: no usable effort after {split:g} s, "
+            f"in a recording of {pipeline.clock.elapsed:.3g} s"
+        )
+    return result, pipeline
+
+
+def default_split(settings: Settings, messages: Sequence[Message]) -> float:
+    """Return two thirds of the recording's length, as a round number."""
+    pipeline = Pipeline(settings)
+    for message in messages:
+        pipeline.predict(message)
+    return float(f"{pipeline.clock.elapsed * 2 / 3:.3g}")

@@ -1,0 +1,66 @@
+"""`torques tune`."""
+
+from __future__ import annotations
+
+import dataclasses
+import importlib.util
+import json
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from dense_armor_ros._cli.lessons import collect_lessons
+from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
+from dense_armor_ros._cli.playback import default_split, score
+from dense_armor_ros._files import replacing
+from dense_armor_ros._params_file import format_params
+from dense_armor_ros._settings import PARAMETERS, Settings
+from dense_armor_ros.errors import SettingError
+
+_FINALISTS = 3
+
+
+def run(options: Namespace) -> None:
+    """Rank many settings in JAX, then replay the best few, so that the score is `replay`'s own."""
+    if importlib.util.find_spec("jax") is None:
+        raise SettingError("tune needs JAX: pip install jax")
+    from dense_armor_ros._cli.search import rank
+
+    check_outputs(options)
+    settings = settings_of(options).changed({"learning": True})
+    messages = list(messages_of(options, settings))
+    split = options.freeze_after
+    split = default_split(settings, messages) if split is None else split
+
+    name, best = settings.optimizer, settings
+    before = rmse = score(settings, messages, split)[0].summary()["rmse"]
+    ranked = rank(settings.chosen, collect_lessons(settings, messages, split), options.trials)
+    for optimizer in ranked[:_FINALISTS]:
+        trial = dataclasses.replace(settings, optimizers={**settings.optimizers, name: optimizer})
+        result, pipeline = score(trial, messages, split)
+        if result.summary()["rmse"] < rmse and not pipeline.learner._trainer.guard.rollbacks:
+            best, rmse = trial, result.summary()["rmse"]
+
+    values = _worth_writing(best)
+    with replacing(options.out) as file:
+        file.write(f"# torques tune: RMSE {rmse:.4f} Nm with --freeze-after {split}\n")
+        file.write(format_params(values))
+    if options.json:
+        summary = {"rmse": rmse, "rmse_before": before, "freeze_after": split}
+        print(json.dumps(summary | {"trials": options.trials, "parameters": values}, indent=2))
+    else:
+        print(f"best of {options.trials}: {best.chosen}")
+        print(f"RMSE {rmse:.4f} Nm with --freeze-after {split}; before tuning {before:.4f} Nm")
+        print(f"wrote {options.out}")
+
+
+def _worth_writing(settings: Settings) -> dict[str, Any]:
+    """Keep the optimizer's parameters, and any other that is not at its default."""
+    own, defaults = ("optimizer", f"{settings.optimizer}."), Settings()
+    if settings.urdf != "panda":
+        settings = settings.changed({"urdf": str(Path(settings.urdf).expanduser().resolve())})
+    return {
+        name: settings.value(name)
+        for name in PARAMETERS
+        if name.startswith(own) or settings.value(name) != defaults.value(name)
+    }

@@ -1,0 +1,62 @@
+"""ROS 2 bags (a folder, `.db3` or `.mcap`) and ROS 1 bags."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dense_armor_ros._recordings.topics import choose_topic
+from dense_armor_ros._stream.message import Message
+from dense_armor_ros.errors import RecordingError
+
+_JOINT_STATE = "sensor_msgs/msg/JointState"
+
+
+def read_bag(path: Path, topic: str | None) -> Iterator[tuple[Message, float]]:
+    """Yield the messages of one JointState topic, each with the share read so far."""
+    try:
+        from rosbags.highlevel import AnyReader
+        from rosbags.typesys import Stores, get_typestore
+    except ImportError:
+        raise RecordingError("reading a bag needs rosbags: pip install rosbags") from None
+    try:
+        types = get_typestore(Stores.ROS2_HUMBLE)  # bags before Iron hold no definitions
+        parts = _parts(path)
+        for done, part in enumerate(parts):
+            with AnyReader([part], default_typestore=types) as reader:
+                for message, share in _messages(reader, path, topic):
+                    yield message, (done + share) / len(parts)
+    except RecordingError:
+        raise
+    except Exception as error:  # each storage format, and its compression, has errors of its own
+        raise RecordingError(
+            f"bag '{path}' is truncated or damaged: {error}. "
+            "Try `ros2 bag reindex`, `mcap recover` or `rosbag reindex`"
+        ) from None
+
+
+def _parts(path: Path) -> list[Path]:
+    """Return the bag itself, or the files of a folder whose recorder left no metadata."""
+    if not path.is_dir() or (path / "metadata.yaml").exists():
+        return [path]
+    files = [file for file in path.iterdir() if file.suffix in (".db3", ".mcap")]
+    if not files:
+        raise RecordingError(f"folder '{path}' is not a bag: it has no .db3 or .mcap file")
+    return sorted(files, key=lambda file: [int(n) for n in re.findall(r"\d+", file.stem)])
+
+
+def _messages(reader: Any, path: Path, wanted: str | None) -> Iterator[tuple[Message, float]]:
+    connections = [c for c in reader.connections if c.msgtype == _JOINT_STATE]
+    if not connections:
+        topics = ", ".join(sorted(reader.topics)) or "none"
+        raise RecordingError(f"bag '{path}' has no JointState topic. Its topics: {topics}")
+    topic = choose_topic(path, {connection.topic for connection in connections}, wanted)
+    connections = [connection for connection in connections if connection.topic == topic]
+    total = max(sum(connection.msgcount for connection in connections), 1)
+    for count, (_, arrival, data) in enumerate(reader.messages(connections), 1):
+        state = reader.deserialize(data, _JOINT_STATE)
+        stamp = state.header.stamp.sec + 1e-9 * state.header.stamp.nanosec
+        arrays = state.position, state.velocity, state.effort
+        yield Message(stamp, 1e-9 * arrival, state.name, *arrays), count / total

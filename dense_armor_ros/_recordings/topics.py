@@ -1,0 +1,18 @@
+"""Choose among a recording's JointState topics."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+
+from dense_armor_ros.errors import RecordingError
+
+
+def choose_topic(path: Path, topics: Collection[str], wanted: str | None) -> str:
+    """Return the wanted topic, or the only one."""
+    matching = [topic for topic in topics if not wanted or topic.strip("/") == wanted.strip("/")]
+    if len(matching) == 1:
+        return matching[0]
+    problem = f"no JointState topic '{wanted}'" if wanted else "several JointState topics"
+    choices = ", ".join(sorted(topics))
+    raise RecordingError(f"'{path}' has {problem}. Pass --topic with one of: {choices}")
