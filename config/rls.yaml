@@ -1,7 +1,5 @@
-# Recursive least squares, the default: the most accurate, and the only one that knows where it is
-# unsure.
-# prior multiplies the physical prior. noise and min_noise are in units of 0.5% of the effort
-# limit.
+# Recursive least squares, the default: the most accurate, and it knows where it is unsure.
+# prior multiplies the physical prior. noise and min_noise count in 0.5% of the effort limit.
 /**/torque_learner:  # in any namespace
   ros__parameters:
     optimizer: rls

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import struct
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -24,7 +25,7 @@ from dense_armor_ros._nodes.saving import Saver
 from dense_armor_ros._nodes.silence import explain_silence
 from dense_armor_ros._params_file import LEARNER
 from dense_armor_ros._settings import PARAMETERS, Settings
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._nodes.wire import Reader
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.status import Monitor, Status
 from dense_armor_ros._stream.warm_up import warm_up
@@ -50,6 +51,7 @@ class TorqueLearner(ConfiguredNode):
         self._pipeline: Pipeline | None = None
         self._arrival = self._ros_time if self.sim_time else time.monotonic
         self._heard, self._age, self._measure_age = False, 0.0, True
+        self._reader = Reader()
         background = Background(self)
         self._saver = Saver(self, settings, background, self._worth_saving)
         if settings.urdf == "topic":
@@ -60,35 +62,35 @@ class TorqueLearner(ConfiguredNode):
         self._outputs, self._diagnostics = Outputs(self), Diagnostics(self)
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.create_timer(1.0, self._report, clock=STEADY)
-        self.create_subscription(JointState, "joint_states", self._on_joint_state, _INPUT)
+        self.create_subscription(JointState, "joint_states", self._on_joint_state, _INPUT, raw=True)
 
     def close(self) -> None:
         """Save the checkpoint."""
         self._saver.close()
         self._planner.close()
 
-    def _on_joint_state(self, state: JointState) -> None:
+    def _on_joint_state(self, data: bytes) -> None:
         pipeline, self._heard = self._pipeline, True
         if pipeline is None:
             return
-        began, header = time.perf_counter(), state.header
-        stamp = header.stamp.sec + 1e-9 * header.stamp.nanosec
-        predicted = pipeline.predict(
-            Message(
-                stamp, self._arrival(), state.name, state.position, state.velocity, state.effort
-            )
-        )
+        try:
+            message = self._reader.read(data, self._arrival())
+        except (ValueError, RuntimeError, struct.error):
+            pipeline.counts["malformed"] += 1
+            return
+        began = time.perf_counter()
+        predicted = pipeline.predict(message)
         if predicted is None:
             return
         seconds = time.perf_counter() - began
-        self._outputs.before_learning(header, pipeline, predicted)
+        self._outputs.before_learning(self._reader.stamp, pipeline, predicted)
         began = time.perf_counter()
         measured = pipeline.effort if pipeline.learn() else None
         seconds += time.perf_counter() - began
         self._monitor.latencies.append(seconds)
         self._outputs.after_learning(pipeline, predicted, measured, seconds)
         if self._measure_age:
-            self._age, self._measure_age = self._ros_time() - stamp, False
+            self._age, self._measure_age = self._ros_time() - message.stamp, False
 
     def _start(self, urdf: str) -> None:
         path = self._saver.path

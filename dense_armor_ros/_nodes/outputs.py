@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from array import array
 from typing import Any
 
 from geometry_msgs.msg import InertiaStamped, WrenchStamped
@@ -12,6 +11,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
 
 from dense_armor_ros._nodes.configured import LATCHED
+from dense_armor_ros._nodes.wire import STAMP, Writer
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._stream.pipeline import Pipeline
 
@@ -31,15 +31,15 @@ class Outputs:
         self._wrench = node.create_publisher(WrenchStamped, "~/external_wrench", _DEPTH)
         self._payload = node.create_publisher(InertiaStamped, "~/payload", _DEPTH)
         self._contact = node.create_publisher(Bool, "~/contact", LATCHED)
-        self._state, self._names = JointState(), None
+        self._writer, self._stamp = Writer([]), b""
         self._touched, self._slow_due = False, 0.0
         self._contact.publish(Bool(data=False))
 
-    def before_learning(self, header: Any, pipeline: Pipeline, predicted: Vector) -> None:
+    def before_learning(self, stamp: bytes, pipeline: Pipeline, predicted: Vector) -> None:
         """Publish what must not depend on the sample's effort."""
-        if pipeline.names is not self._names:
-            self._state.name = self._names = pipeline.names  # type: ignore[assignment]
-        self._state.header = header
+        if pipeline.names is not self._writer.names:
+            self._writer = Writer(pipeline.names)
+        self._stamp = stamp
         self._send(self._predicted, predicted)
         if self._stddev.get_subscription_count():
             self._send(self._stddev, pipeline.learner.stddev)
@@ -71,11 +71,10 @@ class Outputs:
             self._contact.publish(Bool(data=touched))
 
     def _send(self, publisher: Any, torque: Vector) -> None:
-        self._state.effort = array("d", torque.tobytes())
-        publisher.publish(self._state)
+        publisher.publish(self._writer.write(self._stamp, torque))
 
     def _at_tip(self, message: Any, pipeline: Pipeline) -> Any:
-        message.header.stamp = self._state.header.stamp
+        message.header.stamp.sec, message.header.stamp.nanosec = STAMP.unpack(self._stamp)
         message.header.frame_id = pipeline.learner.tip_frame
         return message
 
@@ -97,6 +96,5 @@ class Outputs:
         """Stamp with the wall clock, which is rqt_plot's x axis whatever the driver's stamps."""
         for publisher, torque in zip(self._plots, torques, strict=True):
             if torque is not None and publisher.get_subscription_count():
-                stamp = self._state.header.stamp
-                stamp.sec, stamp.nanosec = divmod(time.time_ns(), 10**9)
-                self._send(publisher, torque)
+                stamp = STAMP.pack(*divmod(time.time_ns(), 10**9))
+                publisher.publish(self._writer.write(stamp, torque))

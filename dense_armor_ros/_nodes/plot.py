@@ -6,6 +6,7 @@ they discover, so this waits for the topics first and then runs rqt_plot in the 
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 import time
@@ -18,6 +19,7 @@ def main() -> None:
     """Wait for the topics of the curves on the command line, and run rqt_plot."""
     from rqt_plot.main import main as rqt_plot
 
+    os.nice(10)  # redrawing takes all the processor it can get
     curves = sys.argv[1:]
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     signal.signal(signal.SIGINT, lambda *_: sys.exit(0))

@@ -29,7 +29,8 @@ class Robot:
         lower, upper: Position limits; one turn for a continuous joint.
         speed, strength: Velocity and effort limits, mended where the URDF's are implausible.
         tip, tip_frame: The id and the name of the frame where wrench and payload are given.
-        tip_parameters: The regressor's columns for the link that carries it.
+        tip_placement: That frame's pose in the link that carries it.
+        tip_parameters: The regressor's columns for that link.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Robot:
         self.data = model.createData()
         self.tip = self._find_tip(tip_frame)
         self.tip_frame: str = model.frames[self.tip].name
+        self.tip_placement = model.frames[self.tip].placement.copy()
         carrier = self._carrier(self.tip)
         self.tip_parameters = slice(10 * (carrier - 1), 10 * carrier)
 

@@ -118,7 +118,7 @@ class Monitor:
             )
         if missed > _OVERLOAD * count and (busy > _BUSY or missed > count / 4):
             found["dropped"] = (
-                f"dropped {missed} old samples to stay current: if overloaded, {advice}"
+                f"{missed} samples were dropped; if by overload, to stay current, {advice}"
             )
         p50, p99 = (1e6 * latencies[int(share * count)] for share in (0.5, 0.99))
         values: dict[str, object] = {

@@ -55,7 +55,8 @@ class Features:
         self._own[-1] = 1.0
         self._rotor, self._viscous, self._sharp, self._soft, *rest = self._own
         self._direction, self._loaded, self._lag, _ = rest
-        self._coulomb, self._widths = self._own[2:4], np.array([[1 / _SHARP], [1 / _SOFT]])
+        self._coulomb = self._own[2:4].reshape(-1)
+        self._steepness = np.repeat([1 / _SHARP, 1 / _SOFT], size)
 
         # Where each joint's own effects go in the matrix, as flat indices.
         effect, joint = np.divmod(np.arange(_OWN * size), size)
@@ -131,7 +132,8 @@ class Features:
 
         self._rotor[:] = acceleration
         self._viscous[:] = velocity
-        np.tanh(self._widths.dot(velocity[None]), self._coulomb)
+        self._sharp[:] = self._soft[:] = velocity
+        np.tanh(self._coulomb * self._steepness, self._coulomb)
         self._direction[:] = direction
         np.multiply(abs(torque), self._sharp, self._loaded)
         np.multiply(inertia.diagonal(), alternatives[SLOW], self._lag)

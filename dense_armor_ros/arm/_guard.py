@@ -33,8 +33,9 @@ class Guard:
 
     def observe(self, error: float, urdf_error: float, step: float) -> None:
         """Take in the errors of a sample that is about to be learned."""
-        self._seconds += step
-        rate = step / max(min(self._seconds, _MEMORY), step)
+        if self._seconds < _MEMORY:
+            self._seconds += step
+        rate = step / self._seconds
         self.error += rate * (error - self.error)
         self.urdf_error += rate * (urdf_error - self.urdf_error)
         self._age += step

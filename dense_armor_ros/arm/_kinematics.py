@@ -42,17 +42,17 @@ _REVERSAL = 0.005  # rad or m of travel over which friction changes sides
 _TOO_FAST = 20.0  # times the largest velocity limit
 _STEPS_PER_E_FOLD = 24  # the filters' coefficients are cached for steps 4% apart
 
-# Rows of the filters' state: the reported velocity, the position's slope, the slopes of these two,
-# then the outputs, and last one row for each low-pass.
-_MAIN_ROW, _FIRST_ALTERNATIVE = 4, 5
-_FIRST_POLE = _FIRST_ALTERNATIVE + ALTERNATIVES
+# Rows of the filters' state: the reported velocity and the position's slope; the slopes of these
+# two; one row for each low-pass; then the outputs.
+_FIRST_SLOPE, _FIRST_POLE = 2, 4
 _CHAINS = [(2, _MAIN), *((2, c) for c in _OF_VELOCITY), *((3, c) for c in _OF_POSITION)]
-_ROWS = _FIRST_POLE + sum(len(chain) for _, chain in _CHAINS)
+_MAIN_ROW = _FIRST_POLE + sum(len(chain) for _, chain in _CHAINS)
+_ROWS = _MAIN_ROW + len(_CHAINS)
 
 
 @functools.cache
 def _transition(rung: int) -> Vector:
-    """Build the matrix that advances every filter by `exp(rung / _STEPS_PER_E_FOLD)` seconds."""
+    """Build the matrix from slopes and low-passes to low-passes and outputs, for one step size."""
     step = math.exp(rung / _STEPS_PER_E_FOLD)
     matrix, pole = np.eye(_ROWS), _FIRST_POLE
     for output, (source, chain) in enumerate(_CHAINS, _MAIN_ROW):
@@ -61,8 +61,8 @@ def _transition(rung: int) -> Vector:
             matrix[pole] = keep * matrix[pole] + (1.0 - keep) * matrix[source]
             source, pole = pole, pole + 1
         matrix[output] = matrix[source]
-    matrix[_FIRST_ALTERNATIVE:_FIRST_POLE] -= matrix[_MAIN_ROW]
-    return matrix[_MAIN_ROW:].copy()
+    matrix[_MAIN_ROW + 1 :] -= matrix[_MAIN_ROW]
+    return matrix[_FIRST_POLE:, _FIRST_SLOPE:_MAIN_ROW].copy()
 
 
 class Kinematics:
@@ -82,8 +82,8 @@ class Kinematics:
         self._wraps = bool(robot.continuous.any())
         self._fastest = _TOO_FAST * float(robot.speed.max())
         self._state = state = np.zeros((_ROWS, robot.size))
-        self._speeds, self._slopes = state[:_MAIN_ROW].reshape(2, -1)
-        self._filtered = state[_MAIN_ROW:]
+        self._speeds, self._slopes = state[:_FIRST_POLE].reshape(2, -1)
+        self._unfiltered, self._filtered = state[_FIRST_SLOPE:_MAIN_ROW], state[_FIRST_POLE:]
         self._new = np.zeros(2 * robot.size)
         self._new_velocity, self._new_slope = np.split(self._new, 2)
         self._one, self._minus_one = np.ones(robot.size), -np.ones(robot.size)
@@ -91,7 +91,7 @@ class Kinematics:
         self._derived = False
         self.position = np.zeros(robot.size)
         self.velocity, self.acceleration = state[0], state[_MAIN_ROW]
-        self.alternatives = state[_FIRST_ALTERNATIVE:_FIRST_POLE]
+        self.alternatives = state[_MAIN_ROW + 1 :]
         self.direction = np.zeros(robot.size)
         self.step = self.age = 0.0
 
@@ -125,7 +125,8 @@ class Kinematics:
         if self.step or not self._derived:  # else there is no velocity yet to take a slope from
             dscal(rate, np.subtract(new, self._speeds, self._slopes))
         self._speeds[:] = new
-        self._filtered[:] = _transition(round(math.log(step) * _STEPS_PER_E_FOLD)).dot(self._state)
+        transition = _transition(math.floor(math.log(step) * _STEPS_PER_E_FOLD + 0.5))
+        self._filtered[:] = transition.dot(self._unfiltered)
         direction = daxpy(travel, self.direction, size, 1.0 / _REVERSAL)
         self.direction = np.maximum(np.minimum(direction, self._one), self._minus_one)
         self.position[:] = position

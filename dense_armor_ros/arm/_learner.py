@@ -183,7 +183,7 @@ class ArmLearner:
     @property
     def payload(self) -> Payload:
         """The load at the tip beyond the URDF."""
-        return payload_at_tip(self._robot, self._estimator.parameters[self._robot.tip_parameters])
+        return payload_at_tip(self._robot, self._estimator.parameters)
 
     def _take(self, x: Sample, y: ArrayLike, learn: bool) -> str | None:
         """Check for contact, learn if allowed, and return the cause if nothing was learned."""

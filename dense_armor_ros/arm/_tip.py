@@ -32,8 +32,9 @@ def wrench_at_tip(robot: Robot, position: Vector, residual: Vector) -> Vector:
 
 
 def payload_at_tip(robot: Robot, parameters: Vector) -> Payload:
-    """Read the load from the correction to the ten inertial parameters of the tip's link."""
-    mass = float(parameters[0])
-    if abs(mass) < _LIGHTEST:
+    """Read the load from the correction to the inertial parameters of the tip's link."""
+    first = robot.tip_parameters.start
+    mass = parameters.item(first)
+    if -_LIGHTEST < mass < _LIGHTEST:
         return Payload(mass, np.zeros(3))
-    return Payload(mass, robot.model.frames[robot.tip].placement.actInv(parameters[1:4] / mass))
+    return Payload(mass, robot.tip_placement.actInv(parameters[first + 1 : first + 4] / mass))

@@ -64,7 +64,10 @@ class Trainer:
 
         `error` is the model's and `urdf_error` the URDF's squared norm, in nominal errors.
         """
-        step, contact = min(self._untaken, LONGEST_STEP), self.contact
+        step, contact = (
+            self._untaken if self._untaken < LONGEST_STEP else LONGEST_STEP,
+            self.contact,
+        )
         self._untaken = 0.0
         if self._kinematics.age < _WARM_UP or not step:
             return "warm_up"

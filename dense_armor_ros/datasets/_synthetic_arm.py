@@ -147,7 +147,7 @@ class _Plant:
         direction = rng.standard_normal(3)
         self._direction = direction / np.linalg.norm(direction)
         ball = pin.Inertia(1.0, _LOAD_CENTRE, 0.4 * _LOAD_RADIUS**2 * np.eye(3))
-        self._kilogram = robot.model.frames[robot.tip].placement.act(ball).toDynamicParameters()
+        self._kilogram = robot.tip_placement.act(ball).toDynamicParameters()
 
     def at(self, time: float, faults: list[Fault]) -> tuple[Vector, Vector]:
         """Return position, velocity and torque as three rows, and the push."""

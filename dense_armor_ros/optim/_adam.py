@@ -9,7 +9,7 @@ from dense_armor_ros.optim._backend import Array
 from dense_armor_ros.optim._base import ElementwiseOptimizer
 
 _State = tuple[Array, Array, Array]
-"""The step count, and the running mean and square of the gradient."""
+"""The step count, and discounted sums of the gradient and of its square."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ class Adam(ElementwiseOptimizer):
         return 0.0, zero, zero
 
     def rule(self, state: _State, weights: Array, gradient: Array) -> tuple[_State, Array]:
-        """Apply the equation above, with both bias corrections folded into scalars."""
+        """Apply the equation above, with all that turns sums into unbiased means in scalars."""
         count, mean, square = state
         beta1, beta2 = self.beta1, self.beta2
         count = count + 1.0
-        mean = beta1 * mean + (1.0 - beta1) * gradient
-        square = beta2 * square + (1.0 - beta2) * gradient * gradient
-        unbias = (1.0 - beta2**count) ** 0.5
-        rate = self.lr * unbias / (1.0 - beta1**count)
+        mean = beta1 * mean + gradient
+        square = beta2 * square + gradient * gradient
+        unbias = ((1.0 - beta2**count) / (1.0 - beta2)) ** 0.5
+        rate = self.lr * unbias * (1.0 - beta1) / (1.0 - beta1**count)
         return (count, mean, square), weights - rate * mean / (square**0.5 + self.eps * unbias)

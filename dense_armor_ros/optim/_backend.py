@@ -17,31 +17,46 @@ Array = Any
 
 
 class Backend(NamedTuple):
-    """An array module, and the linear algebra that is slow or absent in it."""
+    """An array module, and what is slow or absent in it for small matrices.
+
+    Attributes:
+        factors: Takes `gram`, which it may overwrite, and the diagonal of `R` with its last entry
+            apart. For `C` the Cholesky factor of `gram + R`, it gives `C⁻¹` and `(C + √R)⁻¹`.
+        subtract_product: Gives `(matrix - left.T @ right) * scale`, as a new array.
+        each: Applies a function of three numbers along three vectors, and gives a row a result.
+        larger: Of two numbers.
+    """
 
     xp: Any
-    cholesky: Callable[[Array], Array]
-    """The lower factor."""
-    invert_lower: Callable[[Array], Array]
+    factors: Callable[[Array, Any, Any], tuple[Array, Array]]
     subtract_product: Callable[[Array, Array, Array, Any], Array]
-    """`(matrix - left.T @ right) * scale`, as a new array."""
-    append: Callable[[Array, Any], Array]
+    each: Callable[[Any, Array, Array, Array], Any]
     larger: Callable[[Any, Any], Any]
-    """Of two numbers."""
+
+
+# These two pass transposes, because BLAS is column-major, and have it work in place.
+
+
+def _factors(gram: Array, most: Any, last: float) -> tuple[Array, Array]:
+    diagonal = np.array((*most, last))
+    size, flat = len(diagonal), gram.ravel()
+    blas.daxpy(diagonal, flat, size, 1.0, 0, 1, 0, size + 1)
+    factor = lapack.dpotrf(gram.T, 1, 1, 1)[0]
+    inverse = lapack.dtrtri(factor, 1)[0]
+    blas.daxpy(np.sqrt(diagonal), flat, size, 1.0, 0, 1, 0, size + 1)
+    return inverse, lapack.dtrtri(factor, 1, 0, 1)[0]
 
 
 def _subtract_product(matrix: Array, left: Array, right: Array, scale: float) -> Array:
-    # Transposed, because BLAS is column-major; the last argument makes it work in place.
     return blas.dgemm(-scale, right.T, left.T, 1.0, (matrix * scale).T, 0, 1, 1).T
 
 
 NUMPY = Backend(
     np,
-    lambda matrix: lapack.dpotrf(matrix, 1)[0],
-    lambda lower: lapack.dtrtri(lower, 1)[0],
+    _factors,
     _subtract_product,
-    lambda vector, last: np.array([*vector.tolist(), last]),
-    max,
+    lambda function, a, b, c: zip(*map(function, a.tolist(), b.tolist(), c.tolist())),  # noqa: B905
+    lambda a, b: b if a < b else a,
 )
 
 
@@ -50,12 +65,19 @@ def _jax() -> Backend:
     import jax.numpy as jnp
     from jax.scipy.linalg import solve_triangular
 
+    def factors(gram: Array, most: Any, last: Any) -> tuple[Array, Array]:
+        noise = jnp.diag(jnp.append(jnp.asarray(most), last))
+        factor, identity = jnp.linalg.cholesky(gram + noise), jnp.eye(len(gram))
+        return (
+            solve_triangular(factor, identity, lower=True),
+            solve_triangular(factor + jnp.sqrt(noise), identity, lower=True),
+        )
+
     return Backend(
         jnp,
-        jnp.linalg.cholesky,
-        lambda lower: solve_triangular(lower, jnp.eye(len(lower)), lower=True),
+        factors,
         lambda matrix, left, right, scale: (matrix - left.T @ right) * scale,
-        jnp.append,
+        lambda function, a, b, c: function(a, b, c),
         jnp.maximum,
     )
 

@@ -9,13 +9,9 @@ would cost O(dim³), so each update has one more row, which adds `dim` times as 
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 
 from dense_armor_ros.optim._backend import NUMPY, Array, Backend
-
-_identity = functools.cache(np.eye)
 
 
 def project(backend: Backend, root: Array, rows: Array, count: Array) -> tuple[Array, Array]:
@@ -44,16 +40,12 @@ def absorb(
     """Add `rows.T W rows` to `A`, and return the new root and `A⁻¹ rows.T W errors`.
 
     `W` is `1 / variances`, and `projected` is what `project` gave for the rows. `keep` is the share
-    of `A` that is kept, and counts as at least `1 - 1 / dim`.
+    of `A` that is kept, and counts as at least `1 - 1 / (dim + 1)`.
     """
     (seen, gram), dim = projected, len(root)
-    keep = backend.larger(keep, 1.0 - 1.0 / max(dim, 2))
+    keep = backend.larger(keep, 1.0 - 1.0 / (dim + 1))
     of_floor = 1.0 / (dim * (1.0 - keep) * floor + 1e-30)
-    noise = _identity(len(seen)) * backend.append(variances, of_floor)
-
-    factor = backend.cholesky(gram + noise)
-    whiten = backend.invert_lower(factor)
+    whiten, shrink = backend.factors(gram, variances, of_floor)
     gain = whiten.dot(seen).dot(root.T)
-    shrink = backend.invert_lower(factor + backend.xp.sqrt(noise)).dot(seen)
-    root = backend.subtract_product(root, gain, shrink, keep**-0.5)
+    root = backend.subtract_product(root, gain, shrink.dot(seen), keep**-0.5)
     return root, whiten[:, :-1].dot(errors).dot(gain)

@@ -61,7 +61,7 @@ class OnlineNewtonStep(GradientOptimizer):
         count, root = state
         backend = backend_of(weights, gradient, root)
         projected = project(backend, root, gradient[None], count)
-        root, direction = absorb(backend, root, projected, _ONE, _ONE, self.discount, self.eps)
+        root, direction = absorb(backend, root, projected, (1.0,), _ONE, self.discount, self.eps)
         weights = weights - direction / self.gamma
         if self.D is not None:
             weights = _into_ball(backend, root, weights, self.D / 2.0)

@@ -66,21 +66,25 @@ class RecursiveLeastSquares(Optimizer):
         """Do the arithmetic of `update`, counting the sample as `share` of an independent one."""
         count, root, noise, evidence = state
         backend = backend_of(weights, rows, errors, root)
-        maximum, minimum = backend.xp.maximum, backend.xp.minimum
+        larger = backend.larger
+        evidence = evidence * (1.0 - 1.0 / _NOISE_MEMORY) ** share + share
+        rate, limit, least = share / evidence, self.outlier**2, self.min_noise**2
+
+        def weigh(noise: Array, uncertainty: Array, error: Array) -> tuple[Array, Array]:
+            """Return the variance to give one output's error, and its next noise."""
+            expected, square = noise + uncertainty, error * error
+            usual = -larger(-square, -limit * expected)
+            # An outlier gets the noise that would make it usual. An error tells of the noise only
+            # as far as the weights' uncertainty does not explain it.
+            gain = noise / expected
+            following = noise + rate * gain * gain * (usual - expected)
+            return (noise + (square - usual) / limit) / share, larger(following, least)
 
         projected = project(backend, root, rows, count)
-        expected = noise + projected[1].diagonal()[:-1]
-        surprise = errors * errors / expected
-        usual = minimum(surprise, self.outlier**2)
-        # An outlier is given the noise that would make it just usual.
-        variances = (noise + (surprise - usual) * expected * self.outlier**-2.0) / share
+        variances, noise = backend.each(weigh, noise, projected[1].diagonal()[:-1], errors)
         keep, floor = self.forgetting**share, self.prior**-2.0
         root, direction = absorb(backend, root, projected, variances, errors, keep, floor)
-
-        # An error tells of the noise only as far as the weights' uncertainty does not explain it.
-        evidence = evidence * (1.0 - 1.0 / _NOISE_MEMORY) ** share + share
-        noise = noise + share / evidence * (usual - 1.0) * noise * noise / expected
-        return (count + 1.0, root, maximum(noise, self.min_noise**2), evidence), weights - direction
+        return (count + 1.0, root, backend.xp.array(noise), evidence), weights - direction
 
     def variance(self, state: _State, rows: Array) -> Array:
         """Return each row's variance that comes from the weights' uncertainty, without noise."""

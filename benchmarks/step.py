@@ -1,0 +1,133 @@
+"""What one step costs: the whole learner, the optimizers on given rows, and `LinearRegression`."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import padasip
+import pinocchio as pin
+from river import linear_model
+from river import optim as river
+
+from benchmarks.report import HEADS, interleave, print_table, versus
+from benchmarks.robots import chain
+from dense_armor_ros import optim
+from dense_armor_ros.arm import ArmLearner, Sample
+from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.datasets import SyntheticArm
+from dense_armor_ros.linear import LinearRegression
+
+_MOST = {"sgd": 35, "adagrad": 35, "adam": 35, "ftrl": 35, "ons": 60, "rls": 60}
+
+
+def whole_step(urdf: str, names: list[str], cycles: int) -> dict[str, np.ndarray]:
+    """Time features, predict, learn, contact and payload at 50 Hz, beside `pinocchio.rnea`."""
+    readings = list(SyntheticArm(urdf, 10.0, n_cycles=cycles).readings())
+    items = [(Sample(*reading[:3]), reading.effort) for reading in readings]
+
+    def stepper(learner: ArmLearner) -> Callable[[Any], Any]:
+        def step(item: Any) -> Any:
+            x, y = item
+            torque = learner.predict_one(x)
+            learner.learn_one(x, y)
+            return torque, learner.contact, learner.payload
+
+        return step
+
+    robot = ArmLearner(urdf)._robot
+    model, data = robot.model, robot.data
+
+    def rnea(item: Any) -> Any:
+        x = item[0]
+        return pin.rnea(model, data, x.position, x.velocity, x.velocity)
+
+    return interleave({"rnea": rnea} | {n: stepper(ArmLearner(urdf, n)) for n in names}, items)
+
+
+def given_rows() -> Iterator[list[Any]]:
+    """Time predict and learn on the Panda's seven rows a sample, beside padasip and River."""
+    learner, items = ArmLearner(optimizer="sgd"), []
+    for reading in SyntheticArm("panda", 10.0, n_cycles=1).readings():
+        learner.predict_one(Sample(*reading[:3]))
+        rows = (learner._estimator.method.axes @ learner._features.matrix / learner._unit).T.copy()
+        dicts = [dict(enumerate(row)) for row in rows.tolist()]
+        items.append((rows, (reading.effort - learner.urdf_torque) / learner._unit, dicts))
+    outputs, dim = rows.shape
+
+    def own(name: str) -> Callable[[Any], None]:
+        optimizer: Any = OPTIMIZERS[name]
+        state = optimizer.init_state(dim, outputs) if name == "rls" else optimizer.init_state(dim)
+        weights = np.zeros(dim)
+
+        def step(item: Any) -> None:
+            nonlocal state, weights
+            rows = item[0]
+            state, weights = optimizer.learn(state, weights, rows, rows.dot(weights) - item[1])
+
+        return step
+
+    def adaptive(peer: Any) -> Callable[[Any], Any]:
+        return lambda item: [
+            (peer.predict(row), peer.adapt(y, row)) for row, y in zip(*item[:2], strict=True)
+        ]
+
+    bayes = linear_model.BayesianLinearRegression()
+    times = interleave(
+        {name: own(name) for name in ("rls", "ons", "sgd")}
+        | {
+            "padasip RLS": adaptive(padasip.filters.FilterRLS(dim, mu=0.9999, w="zeros")),
+            "padasip LMS": adaptive(padasip.filters.FilterLMS(dim, mu=1e-3, w="zeros")),
+            "River Bayesian": lambda item: [
+                (bayes.predict_one(x), bayes.learn_one(x, y))
+                for x, y in zip(item[2], item[1].tolist(), strict=True)
+            ],
+        },
+        items,
+    )
+    faster = min("padasip RLS", "River Bayesian", key=lambda name: np.median(times[name]))
+    for name, peer, most in (
+        ("rls", faster, 1 / 20),
+        ("ons", faster, 1 / 20),
+        ("sgd", "padasip LMS", 1 / 4),
+    ):
+        yield versus(f"{outputs} rows of {dim}, `{name}`", times[name], peer, times[peer], most)
+
+
+def linear() -> Iterator[list[Any]]:
+    """Time `predict_one` plus `learn_one` beside River's linear regression."""
+    pairs = [
+        (optim.SGD(1e-3), river.SGD(1e-3)),
+        (optim.AdaGrad(), river.AdaGrad()),
+        (optim.Adam(), river.Adam(1e-3)),
+        (optim.FTRLProximal(1e-3), river.FTRLProximal()),
+    ]
+    for (count, most), (ours, theirs) in itertools.product([(2, 1.5), (100, 0.6)], pairs):
+        keys = [f"x{index}" for index in range(count)]
+        rows = np.random.default_rng(0).normal(size=(3000, count)).tolist()
+        items = [(dict(zip(keys, row, strict=True)), sum(row)) for row in rows]
+        models = LinearRegression(ours), linear_model.LinearRegression(theirs.clone())
+        calls = [lambda i, m=m: (m.predict_one(i[0]), m.learn_one(i[0], i[1])) for m in models]
+        own, peer = interleave(dict(enumerate(calls)), items).values()
+        yield versus(
+            f"`LinearRegression`, {count} features, {type(ours).__name__}", own, "River", peer, most
+        )
+
+
+def main() -> None:
+    """Print the tables."""
+    times = whole_step("panda", list(_MOST), cycles=10)
+    rows = [versus(f"Panda step, `{n}`", times[n], "rnea", times["rnea"], _MOST[n]) for n in _MOST]
+    print_table("One step", HEADS, [*rows, *given_rows(), *linear()])
+
+    growth = []
+    for joints in (2, 7, 14, 30):
+        times = whole_step(chain(joints), ["sgd", "rls"], cycles=1)
+        rnea, sgd, rls = (np.median(values) for values in times.values())
+        growth.append([joints, rnea, sgd, sgd / rnea, rls, rls / rnea])
+    heads = ["Joints", "rnea, µs", "`sgd`, µs", "Ratio", "`rls`, µs", "Ratio"]
+    print_table("Growth with the number of joints", heads, growth)
+
+
+if __name__ == "__main__":
+    main()

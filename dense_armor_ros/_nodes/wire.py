@@ -1,0 +1,83 @@
+"""Read and write serialized `JointState` messages.
+
+Building and unpacking message objects costs more than a prediction, and between two samples only
+the stamp and the numbers change. The layout is little-endian CDR: four bytes that say so; the
+stamp; `frame_id`; the names; then three arrays. Each string and array starts with its length,
+and each value is aligned to its own size, counted from the fifth byte.
+"""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+
+import numpy as np
+from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import JointState
+
+from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._stream.message import Message
+
+STAMP = struct.Struct("<iI")
+_LENGTH = struct.Struct("<I").unpack_from
+_LITTLE_ENDIAN = b"\0\1"
+_START = 12  # of frame_id
+_FLOAT, _NONE = np.dtype("<f8"), np.zeros(0)
+
+
+class Reader:
+    """Remembers the names of the last message.
+
+    Attributes:
+        stamp: That message's stamp, as its eight bytes.
+    """
+
+    def __init__(self) -> None:
+        """Start with no names."""
+        self._text, self._names, self.stamp = b"\xff" * 4, list[str](), bytes(8)
+
+    def read(self, data: bytes, arrival: float) -> Message:
+        """Unpack a message. Raise ValueError, RuntimeError or struct.error if it is malformed."""
+        if not data.startswith(_LITTLE_ENDIAN):
+            data = serialize_message(deserialize_message(data, JointState))
+        if not data.startswith(self._text, _START):
+            self._read_names(data)
+        offset, arrays = _START + len(self._text), []
+        for _ in range(3):
+            (count,) = _LENGTH(data, offset)
+            offset += 4
+            if count:
+                offset += (4 - offset) % 8
+            arrays.append(np.frombuffer(data, _FLOAT, count, offset) if count else _NONE)
+            offset += 8 * count
+        self.stamp = data[4:_START]
+        seconds, nanoseconds = STAMP.unpack(self.stamp)
+        return Message(seconds + 1e-9 * nanoseconds, arrival, self._names, *arrays)
+
+    def _read_names(self, data: bytes) -> None:
+        _, offset = _string(data, _START)
+        (count,), offset, names = _LENGTH(data, offset), offset + 4, []
+        for _ in range(count):
+            name, offset = _string(data, offset)
+            names.append(name)
+        self._text, self._names = data[_START:offset], names
+
+
+class Writer:
+    """Serializes efforts under fixed names."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        """Have rclpy lay out one message, and keep all of it that precedes the efforts."""
+        self.names, marker = names, np.full(len(names), np.pi)
+        data = serialize_message(JointState(name=names, effort=marker.tolist()))
+        self._before, self._between = data[:4], data[_START : data.rindex(marker.tobytes())]
+
+    def write(self, stamp: bytes, effort: Vector) -> bytes:
+        """Return a message with that stamp and those efforts."""
+        return b"".join((self._before, stamp, self._between, effort.tobytes()))
+
+
+def _string(data: bytes, offset: int) -> tuple[str, int]:
+    """Return the string at `offset`, and the aligned offset after it."""
+    end = offset + 4 + _LENGTH(data, offset)[0]
+    return data[offset + 4 : end - 1].decode(errors="replace"), end + -end % 4
