@@ -1,13 +1,17 @@
-"""The real recordings, in the folder that the environment variable RECORDINGS names."""
+"""Recordings: the real ones, in the folder that RECORDINGS names, and simulated ones."""
 
+import csv
 import os
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from dense_armor_ros._recordings import read_recording
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.message import Message
+from dense_armor_ros.datasets import SyntheticArm
 
 
 class Recording(NamedTuple):
@@ -38,3 +42,13 @@ PANDA_50HZ = Recording("panda-1khz/excitation-50hz.csv", 14.0)
 PANDA_1KHZ = Recording("panda-1khz/excitation.csv", 14.0)
 TX40 = Recording("staubli-tx40/excitation.csv", 6.0, "tx40.urdf")
 TOUCHES = [Recording(f"panda-touches/{name}.csv") for name in ("firm", "medium", "light")]
+
+
+def write_csv(path: Path, arm: SyntheticArm) -> Path:
+    """Write a simulated arm's stream with the plain header."""
+    fields = ("position", "velocity", "effort")
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["time", *(f"{j}/{field}" for field in fields for j in arm.joint_names)])
+        writer.writerows([r.time, *np.ravel(r[1:4]).tolist()] for r in arm.readings())
+    return path

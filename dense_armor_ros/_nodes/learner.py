@@ -23,9 +23,9 @@ from dense_armor_ros._nodes.outputs import Outputs
 from dense_armor_ros._nodes.planning import Planner
 from dense_armor_ros._nodes.saving import Saver
 from dense_armor_ros._nodes.silence import explain_silence
+from dense_armor_ros._nodes.wire import Reader
 from dense_armor_ros._params_file import LEARNER
 from dense_armor_ros._settings import PARAMETERS, Settings
-from dense_armor_ros._nodes.wire import Reader
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.status import Monitor, Status
 from dense_armor_ros._stream.warm_up import warm_up

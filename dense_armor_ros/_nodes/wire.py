@@ -19,7 +19,7 @@ from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._stream.message import Message
 
 STAMP = struct.Struct("<iI")
-_LENGTH = struct.Struct("<I").unpack_from
+_LENGTH = struct.Struct("<I")
 _LITTLE_ENDIAN = b"\0\1"
 _START = 12  # of frame_id
 _FLOAT, _NONE = np.dtype("<f8"), np.zeros(0)
@@ -44,7 +44,7 @@ class Reader:
             self._read_names(data)
         offset, arrays = _START + len(self._text), []
         for _ in range(3):
-            (count,) = _LENGTH(data, offset)
+            (count,) = _LENGTH.unpack_from(data, offset)
             offset += 4
             if count:
                 offset += (4 - offset) % 8
@@ -56,7 +56,7 @@ class Reader:
 
     def _read_names(self, data: bytes) -> None:
         _, offset = _string(data, _START)
-        (count,), offset, names = _LENGTH(data, offset), offset + 4, []
+        (count,), offset, names = _LENGTH.unpack_from(data, offset), offset + 4, []
         for _ in range(count):
             name, offset = _string(data, offset)
             names.append(name)
@@ -67,17 +67,23 @@ class Writer:
     """Serializes efforts under fixed names."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        """Have rclpy lay out one message, and keep all of it that precedes the efforts."""
-        self.names, marker = names, np.full(len(names), np.pi)
-        data = serialize_message(JointState(name=names, effort=marker.tolist()))
-        self._before, self._between = data[:4], data[_START : data.rindex(marker.tobytes())]
+        """Lay out all that comes between the stamp and the efforts."""
+        self.names, count = names, _LENGTH.pack(len(names))
+        text = _packed("") + count + b"".join(map(_packed, names))
+        lengths = _LENGTH.pack(0) * 2 + count
+        self._between = text + lengths + bytes((4 - _START - len(text) - len(lengths)) % 8)
 
     def write(self, stamp: bytes, effort: Vector) -> bytes:
         """Return a message with that stamp and those efforts."""
-        return b"".join((self._before, stamp, self._between, effort.tobytes()))
+        return b"".join((_LITTLE_ENDIAN, b"\0\0", stamp, self._between, effort.tobytes()))
+
+
+def _packed(text: str) -> bytes:
+    data = text.encode() + b"\0"
+    return _LENGTH.pack(len(data)) + data + bytes(-len(data) % 4)
 
 
 def _string(data: bytes, offset: int) -> tuple[str, int]:
     """Return the string at `offset`, and the aligned offset after it."""
-    end = offset + 4 + _LENGTH(data, offset)[0]
+    end = offset + 4 + _LENGTH.unpack_from(data, offset)[0]
     return data[offset + 4 : end - 1].decode(errors="replace"), end + -end % 4

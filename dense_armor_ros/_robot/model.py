@@ -78,16 +78,18 @@ class Robot:
         """Return the inverse dynamics."""
         return pin.rnea(self.model, self.data, self.configuration(position), velocity, acceleration)
 
-    def regressor(self, position: Vector, velocity: Vector, acceleration: Vector) -> Vector:
-        """Return the torque per unit of each inertial parameter: a row a joint, ten a link."""
-        regressor = pin.computeJointTorqueRegressor(
-            self.model, self.data, self.configuration(position), velocity, acceleration
-        )
-        return regressor.reshape(self.size, -1)
-
-    def mass_matrix(self, position: Vector) -> Vector:
-        """Return the joint-space inertia."""
-        return pin.crba(self.model, self.data, self.configuration(position)).reshape(self.size, -1)
+    def dynamics(
+        self, position: Vector, velocity: Vector, acceleration: Vector
+    ) -> tuple[Vector, Vector]:
+        """Return the torque per unit of each link's ten parameters, and the mass matrix."""
+        model, data = self.model, self.data
+        if self._has_continuous:
+            position = self.configuration(position)
+        regressor = pin.computeJointTorqueRegressor(model, data, position, velocity, acceleration)
+        inertia = pin.crba(model, data, position)
+        if self.size == 1:  # pinocchio gives a matrix of one row as a vector
+            return regressor.reshape(1, -1), inertia.reshape(1, 1)
+        return regressor, inertia
 
     def tip_jacobian(self, position: Vector, base_axes: bool = False) -> Vector:
         """Return the 6-row Jacobian of the tip, in its own axes or in the base's."""
@@ -95,6 +97,11 @@ class Robot:
         configuration = self.configuration(position)
         jacobian = pin.computeFrameJacobian(self.model, self.data, configuration, self.tip, axes)
         return np.reshape(jacobian, (6, self.size))
+
+    def kilogram_at(self, centre: Vector, radius: float = 0.0) -> Vector:
+        """Return the ten parameters of a ball of 1 kg, given its centre in the tip frame."""
+        ball = pin.Inertia(1.0, centre, 0.4 * radius**2 * np.eye(3))
+        return self.tip_placement.act(ball).toDynamicParameters()
 
     def typical_states(self, count: int) -> Vector:
         """Spread positions, velocities and accelerations over the limits, the same each call."""
@@ -115,8 +122,12 @@ class Robot:
     def _plausible_strength(self) -> Vector:
         """Hold the effort limits, often 0 or 1000 in a URDF, near what the links' weight needs."""
         needed = np.max([np.abs(self.torque(*state)) for state in self.typical_states(100)], axis=0)
-        most, limits = max(needed.max(), 1e-3), self.model.effortLimit
-        believable = (limits > 0) & (limits < 8.0 * most)
+        model, limits = self.model, self.model.effortLimit
+        lengths = [*list(model.jointPlacements)[2:], self.tip_placement]
+        reach = max(sum(np.linalg.norm(pose.translation) for pose in lengths), 0.1)
+        outstretched = 0.25 * 9.81 * pin.computeTotalMass(model) * reach
+        most = max(needed.max(), outstretched)
+        believable = (limits > 0) & (limits < 10.0 * most)
         return np.where(
             believable, np.maximum(limits, needed), np.maximum(2.0 * needed, 0.4 * most)
         )

@@ -7,6 +7,7 @@ import math
 from dense_armor_ros.arm._kinematics import LONGEST_STEP
 
 _STUCK = 3  # repeats after which a stamp is taken to be stuck
+_OUTAGE = 5.0  # s; in a longer gap the driver was off, and no samples were lost
 _SHORTEST = 0.25  # of the period; samples closer than that were stamped in a burst
 
 
@@ -59,6 +60,8 @@ class Clock:
             step, true_step = 2.0 * LONGEST_STEP, self.period
         else:
             self.gaps += 1
+            if self.period and step < _OUTAGE:
+                self.missed += round(step / self.period) - 1
         self._stamp, self._arrival = stamp, arrival
         self.time += min(step, 2.0 * LONGEST_STEP)
         self.elapsed += true_step

@@ -15,7 +15,7 @@ _STATES = 400
 _DISAGREEMENT = 0.35  # of the velocity limit, a second: how far the filters differ
 
 # Squared nominal errors that one prior standard deviation along a direction must move the torque:
-_UNSEEN = 0.01  # to be kept
+_UNSEEN = 0.05  # to be kept
 _DAMPING = 0.3  # to be whitened in full
 
 

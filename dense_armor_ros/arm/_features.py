@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros.arm._kinematics import ALTERNATIVES, QUIET, SLOW, Kinematics
+from dense_armor_ros.arm._kinematics import ALTERNATIVES, PLAIN, QUIET, SLOW, Kinematics
 
 UNIT = 0.005
 """A joint's nominal error, as a share of its effort limit."""
@@ -68,8 +68,9 @@ class Features:
         self._source, self._target = source, target
         self._flat, self._own_flat = matrix.reshape(-1), self._own.reshape(-1)
 
-        self._of_urdf = np.ravel([link.toDynamicParameters() for link in robot.model.inertias][1:])
-        masses = self._of_urdf[::10]
+        inertial = np.ravel([link.toDynamicParameters() for link in robot.model.inertias][1:])
+        masses = inertial[::10]
+        self._of_urdf, self._rigid = np.r_[inertial, np.arange(ALTERNATIVES) == PLAIN], matrix[:own]
         links = np.outer(_LINK_MASS * np.maximum(masses, 0.1 * masses.mean()), _LINK_SHAPE).ravel()
         links[robot.tip_parameters] = _TIP_MASS * masses.sum() * _TIP_SHAPE
         unit, speed = self.unit, robot.speed
@@ -124,15 +125,13 @@ class Features:
         alternatives: Vector,
     ) -> Vector:
         """Fill in `matrix`, and return the URDF's torque."""
-        robot = self._robot
-        self._links[:] = regressor = robot.regressor(position, velocity, acceleration)
-        torque = regressor.dot(self._of_urdf)
-        self.inertia = inertia = robot.mass_matrix(position)
+        regressor, inertia = self._robot.dynamics(position, velocity, acceleration)
+        self._links[:], self.inertia = regressor, inertia
         alternatives.dot(inertia, self._mix)
+        torque = self._of_urdf.dot(self._rigid)
 
         self._rotor[:] = acceleration
-        self._viscous[:] = velocity
-        self._sharp[:] = self._soft[:] = velocity
+        self._viscous[:] = self._sharp[:] = self._soft[:] = velocity
         np.tanh(self._coulomb * self._steepness, self._coulomb)
         self._direction[:] = direction
         np.multiply(abs(torque), self._sharp, self._loaded)

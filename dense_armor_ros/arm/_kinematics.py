@@ -30,6 +30,8 @@ _OF_VELOCITY = (
 )
 _OF_POSITION = ((0.004,), (0.01,), (0.04,))
 ALTERNATIVES = len(_OF_VELOCITY) + len(_OF_POSITION)
+PLAIN = _OF_VELOCITY.index((0.035,))
+"""Which alternative the URDF's own torque uses: the best before any mix is learned."""
 FAST = _OF_VELOCITY.index((0.012,))
 """Which alternative sees a start first."""
 QUIET = _OF_VELOCITY.index((0.035, 0.035))
@@ -151,7 +153,7 @@ class Kinematics:
         self.check(position, velocity)
         self._state[:] = 0.0
         self._state[:2] = 0.0 if velocity is None else velocity
-        self._derived = velocity is None
+        self._derived, self.direction = velocity is None, np.zeros(len(position))
         self.position[:] = position
         self._time, self.step, self.age = time, 0.0, 0.0
         return True

@@ -13,8 +13,10 @@ from dense_armor_ros.arm._features import Features
 _SPACING = 0.017  # s between the samples kept
 _WINDOW = 1.2  # s of samples that one fit uses
 _FIRST_FIT, _REFIT = 1.4, 0.2  # s into the contact, and between fits
-_PRIOR = np.array([3.0] + 3 * [1.5] + 6 * [0.15])  # times the tip link's own
+_PRIOR = np.array([3.0] + 3 * [0.8] + 6 * [0.15])  # times the tip link's own
 _UNEXPLAINED = 0.02  # of the residual's energy, beyond noise, that a load may leave
+_EVIDENCE = 30.0  # variances by which a load must beat a push, summed over the window
+_LONGEST_PUSH = 3.0  # s after which a load need only explain as much
 _PATIENCE = 8.0  # s of pause after which any change is learned
 _RECOVERY = 1.5  # s of patience regained for each second of learning
 
@@ -33,7 +35,9 @@ class LastingChange:
         """Start with full patience."""
         self._robot, self._unit = robot, features.unit[:, None]
         self._size = len(features.prior)
-        self._prior = _PRIOR * features.prior[robot.tip_parameters]
+        # One row for each standard deviation of a load: its mass is expected at the tip frame.
+        self._prior = np.diag(_PRIOR * features.prior[robot.tip_parameters])
+        self._prior[0] = self._prior[0, 0] * robot.kilogram_at(np.zeros(3))
         self._samples: deque[tuple[float, Vector, Vector, Vector]] = deque()
         self._paused = self._clock = 0.0
         self._next_fit = _FIRST_FIT
@@ -60,7 +64,7 @@ class LastingChange:
         self._clock += step
         samples = self._samples
         if not samples or self._clock - samples[-1][0] >= _SPACING:
-            of_load = matrix[self._robot.tip_parameters].T * self._prior
+            of_load = matrix[self._robot.tip_parameters].T @ self._prior.T
             of_force = self._robot.tip_jacobian(position, base_axes=True)[:3].T
             samples.append((self._clock, of_load / self._unit, of_force / self._unit, residual))
             while samples[0][0] < self._clock - _WINDOW:
@@ -74,7 +78,10 @@ class LastingChange:
         return load
 
     def _fit(self, weight: Vector) -> Load | None:
-        """Accept a load that explains the residual, and no worse than a steady push does."""
+        """Accept a load that explains the residual better than a steady push does.
+
+        A standing arm cannot tell a load from a downward push, except by how long it lasts.
+        """
         _, of_load, of_force, residual = map(np.array, zip(*self._samples, strict=True))
         target = (residual * weight).ravel()
         of_load = (of_load * weight[:, None]).reshape(len(target), -1)
@@ -86,10 +93,15 @@ class LastingChange:
         left_by_load = np.mean((target - of_load @ solution) ** 2)
         force = np.linalg.lstsq(of_force, target, rcond=None)[0]
         left_by_force = np.mean((target - of_force @ force) ** 2)
-        if left_by_load > min(3.0 + _UNEXPLAINED * np.mean(target**2), 1.1 * left_by_force):
+        if left_by_load > 3.0 + _UNEXPLAINED * np.mean(target**2):
+            return None
+        clearly_better = (left_by_force - left_by_load) * len(target) > _EVIDENCE * left_by_load
+        if not (
+            clearly_better or (self._clock > _LONGEST_PUSH and left_by_load < 1.1 * left_by_force)
+        ):
             return None
 
         load = Load(np.zeros(self._size), np.zeros((10, self._size)))
-        load.change[self._robot.tip_parameters] = solution * self._prior
-        load.doubt[:, self._robot.tip_parameters] = 2.0 * root.T * self._prior
+        load.change[self._robot.tip_parameters] = solution @ self._prior
+        load.doubt[:, self._robot.tip_parameters] = 2.0 * root.T @ self._prior
         return load

@@ -190,12 +190,11 @@ class ArmLearner:
         effort = self._vector("effort", y)
         if x is not self._sample:
             self.predict_one(x)
-        urdf_error = self._urdf_torque - effort
-        scaled = urdf_error / self._unit
-        squared = ddot(scaled, scaled)
+        urdf_error = (self._urdf_torque - effort) / self._unit
+        squared = ddot(urdf_error, urdf_error)
         if not squared < _LARGEST_ERROR:
             raise SampleError(f"effort must be finite and near the limits: {effort.tolist()}")
-        self._error, self._sample = (urdf_error + self._correction) / self._unit, None
+        self._error, self._sample = self._correction / self._unit + urdf_error, None
         return self._trainer.take(self._error, squared, learn)
 
     def _recover(self) -> Vector:

@@ -100,7 +100,7 @@ class LeastSquaresMethod:
 
     def learn(self, state: Any, weights: Vector, errors: Vector, step: float) -> tuple[Any, Vector]:
         """Learn from the latest sample."""
-        share = min(step / INDEPENDENT, 1.0)
+        share = step / INDEPENDENT if step < INDEPENDENT else 1.0
         return self.optimizer.learn(state, weights, self._rows(), errors, share)
 
     def uncertainty(self, state: Any) -> Vector:

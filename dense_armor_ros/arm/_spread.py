@@ -10,6 +10,8 @@ from dense_armor_ros.arm._blend import blend
 _FIRST_GUESS = 3.0  # nominal errors
 _SETTLING = 0.6  # s of residuals before the spread is trusted
 _MEMORY_MOVING, _MEMORY_STILL = 8.0, 2.0  # s
+_CLIP, _CLIP_STILL = 16.0, 5.0  # variances
+_LEAST = 1e-4  # squared nominal errors; lets a spread of zero grow
 
 
 class Spread:
@@ -40,8 +42,12 @@ class Spread:
         if still != self.still:
             self._use(self.moving.copy() if still else self.moving, still)
 
-    def update(self, squares: Vector, step: float) -> None:
+    def update(self, squares: Vector, step: float, unusual: bool) -> None:
         """Take in a sample's two rows of squares, flattened. The memory grows over time."""
+        if self.settled and (self.still or unusual):  # the onset of a touch must not widen it
+            squares = np.minimum(
+                squares, (_CLIP_STILL if self.still else _CLIP) * self._flat + _LEAST
+            )
         if self.still:
             self._still_seconds += step
             memory = min(0.2 * self._still_seconds, _MEMORY_STILL)

@@ -9,7 +9,7 @@ import numpy as np
 from dense_armor_ros._robot.model import Robot, Vector
 
 # Most contacts are a force near the tip, so a moment counts as a force on a lever this long.
-_LEVER = np.array([1.0, 1.0, 1.0, 0.2, 0.2, 0.2])  # m
+_LEVER = np.array([1.0, 1.0, 1.0, 0.07, 0.07, 0.07])  # m
 _DAMPING = 0.005  # m
 _LIGHTEST = 0.02  # kg; the centre of a lighter load is noise
 

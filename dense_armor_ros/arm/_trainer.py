@@ -19,6 +19,7 @@ from dense_armor_ros.arm._rest import Rest
 from dense_armor_ros.arm._spread import Spread
 
 _WARM_UP = 0.3  # s that the filters need after a start or a gap
+_FIRST_MOTION = 5.0  # s that show how much friction there is; later the URDF may lack a load
 _FRICTION_PER_ERROR = 0.35  # priors of friction for each nominal error of the URDF
 
 
@@ -79,13 +80,13 @@ class Trainer:
             return "contact"
 
         self._lasting.learning(step)
-        self.spread.update(contact.squares, step)
+        self.spread.update(contact.squares, step, unusual=contact.level > 0.5)
         if self.rest.still and self.rest.teaches_nothing(error, step, self.spread.raw):
             return "at_rest"
         guard, squared = self.guard, ddot(error, error)
         guard.observe(squared, urdf_error, step)
-        if guard.urdf_error * _FRICTION_PER_ERROR**2 > 2.0 * self.roughness**2 * len(error):
-            self._expect_more_friction()
+        if self.spread.seconds < _FIRST_MOTION:
+            self._expect_friction()
         self._estimator.learn(error, step)
         guard.check(squared)
         self.learned += 1
@@ -117,9 +118,12 @@ class Trainer:
         self.contact.release()
         self.guard.trust()
 
-    def _expect_more_friction(self) -> None:
-        """Widen the prior of friction: a URDF that is far off has usually left out a gearbox."""
+    def _expect_friction(self) -> None:
+        """Widen the prior of friction if the URDF is far off, as it is without a gearbox."""
         features, before = self._features, self.roughness
-        self.roughness = _FRICTION_PER_ERROR * math.sqrt(self.guard.urdf_error / self._robot.size)
+        roughness = _FRICTION_PER_ERROR * math.sqrt(self.guard.urdf_error / self._robot.size)
+        if roughness < 1.4 * before:
+            return
+        self.roughness = roughness
         added = features.widened(self.roughness) ** 2 - features.widened(before) ** 2
         self._estimator.widen(np.diag(features.prior * np.sqrt(added))[added > 0])

@@ -146,8 +146,7 @@ class _Plant:
             )
         direction = rng.standard_normal(3)
         self._direction = direction / np.linalg.norm(direction)
-        ball = pin.Inertia(1.0, _LOAD_CENTRE, 0.4 * _LOAD_RADIUS**2 * np.eye(3))
-        self._kilogram = robot.tip_placement.act(ball).toDynamicParameters()
+        self._kilogram = robot.kilogram_at(_LOAD_CENTRE, _LOAD_RADIUS)
 
     def at(self, time: float, faults: list[Fault]) -> tuple[Vector, Vector]:
         """Return position, velocity and torque as three rows, and the push."""
@@ -163,6 +162,6 @@ class _Plant:
                 push += size * self._direction
                 torque -= size * self._direction @ robot.tip_jacobian(position, base_axes=True)[:3]
             else:
-                regressor = robot.regressor(position, velocity, acceleration)
+                regressor, _ = robot.dynamics(position, velocity, acceleration)
                 torque += size * regressor[:, robot.tip_parameters] @ self._kilogram
         return np.array([position, velocity, torque]), push

@@ -1,0 +1,81 @@
+"""Error on the real recordings, beside the URDF alone, offline least squares, River and padasip."""
+
+from typing import Any
+
+import numpy as np
+import padasip
+from river import linear_model
+
+from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40, Recording
+from benchmarks.report import print_table
+from dense_armor_ros._cli.playback import play, score
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros.arm._optimizers import OPTIMIZERS
+
+_RECORDINGS = {
+    "Bag, 30 Hz": BAG,
+    "Panda, 50 Hz": PANDA_50HZ,
+    "Panda, 1 kHz": PANDA_1KHZ,
+    "TX40": TX40,
+}
+
+
+def _peers(recording: Recording) -> dict[str, float]:
+    """Return the frozen error of other fits on this package's features, scaled by its prior."""
+    pipeline, samples = Pipeline(recording.settings()), []
+    for step in play(pipeline, recording.messages(), recording.freeze):
+        learner = pipeline.learner
+        if step.urdf is not None and step.time > 0.3:
+            rows = learner._estimator.method.axes @ learner._features.matrix
+            samples.append((step.time, rows.T, step.measured - step.urdf))
+    time, rows, targets = map(np.array, zip(*samples, strict=True))
+    test, dim = time >= recording.freeze, rows.shape[2]
+    x, y = rows[~test].reshape(-1, dim), targets[~test].ravel()
+
+    bayes, rls = (
+        linear_model.BayesianLinearRegression(),
+        padasip.filters.FilterRLS(dim, 1.0, w="zeros"),
+    )
+    for row, target in zip(x, y, strict=True):
+        bayes.learn_one(dict(enumerate(row)), target)
+        rls.adapt(target, row)
+    fits = {
+        "Offline least squares, first part": np.linalg.lstsq(x, y, rcond=None)[0],
+        "Offline least squares, test part included": np.linalg.lstsq(
+            rows.reshape(-1, dim), targets.ravel(), rcond=None
+        )[0],
+        "River `BayesianLinearRegression`": [bayes.predict_one({i: 1.0}) for i in range(dim)],
+        "padasip `FilterRLS`": rls.w,
+    }
+    return {name: np.mean((rows[test] @ w - targets[test]) ** 2) ** 0.5 for name, w in fits.items()}
+
+
+def _column(recording: Recording) -> dict[str, Any]:
+    messages, column = recording.messages(), {}
+    for name in reversed(OPTIMIZERS):
+        frozen, live = (
+            score(recording.settings(name), messages, recording.freeze, kind)[0].summary()
+            for kind in (True, False)
+        )
+        column["URDF alone"] = frozen["urdf_rmse"]
+        column[f"`{name}`, frozen (live)"] = f"{frozen['rmse']:.3f} ({live['rmse']:.3f})"
+        if name == "rls":
+            steps = play(Pipeline(recording.settings()), messages)
+            masses = [step.payload_mass for step in steps if step.time >= 5.0]
+            more = {
+                "`rls`: frozen residuals within 2 `stddev`": f"{frozen['within_2_stddev']:.1%}",
+                "`rls`: contacts": live["contacts"],
+                "`rls`: payload from 5 s on, kg": f"{min(masses):.2f} to {max(masses):.2f}",
+            }
+    return column | _peers(recording) | more
+
+
+def main() -> None:
+    """Print the table."""
+    columns = [_column(recording) for recording in _RECORDINGS.values()]
+    rows = [[key, *(column[key] for column in columns)] for key in columns[0]]
+    print_table("RMSE in Nm after the freeze", ["", *_RECORDINGS], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+import json
+import os
+
+import hypothesis
+import pytest
+
+from benchmarks.recordings import write_csv
+from benchmarks.scenarios import PANDA, run
+from dense_armor_ros._cli.main import main
+from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.arm._snapshot import rebuild, take_snapshot
+
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(params=list(OPTIMIZERS))
+def optimizer_name(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def readings():
+    """Forty seconds of the simulated Panda at 50 Hz."""
+    return list(PANDA.arm(40.0).readings())
+
+
+@pytest.fixture(scope="session")
+def trained(readings):
+    """Gives a fresh copy of a learner that has seen the first 20 s of `readings`."""
+    snapshots = {}
+
+    def copy(optimizer="rls"):
+        if optimizer not in snapshots:
+            learner = ArmLearner(optimizer=optimizer)
+            run(learner, readings[:1000])
+            snapshots[optimizer] = take_snapshot(learner)
+        return rebuild(snapshots[optimizer])
+
+    return copy
+
+
+@pytest.fixture(scope="session")
+def arm_csv(tmp_path_factory):
+    """Six seconds of the simulated Panda."""
+    return write_csv(tmp_path_factory.mktemp("recording") / "arm.csv", PANDA.arm(6.0))
+
+
+@pytest.fixture
+def real():
+    if not os.environ.get("RECORDINGS"):
+        pytest.skip("RECORDINGS does not name a folder of real recordings")
+    pytest.importorskip("rosbags")
+
+
+@pytest.fixture
+def jax():
+    jax = pytest.importorskip("jax")
+    jax.config.update("jax_enable_x64", True)
+    yield jax
+    jax.config.update("jax_enable_x64", False)
+
+
+class Torques:
+    """Runs the command in this process."""
+
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def __call__(self, *arguments, code=0):
+        result = main([str(argument) for argument in arguments])
+        output = self._capsys.readouterr()
+        assert result == code, output.err
+        return output
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json").out)
+
+    def error(self, *arguments):
+        message = self(*arguments, code=1).err
+        assert message.startswith("error: ")
+        assert message.count("\n") == 1
+        return message
+
+
+@pytest.fixture
+def torques(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Torques(capsys)
+
+
+@pytest.fixture(scope="session")
+def rclpy():
+    rclpy = pytest.importorskip("rclpy")
+    rclpy.init(args=[], signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
+    yield rclpy
+    rclpy.try_shutdown()
+
+
+@pytest.fixture
+def ros(rclpy, tmp_path):
+    from test.ros import Ros
+
+    ros = Ros(tmp_path)
+    yield ros
+    ros.close()

@@ -1,0 +1,39 @@
+import pytest
+
+from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40
+from dense_armor_ros._cli.playback import play, score
+from dense_armor_ros._stream.health import problems
+from dense_armor_ros._stream.pipeline import Pipeline
+
+pytestmark = pytest.mark.usefixtures("real")
+
+
+@pytest.mark.parametrize(
+    ("recording", "most"),
+    [(BAG, 0.33), (PANDA_50HZ, 0.42), (PANDA_1KHZ, 0.39), (TX40, 3.6)],
+    ids=str,
+)
+def test_frozen_error_with_the_defaults(torques, recording, most):
+    urdf = recording.settings().urdf
+    summary = torques.json(
+        "replay", recording.path, "--freeze-after", recording.freeze, "--urdf", urdf
+    )
+    assert summary["rmse"] <= most
+    assert recording is TX40 or 0.90 <= summary["within_2_stddev"] <= 0.99
+
+
+@pytest.mark.parametrize("recording", [BAG, PANDA_50HZ], ids=str)
+def test_live_error_of_every_optimizer(optimizer_name, recording):
+    result, _ = score(
+        recording.settings(optimizer_name), recording.messages(), recording.freeze, False
+    )
+    assert result.summary()["rmse"] <= 0.65
+
+
+@pytest.mark.parametrize("recording", [BAG, PANDA_50HZ, PANDA_1KHZ], ids=str)
+def test_free_motion_shows_the_missing_hand_and_no_contact_or_problem(recording):
+    pipeline = Pipeline(recording.settings())
+    for step in play(pipeline, recording.messages()):
+        assert step.time < 1.0 or not step.contact
+        assert step.time < 5.0 or step.payload_mass == pytest.approx(-0.76, abs=0.15)
+    assert not list(problems(pipeline, pipeline.counts))

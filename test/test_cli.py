@@ -1,0 +1,185 @@
+import csv
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks.recordings import write_csv
+from benchmarks.scenarios import PANDA
+from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.datasets import Fault
+from test.messages import JOINTS
+
+PNG = b"\x89PNG"
+
+
+def table(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def column(rows, kind):
+    return np.array([[float(row[f"{joint}/{kind}"]) for joint in JOINTS] for row in rows])
+
+
+def test_replay_reports_the_error_of_the_rows_it_writes(torques, arm_csv):
+    summary = torques.json(
+        "replay", arm_csv, "--freeze-after", 4, "--out", "out.csv", "--plot", "a.png"
+    )
+    rows = table("out.csv")
+    frozen = [row for row in rows if float(row["time"]) >= 4]
+    error = column(frozen, "measured") - column(frozen, "predicted")
+    assert summary["rmse"] == pytest.approx(np.mean(error**2) ** 0.5)
+    assert summary["rmse"] < summary["urdf_rmse"]
+    assert summary["samples"] == len(rows) == 300
+    assert 0 < summary["step_us"]["p50"] <= summary["step_us"]["p99"]
+    assert (column(rows, "stddev") > 0).all()
+    assert Path("a.png").read_bytes().startswith(PNG)
+    assert "URDF alone" in torques("replay", arm_csv).out
+
+
+def test_replay_marks_contact_and_payload(torques):
+    arm = PANDA.arm(20.0, faults=[Fault("push", 10.0), Fault("payload", 15.0)])
+    assert torques.json("replay", write_csv(Path("a.csv"), arm), "--out", "o.csv")["contacts"] == 2
+    rows = table("o.csv")
+    assert [rows[index]["contact"] for index in (490, 550, 700)] == ["0", "1", "0"]
+    assert float(rows[-1]["payload_mass"]) - float(rows[700]["payload_mass"]) == pytest.approx(
+        0.5, abs=0.03
+    )
+
+
+def test_what_cannot_be_computed_is_an_empty_cell(torques, arm_csv):
+    lines = [line.split(",") for line in arm_csv.read_text().splitlines()]
+    lines[1][1] = lines[101][-1] = ""
+    Path("a.csv").write_text("\n".join(map(",".join, lines)))
+    summary = torques.json("replay", "a.csv", "--out", "o.csv")
+    assert summary["skipped"].items() >= {"no_position": 1, "no_effort": 1}.items()
+    rows = table("o.csv")
+    assert list(rows[0].values()) == ["0.0"] + [""] * 23
+    assert [name for name, cell in rows[100].items() if not cell] == [
+        "panda_joint7/measured",
+        "contact",
+    ]
+
+
+def test_names_stay_text_in_the_table_the_csv_and_the_picture(torques, arm_csv):
+    Path("$\\x$[b].csv").write_text(arm_csv.read_text().replace("panda_", "=[/b]$\\x$_panda_"))
+    output = torques("replay", "$\\x$[b].csv", "--out", "o.csv", "--plot", "a.png")
+    assert "=[/b]$\\x$_panda_joint1" in output.out
+    assert "'=[/b]$\\x$_panda_joint1/measured" in table("o.csv")[0]
+
+
+def test_replay_goes_on_from_its_checkpoint(torques, arm_csv):
+    torques(
+        "replay",
+        arm_csv,
+        "--optimizer",
+        "adam",
+        "--freeze-after",
+        4,
+        "--save",
+        "a.npz",
+        "--out",
+        "1.csv",
+    )
+    summary = torques.json(
+        "replay", arm_csv, "--load", "a.npz", "--freeze-after", 0, "--out", "2.csv"
+    )
+    assert summary["optimizer"] == "adam"
+    np.testing.assert_array_equal(*(column(table(f"{n}.csv")[201:], "predicted") for n in "12"))
+
+
+def test_replay_warns_of_a_suspect_effort(torques, arm_csv):
+    Path("p.yaml").write_text("/**: {ros__parameters: {effort_scale: -1}}")
+    assert "looks negated" in torques("replay", arm_csv, "--params", "p.yaml").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.csv"], "does not exist"),
+        (["."], "not a bag"),
+        (["header.csv"], "holds no samples"),
+        (["other.csv"], "no matching joints: expected panda_joint1.*seen a"),
+        (["a.csv", "--optimizer", "rsl"], "Did you mean 'rls'"),
+        (["a.csv", "--urdf", "absent.urdf"], "cannot read URDF"),
+        (["a.csv", "--urdf", "topic"], "needs a running robot"),
+        (["a.csv", "--params", "absent.yaml"], "cannot read parameter file"),
+        (["a.csv", "--load", "absent.npz"], "cannot read checkpoint"),
+        (["a.csv", "--save", "other.csv"], "not a checkpoint"),
+        (["a.csv", "--out", "./a.csv"], "would overwrite the recording"),
+        (["a.csv", "--out", "a.csv/b.csv"], "would overwrite|cannot use"),
+        (["a.csv", "--plot", "a.txt"], "must end in"),
+        (["broken.csv", "--out", "other.csv"], "line 302"),
+    ],
+)
+def test_a_mistake_gives_one_message_and_loses_no_file(torques, arm_csv, arguments, message):
+    files = {
+        "a.csv": arm_csv.read_text(),
+        "broken.csv": arm_csv.read_text() + "oops\n",
+        "header.csv": "time,a/position\n",
+        "other.csv": "time,a/position\n0,0\n",
+    }
+    for name, text in files.items():
+        Path(name).write_text(text)
+    assert re.search(message, torques.error("replay", *arguments))
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files
+
+
+def test_compare_shows_every_optimizer_beside_the_urdf(torques, arm_csv):
+    text = torques("compare", arm_csv).out
+    assert all(word in text for word in [*OPTIMIZERS, *JOINTS, "URDF alone", "frozen", "live"])
+    assert Path("compare.png").read_bytes().startswith(PNG)
+    compared = torques.json("compare", arm_csv, "--freeze-after", 3)["optimizers"]["ftrl"]
+    replayed = torques.json("replay", arm_csv, "--freeze-after", 3, "--optimizer", "ftrl")
+    assert compared["live"]["rmse"] < compared["frozen"]["rmse"] == replayed["rmse"]
+
+
+def test_replay_gives_the_score_that_tune_reports(torques, arm_csv, optimizer_name):
+    pytest.importorskip("jax")
+    tuned = torques.json(
+        "tune", arm_csv, "--optimizer", optimizer_name, "--out", "t.yaml", "--trials", 32
+    )
+    replayed = torques.json(
+        "replay", arm_csv, "--params", "t.yaml", "--freeze-after", tuned["freeze_after"]
+    )
+    assert replayed["optimizer"] == optimizer_name
+    assert replayed["rmse"] == tuned["rmse"] <= tuned["rmse_before"]
+
+
+def test_tune_mends_a_poor_step_size(torques, arm_csv):
+    pytest.importorskip("jax")
+    Path("p.yaml").write_text(
+        "/**: {ros__parameters: {optimizer: sgd, sgd.lr: 0.00001, max_rate: 99}}"
+    )
+    tuned = torques.json("tune", arm_csv, "--params", "p.yaml", "--out", "t.yaml")
+    assert tuned["rmse"] < tuned["rmse_before"]
+    assert tuned["parameters"]["sgd.lr"] > 1e-4
+    assert tuned["parameters"]["max_rate"] == 99
+
+
+@pytest.mark.parametrize(
+    ("module", "arguments", "advice"),
+    [
+        ("jax", ["tune", "a.csv", "--out", "t.yaml"], "pip install jax"),
+        ("rclpy", ["demo"], "[ros] extra"),
+    ],
+)
+def test_a_missing_dependency_says_how_to_install_it(
+    torques, monkeypatch, module, arguments, advice
+):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert advice in torques.error(*arguments)
+
+
+def test_the_demo_learns_is_pushed_and_picks_up_a_load(rclpy, tmp_path):
+    command = [sys.executable, "-m", "dense_armor_ros._cli.main", "demo", "--duration", "12"]
+    text = subprocess.check_output(
+        [*command, "--plot", tmp_path / "demo.png"], text=True, timeout=120
+    )
+    assert text.count("contact: learning pauses") == 2
+    assert re.search(r"that was a load: the payload changed by \+0\.[45]", text)
+    assert (tmp_path / "demo.png").read_bytes().startswith(PNG)

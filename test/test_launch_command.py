@@ -1,0 +1,45 @@
+"""`ros2 launch` itself, with `learner.launch.py`. It needs the package built and sourced."""
+
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from test.messages import clean
+
+pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="`ros2 launch` is not installed")
+LAUNCH = ["ros2", "launch", "dense_armor_ros", "learner.launch.py"]
+
+
+def test_the_arguments_reach_the_node(ros, readings, tmp_path):
+    from test.ros import Learner, Process
+
+    namespace = ros.namespace()
+    (tmp_path / "p.yaml").write_text(
+        "/**: {ros__parameters: {optimizer: sgd, gravity: [0, 0, -9.81]}}"
+    )
+    arguments = [f"namespace:={namespace}", "optimizer:=Adam", f"params_file:={tmp_path}/p.yaml"]
+    arguments += [f"joint_states:={namespace}/driver/joint_states", "use_sim_time:=false"]
+    process = Process([*LAUNCH, "--noninteractive", *arguments], tmp_path / "launch.log")
+    try:
+        learner = Learner(ros, namespace, process)
+        learner.namespace += "/driver"
+        assert len(learner.send(clean(readings[:20]))) == 20
+        assert learner.values()["optimizer"] == "adam"
+    finally:
+        assert process.stop(signal.SIGINT) == 0
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("params_file:=absent.yaml", "cannot read parameter file"),
+        ("optimizer:=adamw", "Did you mean 'adam'"),
+        ("urdf:=absent.urdf", "cannot read URDF"),
+    ],
+)
+def test_a_mistake_ends_the_launch(argument, message):
+    result = subprocess.run([*LAUNCH, argument], capture_output=True, text=True, timeout=60)
+    assert result.returncode != 0
+    assert message in result.stdout + result.stderr

@@ -1,0 +1,49 @@
+"""Imports point one way."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "dense_armor_ros"
+# Each may import only from those before it.
+LAYERS = [
+    *("__init__", "__version__", "errors", "_process", "_files", "_declare", "optim", "linear"),
+    *("_robot", "datasets", "arm", "checkpoint", "_settings", "_params_file", "_stream"),
+    *("_recordings", "_nodes", "_cli"),
+]
+ONLY_IN = {
+    "rclpy": {"_nodes"},
+    "launch": {"_nodes"},
+    "jax": {"optim", "_cli"},
+    "pinocchio": {"_robot", "datasets"},
+    "rosbags": {"_recordings"},
+    "rich": {"_cli"},
+    "matplotlib": {"_cli"},
+}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", [name for name in LAYERS if name != "__version__"])
+def test_a_layer_imports_only_from_below(layer):
+    paths = [*PACKAGE.glob(f"{layer}.py"), *PACKAGE.glob(f"{layer}/*.py")]
+    assert paths
+    for path in paths:
+        for top, *rest in imports(path):
+            assert layer in ONLY_IN.get(top, {layer}), f"{path} imports {top}"
+            if top == PACKAGE.name:
+                assert LAYERS.index(rest[0]) <= LAYERS.index(layer), f"{path} imports {rest[0]}"
+
+
+def test_every_module_has_a_layer():
+    names = {
+        path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")
+    }
+    assert names <= set(LAYERS)

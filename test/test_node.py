@@ -1,0 +1,234 @@
+"""The learner's topics, and the streams that drivers send, over DDS."""
+
+import signal
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.recordings import BAG
+from benchmarks.robots import chain
+from benchmarks.scenarios import PANDA
+from dense_armor_ros._cli.playback import play
+from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._settings import Settings
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros.datasets import Fault
+from test.messages import JOINTS, SUSPECT, UNUSABLE, clean, shuffled_among_fingers
+
+
+def replayed(messages, **options):
+    return np.array([step.predicted for step in play(Pipeline(Settings(**options)), messages)])
+
+
+@pytest.mark.parametrize("best_effort", [False, True])
+def test_each_sample_is_answered_on_every_topic(ros, readings, best_effort):
+    topics = ("measured", "residual", "stddev", "latency_us", "external_wrench")
+    learner = ros.learner(topics=topics, best_effort=best_effort)
+    names = [name.replace("panda", "fr3") for name in JOINTS]
+    messages, rng = clean(readings[:200], names), np.random.default_rng(0)
+    predicted = learner.send(shuffled_among_fingers(message, rng) for message in messages)
+    ros.until(lambda: all(len(learner.got[topic]) == 200 for topic in topics))
+
+    np.testing.assert_allclose(predicted, replayed(messages), atol=1e-6)
+    np.testing.assert_array_equal(learner.efforts("measured"), [m.effort for m in messages])
+    np.testing.assert_array_equal(
+        learner.efforts("residual"), learner.efforts("measured") - predicted
+    )
+    assert (learner.efforts("stddev") > 0).all()
+    assert all(latency.data > 0 for latency in learner.got["latency_us"])
+    last = learner.got["predicted"][-1]
+    assert (last.name, last.header.stamp.sec, last.header.stamp.nanosec) == (
+        names,
+        103,
+        980_000_000,
+    )
+
+    values = learner.values()
+    assert int(values["samples_learned"]) + int(values["skipped_warm_up"]) == 200
+    assert float(values["rmse_nm"]) < float(values["urdf_rmse_nm"])
+    assert {"latency_p99_us", "overruns", "message_age_ms", "input_rate_hz"} <= set(values)
+    assert "jaxlib" not in Path(f"/proc/{learner.process.popen.pid}/maps").read_text()
+    assert learner.process.stop(signal.SIGINT, signal.SIGINT) == 0
+    assert "Traceback" not in learner.process.log
+
+
+def test_the_real_bag_gives_the_predictions_of_replay(ros, real):
+    messages = BAG.messages()
+    predicted = ros.learner().send(messages)
+    np.testing.assert_allclose(predicted, replayed(messages), atol=1e-9)
+    errors = [p - m.effort for p, m in zip(predicted, messages, strict=True) if m.stamp >= 16]
+    assert np.mean(np.square(errors)) ** 0.5 <= 0.6
+
+
+def test_unusable_messages_are_counted_by_cause(ros, readings):
+    learner, messages = ros.learner(topics=["residual"]), iter(clean(readings))
+    learner.send(next(messages) for _ in range(50))
+    for spoil, _, predicts in UNUSABLE.values():
+        spoiled = spoil(next(messages))
+        learner.send([spoiled]) if predicts else learner.publish(spoiled)
+        learner.send([next(messages)])
+    values = learner.values()
+    for cause, count in Counter(cause for _, cause, _ in UNUSABLE.values()).items():
+        assert int(values[f"skipped_{cause}"]) == count
+    assert len(learner.got["residual"]) == 50 + len(UNUSABLE)
+    assert np.isfinite(learner.efforts("predicted")).all()
+    assert "a spike" in learner.complaint("out of range")
+
+
+def test_a_driver_may_restart_with_any_stamps(ros, readings):
+    learner, messages = ros.learner(), clean(readings)
+    learner.send(messages[:300])
+    learner.connect()
+    restarted = [
+        m._replace(stamp=m.stamp - 90 + 1e-3 * np.sin(i)) for i, m in enumerate(messages[300:400])
+    ]
+    predicted = learner.send(restarted)
+    assert abs(predicted - [m.effort for m in restarted])[20:].mean() < 0.1
+    learner.send(
+        [restarted[-1], messages[400], *(m._replace(stamp=0.0) for m in messages[401:420])]
+    )
+    values = learner.values()
+    counted = [
+        values[key] for key in ("time_jumps", "skipped_repeated_stamp", "gaps", "timed_by_arrival")
+    ]
+    assert counted == ["1", "1", "1", "19"]
+
+
+def test_simulated_time_times_unstamped_samples(ros, readings):
+    from rosgraph_msgs.msg import Clock
+
+    learner = ros.learner({"use_sim_time": "true"})  # it reports although no clock runs yet
+    clock = ros.node.create_publisher(Clock, "/clock", 10)
+    ros.until(clock.get_subscription_count)
+    learner.connect()
+    for message in clean(readings[:60]):
+        now = Clock()
+        now.clock.sec, now.clock.nanosec = divmod(round((1 + message.arrival) * 1e9), 10**9)
+        clock.publish(now)
+        ros.holds(lambda: False, 0.01)
+        learner.send([message._replace(stamp=0.0)])
+    assert int(learner.values()["samples_learned"]) > 30
+
+
+def test_max_rate_thins_the_output(ros, readings):
+    learner = ros.learner({"max_rate": 25})
+    for message in clean(readings[:40]):
+        learner.publish(message)
+    assert int(learner.values()["skipped_max_rate"]) == pytest.approx(20, abs=1)
+    assert len(learner.got["predicted"]) == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize("case", SUSPECT)
+def test_diagnostics_name_the_fix_and_log_it_once(ros, readings, case):
+    spoil, expected = SUSPECT[case]
+    learner = ros.learner()
+    learner.complaint(expected, map(spoil, clean(readings)))
+    learner.report()
+    assert learner.process.log.count(expected) == 1
+
+
+def test_silence_lists_the_topics_that_do_exist(ros):
+    other = ros.namespace()
+    ros.start("synthetic_arm", other)
+    assert "no messages on" in ros.learner().complaint(f"{other}/joint_states")
+
+
+def test_a_stalled_node_drops_old_samples_and_says_so(ros, readings):
+    learner, messages = ros.learner(), clean(readings)
+    learner.send(messages[:50])
+    learner.process.popen.send_signal(signal.SIGSTOP)
+    for message in messages[50:250]:
+        learner.publish(message)
+    learner.process.popen.send_signal(signal.SIGCONT)
+    learner.complaint("dropped", messages[250:])
+    assert int(learner.values()["samples_dropped"]) >= 100
+
+
+def test_steps_longer_than_the_period_are_reported(ros, readings):
+    fast = (
+        m._replace(stamp=1 + 1e-5 * i, position=readings[0].position)
+        for i, m in enumerate(clean(readings))
+    )
+    assert "max_rate" in ros.learner().complaint("deadline overruns", fast)
+
+
+def test_the_urdf_may_come_late_on_robot_description(ros, tmp_path):
+    learner = ros.learner({"urdf": "topic"})
+    learner.complaint("no URDF on")
+    (tmp_path / "arm.urdf").write_text(chain(3))
+    arm = ros.start(
+        "synthetic_arm", learner.namespace, {"urdf": tmp_path / "arm.urdf", "rate_hz": 100}
+    )
+    ros.until(lambda: len(learner.got["predicted"]) > 50)
+    assert tuple(learner.got["predicted"][0].name) == Urdf(chain(3)).arm_joints
+    assert arm.stop() == 0
+
+
+def test_two_arms_on_one_topic_have_no_cross_talk(ros):
+    streams = {
+        side: clean(PANDA.arm(2.0, seed).readings(), [f"{side}_{n}" for n in JOINTS])
+        for seed, side in enumerate("lr")
+    }
+    learners = {side: ros.learner({"joint_prefix": f"{side}_"}) for side in streams}
+    for pair in zip(*streams.values(), strict=True):
+        for side, learner in learners.items():
+            for message in pair:
+                learner.send([message]) if message.names[0][0] == side else learner.publish(message)
+    for side, learner in learners.items():
+        np.testing.assert_allclose(learner.efforts("predicted"), replayed(streams[side]), atol=1e-6)
+
+
+def test_contact_wrench_and_payload_are_published(ros):
+    from std_msgs.msg import Bool
+
+    from dense_armor_ros._nodes.configured import LATCHED
+
+    learner = ros.learner(topics=["contact", "external_wrench", "payload"])
+    messages = clean(
+        PANDA.arm(18.0, faults=[Fault("push", 10.0), Fault("payload", 14.0)]).readings()
+    )
+    learner.send(messages[:550])
+    late = []
+    ros.node.create_subscription(Bool, f"{learner.name}/contact", late.append, LATCHED)
+    assert ros.until(lambda: late)[0].data
+    wrench = learner.got["external_wrench"][-1]
+    force = wrench.wrench.force
+    assert np.linalg.norm([force.x, force.y, force.z]) == pytest.approx(10.0, rel=0.15)
+    assert wrench.header.frame_id == "panda_hand_tcp"
+
+    before = learner.got["payload"][-1].inertia.m
+    learner.send(messages[550:])
+    assert [message.data for message in learner.got["contact"]] == [False, True, False, True, False]
+    assert learner.got["payload"][-1].inertia.m - before == pytest.approx(0.5, abs=0.05)
+
+
+_arrays = st.lists(st.floats(), max_size=4)
+_text = st.text(st.characters(min_codepoint=1, max_codepoint=0x2FFF), max_size=9)
+
+
+@given(st.integers(0, 2**31 - 1), _text, st.lists(_text, max_size=4), _arrays, _arrays, _arrays)
+def test_the_wire_format_agrees_with_rclpy(rclpy, sec, frame, names, position, velocity, effort):
+    from rclpy.serialization import deserialize_message, serialize_message
+    from sensor_msgs.msg import JointState
+
+    from dense_armor_ros._nodes.wire import Reader, Writer
+
+    state, reader = JointState(name=names), Reader()
+    state.header.stamp.sec, state.header.frame_id = sec, frame
+    for field, values in ("position", position), ("velocity", velocity), ("effort", effort):
+        getattr(state, field).extend(values)
+    for _ in range(2):
+        message = reader.read(serialize_message(state), 0.0)
+        np.testing.assert_equal(message, (sec, 0.0, names, position, velocity, effort))
+
+    torque = np.arange(float(len(names)))
+    written = deserialize_message(Writer(names).write(reader.stamp, torque), JointState)
+    assert (written.header.stamp.sec, written.name, list(written.effort)) == (
+        sec,
+        names,
+        list(torque),
+    )

@@ -1,0 +1,74 @@
+"""Saving and loading by the running node."""
+
+import signal
+
+import numpy as np
+import pytest
+
+from dense_armor_ros import checkpoint
+from dense_armor_ros.arm import Sample
+from test.messages import clean
+
+
+def learned(path):
+    return checkpoint.load(path)._trainer.learned
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_a_checkpoint_that_replay_loads(
+    ros, torques, readings, arm_csv, tmp_path, number
+):
+    learner = ros.learner({"checkpoint": tmp_path / "arm.npz"})
+    learner.send(clean(readings[:300]))
+    assert learner.process.stop(number, number) == 0
+    summary = torques.json("replay", arm_csv, "--load", "arm.npz", "--freeze-after", 0)
+    assert summary["rmse"] < 0.4 * summary["urdf_rmse"]
+
+
+def test_the_node_loads_what_replay_saved(ros, torques, readings, arm_csv, tmp_path):
+    torques("replay", arm_csv, "--save", "arm.npz")
+    loaded, messages = checkpoint.load("arm.npz"), clean(readings[300:320])
+    learner = ros.learner({"checkpoint": tmp_path / "arm.npz", "learning": "false"})
+    expected = [loaded.predict_one(Sample(m.stamp, m.position, m.velocity)) for m in messages]
+    np.testing.assert_allclose(learner.send(messages), expected, atol=1e-9)
+
+
+def test_saves_come_on_request_and_periodically(ros, readings, tmp_path):
+    path, messages = tmp_path / "arm.npz", clean(readings)
+    learner = ros.learner({"checkpoint": path, "checkpoint_period": 1})
+    assert "no joint states yet" in learner.trigger("save").message
+    learner.send(messages[:100])
+    assert learner.trigger("save").success
+    count = learned(path)
+    assert count > 80
+    learner.send(messages[100:110])
+    assert ros.until(lambda: learned(path) == count + 10)
+
+
+def test_save_without_a_checkpoint_says_so(ros):
+    response = ros.learner().trigger("save")
+    assert not response.success
+    assert "parameter `checkpoint`" in response.message
+
+
+def test_a_corrupt_checkpoint_stops_the_start_and_is_kept(ros, tmp_path):
+    (tmp_path / "arm.npz").write_text("precious")
+    assert "arm.npz' is corrupt" in ros.refusal({"checkpoint": tmp_path / "arm.npz"})
+    assert (tmp_path / "arm.npz").read_text() == "precious"
+
+
+def test_a_disk_that_takes_no_more_is_reported_while_learning_goes_on(ros, readings, tmp_path):
+    import psutil
+
+    path, messages = tmp_path / "arm.npz", clean(readings)
+    learner = ros.learner({"checkpoint": path})
+    learner.send(messages[:100])
+    assert learner.trigger("save").success
+    count = learned(path)
+    psutil.Process(learner.process.popen.pid).rlimit(psutil.RLIMIT_FSIZE, (50_000, 50_000))
+    assert not learner.trigger("save").success
+    assert "learning goes on" in learner.complaint("cannot write checkpoint")
+    learner.send(messages[100:150])
+    assert int(learner.values()["samples_learned"]) == count + 50
+    assert learned(path) == count
+    assert not list(tmp_path.glob(".*.tmp"))

@@ -1,0 +1,71 @@
+"""Feed-forward torques over DDS."""
+
+import numpy as np
+import psutil
+import pytest
+
+from dense_armor_ros import checkpoint
+from test.messages import JOINTS, clean
+
+
+@pytest.fixture
+def planner(ros, trained, tmp_path):
+    """A frozen learner, and a function that sends it a plan."""
+    from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+    checkpoint.save(trained(), tmp_path / "arm.npz")
+    learner = ros.learner(
+        {"checkpoint": tmp_path / "arm.npz", "learning": "false"}, topics=["plan_torques"]
+    )
+    publisher = ros.node.create_publisher(JointTrajectory, f"{learner.name}/plan", 10)
+    ros.until(publisher.get_subscription_count)
+
+    def send(names, plan):
+        rows = zip(*plan, strict=True)
+        points = [
+            JointTrajectoryPoint(positions=q, velocities=v, accelerations=a) for q, v, a in rows
+        ]
+        publisher.publish(JointTrajectory(joint_names=names, points=points))
+
+    return learner, send
+
+
+def test_a_plan_comes_back_with_torques_while_samples_go_on(ros, planner, trained, readings):
+    learner, send = planner
+    learner.connect()
+    plan, order = trained()._robot.typical_states(10_000).swapaxes(0, 1), [3, 0, 1, 2, 6, 5, 4]
+    names = [JOINTS[index].replace("panda", "fer") for index in order]
+    send(names, plan[..., order].tolist())
+    ros.until(psutil.Process(learner.process.popen.pid).children)
+    learner.send(clean(readings[:20]))
+    assert not learner.got["plan_torques"]
+
+    (answer,) = ros.until(lambda: learner.got["plan_torques"])
+    assert answer.joint_names == names
+    np.testing.assert_array_equal(
+        [point.accelerations for point in answer.points], plan[2][:, order]
+    )
+    expected = trained().feed_forward(*plan)[:, order]
+    np.testing.assert_allclose([point.effort for point in answer.points], expected, atol=1e-9)
+
+    workers = psutil.Process(learner.process.popen.pid).children()
+    learner.process.popen.kill()
+    assert ros.until(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers))
+
+
+def test_a_malformed_plan_is_refused_with_the_reason(ros, planner):
+    learner, send = planner
+    point = [0.0] * 7
+    for names, plan, reason in [
+        (JOINTS, [[], [], []], "it has 0 points"),
+        (JOINTS, [[point] * 10_001] * 3, "it has 10001 points"),
+        (JOINTS[:6], [[point]] * 3, "give panda_joint1"),
+        (JOINTS, [[point], [point], [[]]], "point 0 has 0 accelerations"),
+        (JOINTS, [[point], [[np.nan] * 7], [point]], "point 0: velocity must be finite"),
+    ]:
+        send(names, plan)
+        assert learner.complaint(reason).startswith("plan refused")
+    send(JOINTS, [[point]] * 3)
+    assert len(ros.until(lambda: learner.got["plan_torques"])) == 1
+    assert learner.process.stop() == 0
+    assert "Traceback" not in learner.process.log

@@ -1,0 +1,182 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from benchmarks.robots import chain
+from dense_armor_ros._cli.playback import play
+from dense_armor_ros._settings import Settings
+from dense_armor_ros._stream.health import problems
+from dense_armor_ros._stream.joints import arms_in
+from dense_armor_ros._stream.message import Message
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.status import Monitor
+from dense_armor_ros.errors import SettingError
+from test.messages import FINGERS, JOINTS, SUSPECT, UNUSABLE, clean, shuffled_among_fingers
+
+
+def fed(messages, **options):
+    pipeline = Pipeline(Settings(**options))
+    steps = [step for step in play(pipeline, messages) if step.predicted is not None]
+    return pipeline, np.array([step.predicted for step in steps])
+
+
+def error(predicted, messages):
+    return np.mean((predicted[-100:] - [m.effort for m in messages[-100:]]) ** 2) ** 0.5
+
+
+@pytest.fixture
+def messages(readings):
+    return clean(readings[:500])
+
+
+def test_order_and_fingers_change_nothing(messages):
+    rng = np.random.default_rng(0)
+    pipeline, predicted = fed([shuffled_among_fingers(message, rng) for message in messages])
+    assert pipeline.names == JOINTS
+    np.testing.assert_array_equal(predicted, fed(messages)[1])
+
+
+@pytest.mark.parametrize(
+    ("start", "prefix"),
+    [
+        ("fer_", ""),
+        ("fr3_", ""),
+        ("left_fr3_", ""),
+        ("left_fr3_", "left_"),
+        ("arm2_", "arm2_"),
+        ("arm2_", "arm2"),
+    ],
+)
+def test_a_pandas_joints_are_found_under_any_prefix(start, prefix):
+    names = [f"{start}joint{number}" for number in range(1, 8)]
+    others = [f"right_{name}" for name in JOINTS] if prefix else FINGERS
+    assert arms_in(others + names, JOINTS, prefix) == [dict(zip(JOINTS, names, strict=True))]
+
+
+def test_a_prefix_picks_one_arm_of_a_urdf_with_two():
+    left, right = (chain(3).replace("joint1", f"{s}_1").replace("joint2", f"{s}_2") for s in "lr")
+    right = right.replace('"link', '"r_link').replace("joint3", "r_3").replace('"tool0', '"r_tool0')
+    mount = '<joint name="mount" type="fixed"><parent link="link0"/><child link="r_link0"/></joint>'
+    both = left.replace("</robot>", mount) + right.replace("flange", "r_flange").partition(">")[2]
+    pipeline = Pipeline(Settings(joint_prefix="r_"), both)
+    assert pipeline.learner.joint_names == ("r_1", "r_2", "r_3")
+    assert pipeline.learner.tip_frame == "r_tool0"
+
+
+@pytest.mark.parametrize("case", UNUSABLE)
+def test_an_unusable_message_is_counted_and_leaves_the_weights_alone(messages, case):
+    spoil, cause, predicts = UNUSABLE[case]
+    pipeline, _ = fed(messages[:100])
+    parameters = pipeline.learner._estimator.parameters.copy()
+    assert (pipeline.predict(spoil(messages[100])) is not None) == predicts
+    assert not (predicts and pipeline.learn())
+    assert pipeline.counts[cause] == 1
+    np.testing.assert_array_equal(pipeline.learner._estimator.parameters, parameters)
+    predicted = np.array([step.predicted for step in play(pipeline, messages[101:])])
+    assert error(predicted, messages) < 0.1
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda i, m: m._replace(stamp=0.0),
+        lambda i, m: m._replace(stamp=5.0),
+        lambda i, m: m._replace(stamp=0.0 if i % 50 == 7 else m.stamp),
+        lambda i, m: m._replace(stamp=m.stamp + 0.002 * math.sin(i * i)),
+        lambda i, m: m._replace(stamp=m.stamp - 50.0 * (i > 250)),
+        lambda i, m: m._replace(stamp=m.stamp + 50.0 * (i > 250)),
+        lambda i, m: m._replace(velocity=[]),
+        lambda i, m: m._replace(velocity=np.zeros(7)),
+        lambda i, m: m._replace(velocity=np.full(7, math.nan)),
+    ],
+    ids=["zero", "stuck", "some zero", "jitter", "back", "gap", "no v", "zero v", "NaN v"],
+)
+def test_odd_stamps_and_velocities_are_still_learned_from(messages, spoil):
+    pipeline, predicted = fed([spoil(index, message) for index, message in enumerate(messages)])
+    assert pipeline.counts["learned"] > 450
+    assert error(predicted, messages) < 0.15
+
+
+def test_a_repeated_message_is_answered_but_not_learned_twice(messages):
+    pipeline, predicted = fed([message for message in messages for _ in range(2)])
+    assert pipeline.counts["repeated_stamp"] == 500
+    np.testing.assert_array_equal(predicted[1::2], fed(messages)[1])
+
+
+def test_joints_that_the_messages_lack_are_locked_until_they_turn_up(messages):
+    short = [message._replace(names=JOINTS[:6]) for message in messages]
+    pipeline, predicted = fed(short)
+    assert (pipeline.names, predicted.shape) == (JOINTS[:6], (500, 6))
+    pipeline = Pipeline(Settings())
+    assert [len(step.names) for step in play(pipeline, [short[0], *messages[1:3]])] == [6, 7, 7]
+
+
+def test_max_rate_thins_the_stream(messages):
+    assert len(fed(messages, max_rate=20.0)[1]) == pytest.approx(200, abs=2)
+    assert len(fed(messages, max_rate=50.0)[1]) == 500
+
+
+def test_effort_scale_turns_current_into_torque(messages):
+    scale = (-8.0, 8.0, 4.0, 4.0, 2.0, 2.0, 1.0)
+    _, predicted = fed([m._replace(effort=m.effort / scale) for m in messages], effort_scale=scale)
+    np.testing.assert_array_equal(predicted, fed(messages)[1])
+    with pytest.raises(SettingError, match="effort_scale has 2 values"):
+        Pipeline(Settings(effort_scale=(1.0, 2.0)))
+
+
+def test_gravity_sets_the_urdfs_torque(messages):
+    still = [messages[0]._replace(velocity=[])]
+    upright, hanging, free = (fed(still, gravity=(0, 0, z))[1] for z in (-9.81, 9.81, 0))
+    np.testing.assert_allclose(hanging, -upright, atol=1e-12)
+    assert abs(upright).max() > 5
+    assert not free.any()
+
+
+@pytest.mark.parametrize("case", [*SUSPECT, None])
+def test_a_suspect_stream_is_named_and_a_sound_one_is_not(messages, case):
+    spoil, expected = SUSPECT.get(case, (lambda m: m, None))
+    pipeline = Pipeline(Settings())
+    for message in messages:
+        if pipeline.predict(spoil(message)) is not None:
+            pipeline.learn()
+    found = " ".join(text for _, text in problems(pipeline, pipeline.counts))
+    assert expected in found if case else not found
+
+
+def test_steps_longer_than_the_period_are_overruns(messages):
+    monitor = Monitor(fed(messages)[0])
+    monitor.latencies += [0.001] * 40 + [0.03] * 10
+    timing = monitor.report(0.0)[2]
+    assert "10 deadline overruns" in timing.problems["overruns"]
+    assert (timing.values["latency_p50_us"], timing.values["latency_max_us"]) == (1000, 30000)
+
+
+_numbers = st.floats(-3, 3) | st.floats()
+_arrays = st.none() | st.lists(_numbers, min_size=7, max_size=7) | st.lists(_numbers, max_size=9)
+_names = st.just(JOINTS) | st.lists(
+    st.sampled_from(JOINTS + FINGERS) | st.text(max_size=3), max_size=9
+)
+_changes = st.tuples(st.none() | _numbers, st.just(JOINTS) | _names, _arrays, _arrays, _arrays)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@settings(max_examples=25, suppress_health_check=list(HealthCheck))
+@given(changes=st.lists(_changes, min_size=10, max_size=30))
+def test_arbitrary_messages_give_no_crash_and_only_finite_output(readings, optimizer_name, changes):
+    pipeline, messages = Pipeline(Settings(optimizer_name)), clean(readings[:700])
+    for index, (stamp, names, *arrays) in enumerate(changes):
+        sound = messages[60 + 20 * index]
+        arrays = [old if new is None else new for old, new in zip(sound[3:], arrays, strict=True)]
+        spoiled = Message(sound.stamp if stamp is None else stamp, sound.arrival, names, *arrays)
+        messages[60 + 20 * index] = spoiled
+    learner = pipeline.learner
+    for message in messages[: 70 + 20 * len(changes)]:
+        if (predicted := pipeline.predict(message)) is not None:
+            outputs = [predicted, learner.stddev, learner.payload.mass, learner.payload.center]
+            outputs += [pipeline.effort, learner.external_wrench] if pipeline.learn() else []
+            assert np.isfinite(np.hstack(outputs)).all()
+    assert pipeline.counts.total() == 70 + 20 * len(changes)
+    assert len(Monitor(pipeline).report(0.0)) == 3

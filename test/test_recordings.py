@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+
+from dense_armor_ros._recordings import read_recording
+from dense_armor_ros.errors import RecordingError
+from test.messages import JOINTS, clean
+
+KIND = "sensor_msgs/msg/JointState"
+
+
+def read(path, topic=None):
+    messages = [message for message, _ in read_recording(path, JOINTS, topic)]
+    assert all(list(message.names) == JOINTS for message in messages)
+    return np.array([np.hstack([message.stamp, *message[3:]]) for message in messages])
+
+
+def with_header(text, names):
+    return ",".join(names) + "\n" + text.partition("\n")[2]
+
+
+def plotjuggler(text, topics=("/joint_states",)):
+    """Each topic has its own columns, and rows in which the others' are empty."""
+    header, *rows = (line.split(",") for line in text.splitlines())
+    lines = [["__time", *(f"{topic}/{name}" for topic in topics for name in header[1:])]]
+    for row in rows:
+        for index in range(len(topics)):
+            lines.append(
+                [row[0], *[""] * 21 * index, *row[1:], *[""] * 21 * (len(topics) - index - 1)]
+            )
+    return "\n".join(map(",".join, lines))
+
+
+FORMS = {
+    "semicolons and decimal commas": lambda t: t.replace(",", ";").replace(".", ","),
+    "tabs": lambda t: t.replace(",", "\t"),
+    "quoted decimal commas": lambda t: "\n".join(
+        ",".join(f'"{cell}"'.replace(".", ",") for cell in line.split(",")) for line in t.split()
+    ),
+    "byte-order mark and CRLF": lambda t: "\ufeff" + t.replace("\n", "\r\n"),
+    "CR alone": lambda t: t.replace("\n", "\r"),
+    "title and empty rows": lambda t: 'Run "3, time\n\n,,,\n' + t.replace("\n", "\n\n,,\n"),
+    "case and spaces": lambda t: t.upper().replace(",", " , ").replace("/", " / "),
+    "extra columns": lambda t: "\n".join(f"note,{line},é," for line in t.splitlines()),
+    "PlotJuggler": plotjuggler,
+    "libfranka": lambda t: with_header(
+        t, ["time", *(f"{f}{i}" for f in ("q", "dq", "tau_J") for i in range(7))]
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_csv_as_users_save_it_reads_like_a_clean_one(arm_csv, tmp_path, form):
+    (tmp_path / "a.csv").write_bytes(FORMS[form](arm_csv.read_text()).encode())
+    np.testing.assert_array_equal(read(tmp_path / "a.csv"), read(arm_csv))
+
+
+def test_empty_cells_and_absent_columns_are_nan(tmp_path):
+    (tmp_path / "a.csv").write_text("time,a/position,a/effort\n0,1,\n1,,2\n")
+    first, second = (message for message, _ in read_recording(tmp_path / "a.csv", ["a"]))
+    np.testing.assert_array_equal(np.ravel([first[3:], second[3:]]), [1, *[np.nan] * 4, 2])
+
+
+def test_a_csv_with_several_topics_asks_which(arm_csv, tmp_path):
+    (tmp_path / "a.csv").write_text(plotjuggler(arm_csv.read_text(), ("/left/js", "/right/js")))
+    with pytest.raises(RecordingError, match="--topic with one of: /left/js, /right/js"):
+        read(tmp_path / "a.csv")
+    np.testing.assert_array_equal(read(tmp_path / "a.csv", "right/js"), read(arm_csv))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "is empty"),
+        (b"t,x,y\n1,2,3\n", "no known header.*'t,x,y'"),
+        (bytes(range(256)) * 9, "no known header"),
+        ("time,a/position\n0,1\n".encode("utf-16"), "Expected UTF-8"),
+        (b"time,a/position\n0,1\n1,one\n", "line 3: 'one' under 'a/position' is not a number"),
+        (b"time,a/position\n0,5,1,5\n", "line 2: 4 cells under 2 headings"),
+        (b"time,a/position,A/position\n", "twice"),
+        (b"time,q0,q1\n", "numbers 2 joints"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_csv_is_refused_with_its_cause(tmp_path, data, message):
+    (tmp_path / "a.csv").write_bytes(data)
+    with pytest.raises(RecordingError, match=message):
+        read(tmp_path / "a.csv")
+
+
+@pytest.fixture
+def write_bag(readings, tmp_path):
+    """Gives a function that writes a bag and returns it, with the file that holds its messages."""
+    pytest.importorskip("rosbags")
+    from rosbags import rosbag1, rosbag2
+    from rosbags.typesys import Stores, get_typestore
+
+    def write(suffix, topics=("/joint_states",)):
+        ros1 = suffix == ".bag"
+        store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
+        path, types = tmp_path / ("run.bag" if ros1 else "run"), store.types
+        plugin = rosbag2.StoragePlugin["MCAP" if suffix == ".mcap" else "SQLITE3"]
+        with (
+            rosbag1.Writer(path)
+            if ros1
+            else rosbag2.Writer(path, version=9, storage_plugin=plugin) as bag
+        ):
+            for topic in topics:
+                connection = bag.add_connection(topic, KIND, typestore=store)
+                for message in clean(readings[:300]):
+                    time = round(message.arrival * 1e9)
+                    stamp = types["builtin_interfaces/msg/Time"](*divmod(time, 10**9))
+                    header = types["std_msgs/msg/Header"](*[0] * ros1, stamp, "")
+                    serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
+                    bag.write(
+                        connection, time + 1, serialize(types[KIND](header, *message[2:]), KIND)
+                    )
+        return path, path if ros1 else next(path.glob(f"*{suffix}"))
+
+    return write
+
+
+@pytest.mark.parametrize("suffix", [".db3", ".mcap", ".bag"])
+def test_a_bag_reads_like_the_csv(write_bag, arm_csv, suffix):
+    path, file = write_bag(suffix)
+    np.testing.assert_allclose(read(path), read(arm_csv), rtol=0, atol=1e-9)
+    np.testing.assert_array_equal(read(file), read(path))
+    if path.is_dir():
+        (path / "metadata.yaml").unlink()
+        np.testing.assert_array_equal(read(path), read(file))
+
+
+@pytest.mark.parametrize("suffix", [".db3", ".mcap", ".bag"])
+def test_a_truncated_bag_is_named(write_bag, suffix):
+    path, file = write_bag(suffix)
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    with pytest.raises(RecordingError, match="truncated or damaged"):
+        read(path)
+
+
+def test_a_bag_with_several_topics_asks_which(write_bag):
+    path, _ = write_bag(".db3", ["/a", "/b"])
+    with pytest.raises(
+        RecordingError, match=r"several JointState topics.*--topic with one of: /a, /b"
+    ):
+        read(path)
+    with pytest.raises(RecordingError, match="no JointState topic '/c'"):
+        read(path, "/c")
+    assert len(read(path, "/b")) == 300

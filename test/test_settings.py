@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import pytest
+
+from dense_armor_ros._params_file import format_params, read_params
+from dense_armor_ros._settings import PARAMETERS, Settings
+from dense_armor_ros.errors import SettingError
+
+CONFIG = Path(__file__).parents[1] / "config"
+
+
+def test_each_shipped_yaml_holds_its_optimizers_defaults(optimizer_name):
+    values = read_params(CONFIG / f"{optimizer_name}.yaml", namespace="/any/where")
+    assert set(values) == {
+        "optimizer",
+        *(n for n in PARAMETERS if n.startswith(f"{optimizer_name}.")),
+    }
+    assert Settings().changed(values) == Settings(optimizer_name)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "meant"),
+    [
+        ("sgd.lr", 1, 1.0),
+        ("sgd.lr", "1e-3", 0.001),
+        ("optimizer", " Adam", "adam"),
+        ("optimizer", "FTRLProximal", "ftrl"),
+        ("learning", "False", False),
+        ("gravity", "[0, 0, -9.8]", (0.0, 0.0, -9.8)),
+        ("gravity", [0, 0, 1], (0.0, 0.0, 1.0)),
+        ("effort_scale", -1, (-1.0,)),
+        ("ons.D", "0", 0.0),
+    ],
+)
+def test_values_mean_what_people_type(name, typed, meant):
+    value = Settings().changed({name: typed}).value(name)
+    assert (value, type(value)) == (meant, type(meant))
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "message"),
+    [
+        ("optimiser", "sgd", "Did you mean 'optimizer'"),
+        ("adam.beta_1", 0.9, "Did you mean 'adam.beta1'"),
+        ("optimizer", "adamw", "Did you mean 'adam'"),
+        ("adam.beta1", 1, "adam.beta1 must be a finite number at least 0 and below 1"),
+        ("sgd.lr", "0,01", "sgd.lr must be a finite number"),
+        ("sgd.lr", "nan", "sgd.lr must be a finite number"),
+        ("learning", "maybe", "true or false"),
+        ("gravity", [0, 9.81], "3 values"),
+        ("effort_scale", [1, 0], "zero"),
+        ("max_rate", 1, "at least 5"),
+    ],
+)
+def test_a_mistake_is_named(name, typed, message):
+    with pytest.raises(SettingError, match=message):
+        Settings().changed({name: typed})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/**: {ros__parameters: {sgd.lr: 1}}",
+        "/*/torque_learner: {ros__parameters: {sgd: {lr: 1}}}",
+        "left: {torque_learner: {ros__parameters: {sgd.lr: 1}}}\nother: {ros__parameters: {a: 2}}",
+        "\ufeff/left/torque_learner:\r\n  ros__parameters:\r\n    sgd.lr: '1'\r\n",
+    ],
+)
+@pytest.mark.parametrize("namespace", ["/left", None])
+def test_a_block_is_found_as_ros_finds_it(tmp_path, text, namespace):
+    (tmp_path / "p.yaml").write_bytes(text.encode())
+    assert read_params(tmp_path / "p.yaml", namespace=namespace) == {"sgd.lr": "1"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no block"),
+        ("optimizer: sgd", "no block"),
+        ("torque_learner: {ros__parameters: {}}", "no block.*found: '/torque_learner'"),
+        ("/**: {ros__parameters: {a: 1, a: 2}}", "'a' appears twice"),
+        ("/**:\n  ros__parameters:\n  optimizer: sgd", "indent it further"),
+        ("/**:\n\tros__parameters:", "not valid YAML"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, text, message):
+    (tmp_path / "p.yaml").write_text(text)
+    with pytest.raises(SettingError, match=message):
+        read_params(tmp_path / "p.yaml", namespace="/left")
+
+
+def test_a_written_file_reads_back(tmp_path):
+    values = {
+        "joint_prefix": "a: #b\n",
+        "sgd.lr": 1e-5,
+        "gravity": (0.0, 1.0, 2.0),
+        "learning": False,
+    }
+    (tmp_path / "p.yaml").write_text(format_params(values))
+    assert Settings().changed(read_params(tmp_path / "p.yaml")) == Settings().changed(values)
