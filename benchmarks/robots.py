@@ -13,10 +13,11 @@ def chain(joints: int | Sequence[str], mass: float = 20.0, effort: float = 100.0
         weight, reach = mass / count * taper, 0.2 if kind == "prismatic" else 2.0
         inertia = weight * (length**2 / 12 + 0.002)
         axis = "0 0 1" if index == 1 or (index > 3 and index % 2 == 0) else "0 1 0"
+        bend = 1.0 if axis == "0 1 0" else 0.0  # arms work bent; straight is singular
         parts.append(f"""
   <joint name="joint{index}" type="{kind}">
     <parent link="link{index - 1}"/><child link="link{index}"/>
-    <origin xyz="{0.2 * length} 0 {length * (index > 1)}"/><axis xyz="{axis}"/>
+    <origin xyz="{0.2 * length} 0 {length * (index > 1)}" rpy="0 {bend} 0"/><axis xyz="{axis}"/>
     <limit lower="{-reach}" upper="{reach}" velocity="{reach}" effort="{effort * taper}"/>
   </joint>
   <link name="link{index}">

@@ -1,6 +1,9 @@
 """What `torques tune` saves over replays, and how `torques replay` scales."""
 
+import contextlib
+import importlib
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,10 +13,10 @@ from pathlib import Path
 from benchmarks.recordings import BAG, write_csv
 from benchmarks.report import print_table
 from benchmarks.scenarios import PANDA
-from dense_armor_ros._cli.playback import score
+from dense_armor_ros._cli.main import main as torques
 from dense_armor_ros.arm._optimizers import OPTIMIZERS
 
-_TRIALS, _TIMED = 256, 8
+_TRIALS, _TIMED = 256, 5
 
 
 def _torques(*arguments: object) -> tuple[float, float]:
@@ -27,6 +30,16 @@ def _torques(*arguments: object) -> tuple[float, float]:
     return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
+def _in_process(*arguments: object) -> float:
+    """Return the command's seconds without the interpreter's start and the imports."""
+    importlib.import_module("dense_armor_ros._cli.search")
+    began = time.perf_counter()
+    with contextlib.redirect_stdout(None):
+        if torques([str(argument) for argument in arguments]):
+            raise RuntimeError(f"torques {arguments} failed")
+    return time.perf_counter() - began
+
+
 def main() -> None:
     """Print the tables."""
     with tempfile.TemporaryDirectory() as folder:
@@ -36,19 +49,25 @@ def main() -> None:
             rows.append([round(50 * seconds), *_torques("replay", file, "--out", f"{file}.out")])
         print_table("`torques replay --out`", ["Samples", "Seconds", "Peak memory, MiB"], rows)
 
-        rows, messages = [], BAG.messages()
+        rows = []
         for name in OPTIMIZERS:
             options = BAG.path, "--optimizer", name, "--freeze-after", BAG.freeze
-            tune = _torques("tune", *options, "--out", Path(folder, "tuned.yaml"))[0]
-            commands = (
-                sum(_torques("replay", *options)[0] for _ in range(_TIMED)) * _TRIALS / _TIMED
-            )
-            began = time.perf_counter()
-            for _ in range(_TIMED):
-                score(BAG.settings(name), messages, BAG.freeze)
-            calls = (time.perf_counter() - began) * _TRIALS / _TIMED
-            rows.append([f"`{name}`", tune, commands, commands / tune, calls, calls / tune])
-    heads = ["", "`tune`, s", "256 `replay`s, s", "Ratio", "The same in one process, s", "Ratio"]
+            rows.append([f"`{name}`"])
+            for timer in (lambda *arguments: _torques(*arguments)[0], _in_process):
+                tune = timer("tune", *options, "--out", Path(folder, "tuned.yaml"))
+                replays = (
+                    statistics.median(timer("replay", *options) for _ in range(_TIMED)) * _TRIALS
+                )
+                rows[-1] += [tune, replays, replays / tune]
+    heads = [
+        "",
+        "`tune`, s",
+        "256 `replay`s, s",
+        "Ratio",
+        "In-process `tune`, s",
+        "Replays, s",
+        "Ratio",
+    ]
     print_table(f"256 settings on the Panda bag; replays scaled up from {_TIMED}", heads, rows)
 
 

@@ -77,7 +77,7 @@ def test_a_load_is_found_at_its_centre_and_leaves_the_friction_alone():
     empty, friction = learner.payload, learner._features.coulomb(learner._estimator.parameters)
     run(learner, readings[1500:1750])
     loaded = learner.payload
-    moment = loaded.mass * loaded.center - empty.mass * empty.center
+    moment = loaded.mass * loaded.com - empty.mass * empty.com
     np.testing.assert_allclose(moment / 2.0, [0.04, -0.03, 0.05], atol=0.01)
     np.testing.assert_allclose(
         learner._features.coulomb(learner._estimator.parameters), friction, atol=0.03

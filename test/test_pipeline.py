@@ -175,7 +175,7 @@ def test_arbitrary_messages_give_no_crash_and_only_finite_output(readings, optim
     learner = pipeline.learner
     for message in messages[: 70 + 20 * len(changes)]:
         if (predicted := pipeline.predict(message)) is not None:
-            outputs = [predicted, learner.stddev, learner.payload.mass, learner.payload.center]
+            outputs = [predicted, learner.stddev, learner.payload.mass, learner.payload.com]
             outputs += [pipeline.effort, learner.external_wrench] if pipeline.learn() else []
             assert np.isfinite(np.hstack(outputs)).all()
     assert pipeline.counts.total() == 70 + 20 * len(changes)

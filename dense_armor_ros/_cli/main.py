@@ -23,6 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Error as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:
+        return 141
     except OSError as error:
         print(f"error: cannot use '{error.filename}': {error.strerror}", file=sys.stderr)
         return 1

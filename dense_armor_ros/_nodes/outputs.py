@@ -89,7 +89,7 @@ class Outputs:
         message, payload = self._at_tip(InertiaStamped(), pipeline), pipeline.learner.payload
         inertia = message.inertia
         inertia.m = payload.mass
-        inertia.com.x, inertia.com.y, inertia.com.z = payload.center.tolist()
+        inertia.com.x, inertia.com.y, inertia.com.z = payload.com.tolist()
         self._payload.publish(message)
 
     def _send_plots(self, *torques: Vector | None) -> None:

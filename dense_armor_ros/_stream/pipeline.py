@@ -33,6 +33,7 @@ class Pipeline:
         names: The messages' names for the learner's joints; empty until they have been seen.
         others: The names in the latest message that was not this arm's.
         effort: The latest effort in Nm, with NaN where it is missing.
+        interval: The least time between two samples used, from `max_rate`.
         counts: Messages by their fate: `learned`, or the cause why not.
         recent: The URDF's, the predicted and the measured torque of the last few seconds.
     """
@@ -79,7 +80,7 @@ class Pipeline:
         self.learner.optimizer = settings.chosen
         self.learner.learning = settings.learning
         self.learner.contact_sensitivity = settings.contact_sensitivity
-        self._interval = 1.0 / settings.max_rate if settings.max_rate else 0.0
+        self.interval = 1.0 / settings.max_rate if settings.max_rate else 0.0
 
     def predict(self, message: Message) -> Vector | None:
         """Return the torques for a message, or None if it allows no prediction."""
@@ -92,10 +93,10 @@ class Pipeline:
             if cause == "repeated_stamp" and self._x:
                 return self._prediction
             return self._skip(cause)
-        if self._interval:
+        if self.interval:
             if clock.time < self._due - 0.5 * clock.period:
                 return self._skip("max_rate")
-            self._due = max(self._due, clock.time - 0.5 * self._interval) + self._interval
+            self._due = max(self._due, clock.time - 0.5 * self.interval) + self.interval
         if len(message.position) < self._length:
             return self._skip("no_position")
 

@@ -108,7 +108,8 @@ class Monitor:
         clock, found = self._pipeline.clock, {}
         latencies = sorted(self.latencies) or [0.0]
         count = len(latencies)
-        overruns = sum(latency > clock.period > 0.0 for latency in latencies)
+        deadline = max(clock.period, self._pipeline.interval)
+        overruns = sum(latency > deadline > 0.0 for latency in latencies)
         missed, self._missed = clock.missed - self._missed, clock.missed
         self._overruns += overruns
         advice = "set max_rate, or choose a lighter optimizer"

@@ -81,7 +81,13 @@ class ArmLearner:
     def predict_one(self, x: Sample) -> Vector:
         """Return the joint torques in Nm (N for a prismatic joint). Give the samples in order."""
         if x is not self._sample:
-            time, position, velocity = x
+            try:
+                time, position, velocity = x
+                time = float(time)
+            except (TypeError, ValueError):
+                raise SampleError(
+                    f"x must be a Sample(time, position, velocity), not {x!r}"
+                ) from None
             position = self._vector("position", position)
             if velocity is not None:
                 velocity = self._vector("velocity", velocity)

@@ -80,7 +80,12 @@ class GradientMethod:
 
 
 class LeastSquaresMethod:
-    """Gives recursive least squares every sample, in coordinates where the prior is 1."""
+    """Gives recursive least squares every sample, in coordinates where the prior is 1.
+
+    Attributes:
+        axes: The change of the parameters per unit of each weight.
+        stride: 0, since its steps cannot overshoot; NaN if the weights are no longer finite.
+    """
 
     stride = 0.0
 
@@ -101,7 +106,9 @@ class LeastSquaresMethod:
     def learn(self, state: Any, weights: Vector, errors: Vector, step: float) -> tuple[Any, Vector]:
         """Learn from the latest sample."""
         share = step / INDEPENDENT if step < INDEPENDENT else 1.0
-        return self.optimizer.learn(state, weights, self._rows(), errors, share)
+        state, weights = self.optimizer.learn(state, weights, self._rows(), errors, share)
+        self.stride = 0.0 * ddot(weights, weights)
+        return state, weights
 
     def uncertainty(self, state: Any) -> Vector:
         """Return the variance of the latest prediction that comes from the weights."""

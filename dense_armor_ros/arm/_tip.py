@@ -15,10 +15,15 @@ _LIGHTEST = 0.02  # kg; the centre of a lighter load is noise
 
 
 class Payload(NamedTuple):
-    """A load beyond the URDF: kilograms, negative if the arm is lighter, at a centre in metres."""
+    """A load beyond the URDF.
+
+    Attributes:
+        mass: In kg; negative if the arm is lighter than its URDF.
+        com: The centre of mass in the tip frame, in m; zero for a load under 20 g.
+    """
 
     mass: float
-    center: Vector
+    com: Vector
 
 
 def wrench_at_tip(robot: Robot, position: Vector, residual: Vector) -> Vector:

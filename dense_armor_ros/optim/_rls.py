@@ -16,6 +16,7 @@ _State = tuple[Array, Array, Array, Array]
 """The step count, a factor of the covariance, each output's noise variance, and its evidence."""
 
 _NOISE_MEMORY = 100.0  # samples
+_SCALE = {"at_least": 1e-12, "at_most": 1e12}  # so that squares stay finite
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,12 @@ class RecursiveLeastSquares(Optimizer):
     """
 
     forgetting: float = setting(1.0, "Share of the past kept at each sample.", above=0, at_most=1)
-    prior: float = setting(100.0, "Standard deviation of a weight before any data.", above=0)
-    noise: float = setting(1.0, "First guess at the noise's standard deviation.", above=0)
-    min_noise: float = setting(1e-4, "The least noise that is believed.", above=0)
-    outlier: float = setting(3.0, "Standard deviations from which an error counts less.", above=1)
+    prior: float = setting(100.0, "Standard deviation of a weight before any data.", **_SCALE)
+    noise: float = setting(1.0, "First guess at the noise's standard deviation.", **_SCALE)
+    min_noise: float = setting(1e-4, "The least noise that is believed.", **_SCALE)
+    outlier: float = setting(
+        3.0, "Standard deviations from which an error counts less.", above=1, at_most=1e12
+    )
 
     def init_state(self, dim: int, outputs: int = 1) -> _State:
         """Start from the prior, for `dim` weights and `outputs` rows a sample."""

@@ -1,0 +1,39 @@
+# For a machine without ROS. With ROS, use colcon: see docs/robot.md.
+PYTHON ?= python3
+VENV ?= .venv
+PINS ?= requirements/$(shell $(PYTHON) -c 'import sys; print("jazzy" if sys.version_info < (3, 11) else "kilted")').txt
+
+# Keep a sourced ROS out of the virtual environment, and DDS on this computer.
+unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION
+export ROS_AUTOMATIC_DISCOVERY_RANGE = LOCALHOST
+
+.PHONY: demo test lint bench bench-all $(VENV)
+
+demo: $(VENV)
+	$(VENV)/bin/torques demo
+
+test: $(VENV)
+	$(VENV)/bin/python -m pytest
+
+lint: $(VENV)
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+
+bench: $(VENV)
+	$(VENV)/bin/python -m benchmarks.step
+	$(VENV)/bin/python -m benchmarks.node
+
+# Takes half an hour, and needs RECORDINGS.
+bench-all: bench
+	for name in sudden_change accuracy contact tools endurance; do \
+		$(VENV)/bin/python -m benchmarks.$$name || exit; done
+
+$(VENV): $(VENV)/installed
+
+$(VENV)/installed: setup.py $(PINS)
+	$(PYTHON) -m venv $(VENV)
+	@echo "Installing the pinned packages into $(VENV); this takes a few minutes, once."
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $(PINS)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	touch $@
