@@ -89,6 +89,7 @@ def given_rows() -> Iterator[list[Any]]:
     for name, peer, most in (
         ("rls", faster, 1 / 20),
         ("ons", faster, 1 / 20),
+        ("rls", "padasip RLS", 1 / 20),
         ("sgd", "padasip LMS", 1 / 4),
     ):
         yield versus(f"{outputs} rows of {dim}, `{name}`", times[name], peer, times[peer], most)

@@ -23,7 +23,6 @@ from dense_armor_ros.errors import SampleError, SettingError
 
 _RECENT, _RECENT_SPACING = 250, 0.018  # samples kept for diagnostics, and seconds between them
 _SETTLED = 250  # samples learned after which the set of joints is fixed
-_FLOAT = np.dtype(float)
 
 
 class Pipeline:
@@ -100,9 +99,9 @@ class Pipeline:
         if len(message.position) < self._length:
             return self._skip("no_position")
 
-        position, velocity = np.asarray(message.position, _FLOAT)[index], None
+        position, velocity = np.asarray(message.position, np.float64)[index], None
         if len(message.velocity) >= self._length:
-            velocity = np.asarray(message.velocity, _FLOAT)[index]
+            velocity = np.asarray(message.velocity, np.float64)[index]
             if not 0.0 < ddot(velocity, velocity) < math.inf:  # drivers fill in NaN or zeros
                 velocity = None
         x = Sample(clock.time, position, velocity)
@@ -120,7 +119,7 @@ class Pipeline:
         if len(reported) < self._length:
             self.effort = np.full(len(self.names), math.nan)
         else:
-            self.effort = np.asarray(reported, _FLOAT)[self._index]
+            self.effort = np.asarray(reported, np.float64)[self._index]
         if self._scale is not None:
             self.effort *= self._scale
         effort, size = self.effort, ddot(self.effort, self.effort)

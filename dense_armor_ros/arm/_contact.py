@@ -77,7 +77,10 @@ class Contact:
             signal = self._less_zero(step)
 
         variance = spread.smoothed + self._floor
-        level = self._level(signal, variance)
+        self.level = level = self._level(signal, variance)
+        if level < _RELEASE and not (self.suspected or spread.still):  # the usual case
+            self._free, self._above = math.inf, None
+            return
         if level > _RELEASE:  # rare, so the allowance costs next to nothing
             if not self.active:
                 self._extra = self._allowance(signal)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dgemv
 
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._basis import Basis
@@ -42,7 +41,6 @@ class Estimator:
         self._least_squares = isinstance(optimizer, RecursiveLeastSquares)
         family: Any = LeastSquaresMethod if self._least_squares else GradientMethod
         self.method = method = family(optimizer, self._features, self.basis)
-        self._axes = method.axes.T
         self.restore(Fit(parameters, np.zeros(len(method.axes)), method.first_state()))
 
     def swap(self, optimizer: Optimizer) -> None:
@@ -60,7 +58,7 @@ class Estimator:
     def restore(self, fit: Fit) -> None:
         """Return to a `fit` of the present optimizer."""
         self._anchor, self._weights, self._state = fit
-        self.parameters = dgemv(1.0, self._axes, fit.weights, 1.0, fit.anchor)
+        self.parameters = self.method.parameters(fit.anchor, fit.weights)
 
     def uncertainty(self) -> Any:
         """Return the latest prediction's variance from the weights, in squared nominal errors."""
@@ -71,7 +69,7 @@ class Estimator:
         self._state, weights = self.method.learn(self._state, self._weights, errors, step)
         if weights is not self._weights:
             self._weights = weights
-            self.parameters = dgemv(1.0, self._axes, weights, 1.0, self._anchor)
+            self.parameters = self.method.parameters(self._anchor, weights)
 
     def shift(self, change: Vector) -> None:
         """Add a change that was found by other means."""

@@ -23,7 +23,6 @@ from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.optim import Optimizer
 
 _LARGEST_ERROR = (20.0 / UNIT) ** 2  # twenty effort limits, in squared nominal errors
-_FLOAT = np.dtype(float)
 
 
 class Sample(NamedTuple):
@@ -214,7 +213,7 @@ class ArmLearner:
 
     def _vector(self, name: str, values: ArrayLike) -> Vector:
         try:
-            vector = np.asarray(values, _FLOAT)
+            vector: Vector = np.asarray(values, np.float64)
         except (TypeError, ValueError):
             raise SampleError(f"{name} must be numbers, not {values!r}") from None
         if vector.shape != self._shape:

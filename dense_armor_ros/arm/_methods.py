@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy.linalg.blas import ddot, dscal
+from scipy.linalg.blas import daxpy, ddot, dgemv, dscal
 
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._basis import Basis
@@ -41,6 +41,7 @@ class GradientMethod:
         """Start with an empty batch."""
         self.optimizer, self._matrix, self._unit = optimizer, features.matrix, features.unit
         self.axes = basis.whitening @ basis.axes(features.prior)
+        self._transposed = self.axes.T
         self._per_joint = len(self.axes) / len(self._unit)
         self._sum = np.zeros(0)
         self._seconds, self._count, self.stride = 0.0, 0, 0.0
@@ -70,6 +71,10 @@ class GradientMethod:
         self.stride = ddot(change, change)
         return state, moved
 
+    def parameters(self, anchor: Vector, weights: Vector) -> Vector:
+        """Return `anchor + weights @ axes`."""
+        return dgemv(1.0, self._transposed, weights, 1.0, anchor)
+
     def uncertainty(self, state: Any) -> float:
         """Return 0: a gradient optimizer does not know how sure it is."""
         return 0.0
@@ -97,7 +102,9 @@ class LeastSquaresMethod:
         self._columns = np.zeros((len(self.axes), len(features.unit)))
         self._to_links, self._to_others = np.split(self._columns, [kept])
         self._from_links, self._from_others = np.split(features.matrix, [inertial])
-        self._scale = np.outer(np.r_[np.ones(kept), features.prior[inertial:]], 1 / features.unit)
+        self._diagonal = np.r_[np.ones(kept), features.prior[inertial:]]
+        self._scale = np.outer(self._diagonal, 1 / features.unit)
+        self._transposed = basis.links.T
 
     def first_state(self) -> Any:
         """Return the optimizer's state before any sample."""
@@ -109,6 +116,14 @@ class LeastSquaresMethod:
         state, weights = self.optimizer.learn(state, weights, self._rows(), errors, share)
         self.stride = 0.0 * ddot(weights, weights)
         return state, weights
+
+    def parameters(self, anchor: Vector, weights: Vector) -> Vector:
+        """Return `anchor + weights @ axes`, without multiplying the zeros of `axes`."""
+        kept, inertial = self._links.shape
+        parameters = dgemv(1.0, self._transposed, weights, 1.0, anchor)
+        return daxpy(
+            weights * self._diagonal, parameters, len(weights) - kept, 1.0, kept, 1, inertial
+        )
 
     def uncertainty(self, state: Any) -> Vector:
         """Return the variance of the latest prediction that comes from the weights."""

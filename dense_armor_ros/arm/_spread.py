@@ -30,6 +30,7 @@ class Spread:
 
     def __init__(self, size: int) -> None:
         """Start from a wide guess."""
+        self.settled = False
         self.restore(np.full((2, size), _FIRST_GUESS**2), 0.0)
 
     def restore(self, moving: Vector, seconds: float) -> None:

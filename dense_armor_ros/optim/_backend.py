@@ -23,18 +23,25 @@ class Backend(NamedTuple):
         factors: Takes `gram`, which it may overwrite, and the diagonal of `R` with its last entry
             apart. For `C` the Cholesky factor of `gram + R`, it gives `C⁻¹` and `(C + √R)⁻¹`.
         subtract_product: Gives `(matrix - left.T @ right) * scale`, as a new array.
+        subtract_outer: Gives `matrix - scale * outer(left, right)`, and may overwrite `matrix`.
+        with_axis: Gives `rows @ root`, and under it the row of `root` for one axis.
         each: Applies a function of three numbers along three vectors, and gives a row a result.
-        larger: Of two numbers.
+        smaller, larger: Of two numbers.
     """
 
     xp: Any
     factors: Callable[[Array, Any, Any], tuple[Array, Array]]
     subtract_product: Callable[[Array, Array, Array, Any], Array]
+    subtract_outer: Callable[[Array, Array, Array, Any], Array]
+    with_axis: Callable[[Array, Array, Any], Array]
+    dot: Callable[[Array, Array], Any]
+    integer: Callable[[Any], Any]
     each: Callable[[Any, Array, Array, Array], Any]
+    smaller: Callable[[Any, Any], Any]
     larger: Callable[[Any, Any], Any]
 
 
-# These two pass transposes, because BLAS is column-major, and have it work in place.
+# BLAS is column-major, so it is given transposes. Its last argument makes it work in place.
 
 
 def _factors(gram: Array, most: Any, last: float) -> tuple[Array, Array]:
@@ -51,11 +58,22 @@ def _subtract_product(matrix: Array, left: Array, right: Array, scale: float) ->
     return blas.dgemm(-scale, right.T, left.T, 1.0, (matrix * scale).T, 0, 1, 1).T
 
 
+def _with_axis(rows: Array, root: Array, axis: int) -> Array:
+    stacked = np.zeros((len(rows) + 1, len(root)))
+    stacked[:-1], stacked[-1, axis] = rows, 1.0
+    return stacked.dot(root)
+
+
 NUMPY = Backend(
     np,
     _factors,
     _subtract_product,
+    lambda matrix, left, right, scale: blas.dger(-scale, right, left, 1, 1, matrix.T, 1, 1, 1).T,
+    _with_axis,
+    blas.ddot,
+    int,
     lambda function, a, b, c: zip(*map(function, a.tolist(), b.tolist(), c.tolist())),  # noqa: B905
+    lambda a, b: a if a < b else b,
     lambda a, b: b if a < b else a,
 )
 
@@ -77,7 +95,12 @@ def _jax() -> Backend:
         jnp,
         factors,
         lambda matrix, left, right, scale: (matrix - left.T @ right) * scale,
+        lambda matrix, left, right, scale: matrix - scale * jnp.outer(left, right),
+        lambda rows, root, axis: jnp.vstack((rows @ root, jnp.asarray(root)[axis])),
+        jnp.dot,
+        lambda number: jnp.asarray(number, int),
         lambda function, a, b, c: function(a, b, c),
+        jnp.minimum,
         jnp.maximum,
     )
 

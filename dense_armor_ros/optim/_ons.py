@@ -9,12 +9,11 @@ import numpy as np
 from dense_armor_ros._declare import Spec, setting
 from dense_armor_ros.optim._backend import NUMPY, Array, Backend, backend_of
 from dense_armor_ros.optim._base import GradientOptimizer
-from dense_armor_ros.optim._inverse import absorb, project
+from dense_armor_ros.optim._forgetting import forget
 
 _State = tuple[Array, Array]
 """The step count, and a factor of the inverse: `A⁻¹ = root @ root.T`."""
 
-_ONE = np.ones(1)
 _NEWTON_STEPS = 25
 
 
@@ -60,12 +59,26 @@ class OnlineNewtonStep(GradientOptimizer):
         """Apply the equations above."""
         count, root = state
         backend = backend_of(weights, gradient, root)
-        projected = project(backend, root, gradient[None], count)
-        root, direction = absorb(backend, root, projected, (1.0,), _ONE, self.discount, self.eps)
-        weights = weights - direction / self.gamma
+        scale, axis, floor = forget(backend, len(root), count, self.discount, self.eps)
+        root = backend.xp.multiply(root, scale)
+        root, _, _ = _add_outer(backend, root, root[axis].copy(), floor)
+        root, direction, length = _add_outer(backend, root, gradient.dot(root), 1.0)
+        weights = weights - direction * (length / self.gamma)
         if self.D is not None:
             weights = _into_ball(backend, root, weights, self.D / 2.0)
         return (count + 1.0, root), weights
+
+
+def _add_outer(
+    backend: Backend, root: Array, seen: Array, weight: Array
+) -> tuple[Array, Array, Array]:
+    """Add `weight * x xᵀ` to `A`, given `seen = x @ root`, by Potter's rank-one update.
+
+    Returns the new root, and a vector and a number whose product is the new `A⁻¹ x`.
+    """
+    total, direction = 1.0 + weight * backend.dot(seen, seen), root.dot(seen)
+    root = backend.subtract_outer(root, direction, seen, weight / (total + total**0.5))
+    return root, direction, 1.0 / total
 
 
 def _into_ball(backend: Backend, root: Array, point: Array, radius: float) -> Array:

@@ -10,7 +10,7 @@ from dense_armor_ros._declare import setting
 from dense_armor_ros.errors import SampleError
 from dense_armor_ros.optim._backend import Array, backend_of
 from dense_armor_ros.optim._base import Optimizer
-from dense_armor_ros.optim._inverse import absorb, project
+from dense_armor_ros.optim._forgetting import forget
 
 _State = tuple[Array, Array, Array, Array]
 """The step count, a factor of the covariance, each output's noise variance, and its evidence."""
@@ -68,25 +68,32 @@ class RecursiveLeastSquares(Optimizer):
     ) -> tuple[_State, Array]:
         """Do the arithmetic of `update`, counting the sample as `share` of an independent one."""
         count, root, noise, evidence = state
-        backend = backend_of(weights, rows, errors, root)
-        larger = backend.larger
+        backend = backend_of(rows, errors, root)
+        smaller, larger = backend.smaller, backend.larger
         evidence = evidence * (1.0 - 1.0 / _NOISE_MEMORY) ** share + share
         rate, limit, least = share / evidence, self.outlier**2, self.min_noise**2
 
         def weigh(noise: Array, uncertainty: Array, error: Array) -> tuple[Array, Array]:
             """Return the variance to give one output's error, and its next noise."""
             expected, square = noise + uncertainty, error * error
-            usual = -larger(-square, -limit * expected)
+            usual = smaller(square, limit * expected)
             # An outlier gets the noise that would make it usual. An error tells of the noise only
             # as far as the weights' uncertainty does not explain it.
             gain = noise / expected
             following = noise + rate * gain * gain * (usual - expected)
             return (noise + (square - usual) / limit) / share, larger(following, least)
 
-        projected = project(backend, root, rows, count)
-        variances, noise = backend.each(weigh, noise, projected[1].diagonal()[:-1], errors)
-        keep, floor = self.forgetting**share, self.prior**-2.0
-        root, direction = absorb(backend, root, projected, variances, errors, keep, floor)
+        # Potter's square-root update, for all rows at once and one more that stands for the prior.
+        scale, axis, floor = forget(
+            backend, len(root), count, self.forgetting**share, self.prior**-2.0
+        )
+        seen = backend.with_axis(rows, root, axis)
+        gram = seen.dot(seen.T)
+        variances, noise = backend.each(weigh, noise, gram.diagonal()[:-1], errors)
+        whiten, shrink = backend.factors(gram, variances, 1.0 / (floor + 1e-30))
+        gain = whiten.dot(seen).dot(root.T)
+        root = backend.subtract_product(root, gain, shrink.dot(seen), scale)
+        direction = whiten[:, :-1].dot(errors).dot(gain)
         return (count + 1.0, root, backend.xp.array(noise), evidence), weights - direction
 
     def variance(self, state: _State, rows: Array) -> Array:
