@@ -7,8 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import rclpy.task
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
@@ -40,10 +38,10 @@ class Saver:
         self._thread = ThreadPoolExecutor(1)
         self._job: Future[None] | None = None
         self._saves, self._error = 0, ""
-        # In a group of its own, so that samples go on while a request waits for the disk.
-        node.create_service(
-            Trigger, "~/save", self._on_save, callback_group=ReentrantCallbackGroup()
-        )
+        # Samples must go on while a request waits for the disk, and Jazzy's EventsExecutor cannot
+        # await a callback. So the response is held back where the executor would send it.
+        service: Any = node.create_service(Trigger, "~/save", lambda _, response: response)
+        self._send, service.send_response = service.send_response, self._on_save
         if self.path:
             node.create_timer(settings.checkpoint_period, self._on_timer, clock=STEADY)
 
@@ -79,17 +77,19 @@ class Saver:
         if (not self._job or self._job.done()) and (job := self._start()):
             self._background.when_done(job, self._finish)
 
-    async def _on_save(self, _: Any, response: Any) -> Any:
-        if not (job := self._start()):
-            response.message = (
-                "nothing to save: no joint states yet"
-                if self.path
-                else "nowhere to save: start the node with the parameter `checkpoint`"
-            )
-            return response
-        written: Any = rclpy.task.Future(executor=self._node.executor)
-        self._background.when_done(job, written.set_result)
-        await written
-        self._finish(job)
-        response.success, response.message = not self._error, self._error or f"saved '{self.path}'"
-        return response
+    def _on_save(self, response: Any, request_id: Any) -> None:
+        def answer(job: Future[None]) -> None:
+            self._finish(job)
+            response.success = not self._error
+            response.message = self._error or f"saved '{self.path}'"
+            self._send(response, request_id)
+
+        if job := self._start():
+            self._background.when_done(job, answer)
+            return
+        response.message = (
+            "nothing to save: no joint states yet"
+            if self.path
+            else "nowhere to save: start the node with the parameter `checkpoint`"
+        )
+        self._send(response, request_id)
