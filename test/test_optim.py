@@ -226,3 +226,13 @@ def test_the_library_imports_neither_jax_nor_ros():
         "assert not {'jax', 'rclpy'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("discount", [0.99, 0.999, 0.9999])
+def test_a_discount_forgets_at_its_rate_down_to_eps(discount):
+    optimizer, zero = OnlineNewtonStep(eps=1.0, discount=discount), np.zeros(2)
+    state, _ = optimizer.update(optimizer.init_state(2), zero, [10.0, 0.0])
+    for _ in range(round(1 / (1 - discount))):
+        state, _ = optimizer.rule(state, zero, zero)
+    curvatures = -1e-3 / optimizer.update(state, zero, [1e-3, 1e-3])[1]
+    np.testing.assert_allclose(curvatures, [1 + 100 / math.e, 1], rtol=0.03)

@@ -15,6 +15,7 @@ _State = tuple[Array, Array]
 """The step count, and a factor of the inverse: `A⁻¹ = root @ root.T`."""
 
 _NEWTON_STEPS = 25
+_PORTIONS = 200  # a saved-up discount stays under 1 / (dim + this)
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,25 @@ class OnlineNewtonStep(GradientOptimizer):
         """Apply the equations above."""
         count, root = state
         backend = backend_of(weights, gradient, root)
-        scale, axis, floor = forget(backend, len(root), count, self.discount, self.eps)
-        root = backend.xp.multiply(root, scale)
-        root, _, _ = _add_outer(backend, root, root[axis].copy(), floor)
+        root = self._discounted(backend, root, count)
         root, direction, length = _add_outer(backend, root, gradient.dot(root), 1.0)
         weights = weights - direction * (length / self.gamma)
         if self.D is not None:
             weights = _into_ball(backend, root, weights, self.D / 2.0)
         return (count + 1.0, root), weights
+
+    def _discounted(self, backend: Backend, root: Array, count: Array) -> Array:
+        """Return a new root. A slight discount is saved up, since applying it doubles the cost."""
+        dim = len(root)
+        every = backend.larger(1.0, 1.0 // ((1.0 - self.discount) * (dim + _PORTIONS) + 1e-9))
+        due = (count + 1.0) % every == 0.0
+        if backend is NUMPY and not due:
+            return root.copy()
+        scale, axis, floor = forget(
+            backend, dim, count // every, self.discount ** (every * due), self.eps
+        )
+        root = backend.xp.multiply(root, scale)
+        return _add_outer(backend, root, root[axis].copy(), floor)[0]
 
 
 def _add_outer(
