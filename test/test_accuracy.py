@@ -30,6 +30,12 @@ def test_live_error_of_every_optimizer(optimizer_name, recording):
     assert result.summary()["rmse"] <= 0.65
 
 
+def test_jittered_stamps_at_1_khz_upset_no_optimizer(optimizer_name):
+    settings = PANDA_1KHZ.settings(optimizer_name)
+    result, _ = score(settings, PANDA_1KHZ.messages(), PANDA_1KHZ.freeze, True)
+    assert result.summary()["rmse"] <= 0.7
+
+
 @pytest.mark.parametrize("recording", [BAG, PANDA_50HZ, PANDA_1KHZ], ids=str)
 def test_free_motion_shows_the_missing_hand_and_no_contact_or_problem(recording):
     pipeline = Pipeline(recording.settings())

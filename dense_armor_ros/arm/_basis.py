@@ -9,10 +9,9 @@ from scipy.linalg import block_diag
 
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros.arm._features import Features
-from dense_armor_ros.arm._kinematics import ALTERNATIVES
+from dense_armor_ros.arm._kinematics import DISAGREEMENT
 
 _STATES = 400
-_DISAGREEMENT = 0.35  # of the velocity limit, a second: how far the filters differ
 
 # Squared nominal errors that one prior standard deviation along a direction must move the torque:
 _UNSEEN = 0.05  # to be kept
@@ -41,10 +40,11 @@ def find_basis(robot: Robot, features: Features) -> Basis:
     """Diagonalize the features' Gram matrix over states spread across the limits."""
     rng, prior = np.random.RandomState(0), features.prior
     gram = np.zeros((len(prior), len(prior)))
+    disagreement = np.outer(DISAGREEMENT, robot.speed)
     for position, velocity, acceleration in robot.typical_states(_STATES):
         velocity = velocity * rng.uniform()  # arms spend much of their time going slowly
         direction = np.sign(velocity + 0.05 * rng.standard_normal(robot.size))
-        alternatives = _DISAGREEMENT * robot.speed * rng.standard_normal((ALTERNATIVES, robot.size))
+        alternatives = disagreement * rng.standard_normal(disagreement.shape)
         features.compute(position, velocity, acceleration, direction, alternatives)
         scaled = features.matrix / features.unit
         gram += scaled @ scaled.T / _STATES

@@ -30,6 +30,8 @@ _OF_VELOCITY = (
 )
 _OF_POSITION = ((0.004,), (0.01,), (0.04,))
 ALTERNATIVES = len(_OF_VELOCITY) + len(_OF_POSITION)
+DISAGREEMENT = np.array([3.0, 0.7] + 6 * [0.35] + [30.0, 12.0, 3.0])
+"""How far each may stray, in velocity limits a second: the quick ones amplify jittered stamps."""
 PLAIN = _OF_VELOCITY.index((0.035,))
 """Which alternative the URDF's own torque uses: the best before any mix is learned."""
 FAST = _OF_VELOCITY.index((0.012,))
