@@ -31,7 +31,7 @@ class Narrator:
         if second_over and "urdf_rmse_nm" in diagnostics:
             self._say(
                 f"error {(sum(self._squares) / len(self._squares)) ** 0.5:5.2f} Nm   "
-                f"URDF alone {float(diagnostics['urdf_rmse_nm']):5.2f} Nm   "
+                f"URDF alone, over 5 s {float(diagnostics['urdf_rmse_nm']):5.2f} Nm   "
                 f"latency {float(diagnostics['latency_p50_us']):4.0f} us   "
                 f"payload {step.payload_mass:+.2f} kg"
             )

@@ -92,7 +92,8 @@ def draw_comparison(
             axis.bar(places, values, width, label=model, color=next(colors))
         axis.set_ylabel(f"{kind} RMSE, Nm")
         axis.set_xticks(range(len(joints)), [_plain(joint) for joint in joints], fontsize=8)
-    axes[0].legend(ncol=len(errors), frameon=False, fontsize=9)
+    axes[0].margins(y=0.15)  # room for the legend
+    axes[0].legend(loc="upper center", ncol=len(errors), frameon=False, fontsize=9)
     _save(figure, path)
 
 
