@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40
@@ -20,6 +23,13 @@ def test_frozen_error_with_the_defaults(torques, recording, most):
     )
     assert summary["rmse"] <= most
     assert recording is TX40 or 0.90 <= summary["within_2_stddev"] <= 0.99
+
+
+def test_placeholder_effort_limits_cost_little(torques, tmp_path):
+    urdf = Path(TX40.settings().urdf).read_text(encoding="utf-8")
+    (tmp_path / "a.urdf").write_text(re.sub('effort="[^"]*"', 'effort="0"', urdf), encoding="utf-8")
+    summary = torques.json("replay", TX40.path, "--freeze-after", 6, "--urdf", "a.urdf")
+    assert summary["rmse"] <= 3.6
 
 
 @pytest.mark.parametrize("recording", [BAG, PANDA_50HZ], ids=str)

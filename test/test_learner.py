@@ -1,5 +1,7 @@
+import copy
 import dataclasses
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -52,6 +54,27 @@ def test_the_same_defaults_serve_other_arms(kinds, friction):
     result = run(ArmLearner(rig.urdf), wrapped)
     assert result.rmse(20.0) < 0.3 * result.rmse(20.0, of="urdf_error")
     assert not result.contact.any()
+
+
+@pytest.mark.parametrize("effort", [0.0, 3.0, 1000.0])
+def test_the_data_sets_the_scale_where_the_urdf_cannot(optimizer_name, effort):
+    rig = Rig(chain(3, mass=1.0, effort=effort), friction=15.0, noise=0.3)
+    learner, readings = ArmLearner(rig.urdf, optimizer_name), list(rig.arm(30.0).readings())
+    run(learner, readings[:1000])
+    copied, result = (run(each, readings[1100:]) for each in (copy.copy(learner), learner))
+    assert result.rmse() < 0.3 * result.rmse(of="urdf_error")
+    assert not result.contact.any()
+    np.testing.assert_array_equal(result.error, copied.error)
+    learner.reset()
+    np.testing.assert_array_equal(learner._features.strength, learner._robot.strength)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_goes_on_as_the_original_does(trained, readings, duplicate):
+    learner = trained()
+    learner.learning = False
+    twin = duplicate(learner)
+    np.testing.assert_array_equal(*(predictions(each, readings[:50]) for each in (learner, twin)))
 
 
 def test_a_prediction_uses_neither_its_own_effort_nor_anything_later(optimizer_name, readings):

@@ -34,11 +34,14 @@ class Lessons(NamedTuple):
 def collect_lessons(settings: Settings, messages: Sequence[Message], split: float) -> Lessons:
     """Replay once, and keep about 50 samples a second. Those that were not learned are left out."""
     pipeline = Pipeline(settings)
-    train, test, last, learned = [], [], -math.inf, 0
+    train: list[tuple[Vector, Vector, float]] = []
+    test, last, learned, features = [], -math.inf, 0, pipeline.learner._features
     for step in play(pipeline, messages, split):
         was_learned, learned = pipeline.counts["learned"] > learned, pipeline.counts["learned"]
         if step.urdf is None or step.time - last < BATCH:
             continue
+        if features is not pipeline.learner._features:  # it has started again, at another scale
+            train.clear()
         estimator, features = pipeline.learner._estimator, pipeline.learner._features
         rows, target = (estimator.method.axes @ features.matrix).T, step.measured - step.urdf
         if step.time >= split:
@@ -52,7 +55,6 @@ def collect_lessons(settings: Settings, messages: Sequence[Message], split: floa
     if not train or not test:
         raise RecordingError(f"tune needs samples to learn from before {split:g} s, and more after")
 
-    train = [lesson for lesson in train if lesson[0].shape == test[-1][0].shape]
     lessons = Lessons(
         *map(np.array, zip(*train, strict=True)), *map(np.array, zip(*test, strict=True))
     )

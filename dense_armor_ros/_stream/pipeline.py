@@ -123,7 +123,7 @@ class Pipeline:
         if self._scale is not None:
             self.effort *= self._scale
         effort, size = self.effort, ddot(self.effort, self.effort)
-        if not 0.0 < size < self._largest:
+        if not 0.0 < size < learner._largest_effort:
             finite = np.isfinite(effort).all()
             self._skip("zero_effort" if not size else "out_of_range" if finite else "no_effort")
             return False
@@ -160,7 +160,6 @@ class Pipeline:
         scales = np.resize(settings.effort_scale or 1.0, len(self.joints))
         scale = scales[[self.joints.index(joint) for joint in joints]]
         self._scale = None if (scale == 1.0).all() else scale
-        self._largest = float(np.sum((20.0 * self.learner._robot.strength) ** 2))
         self._x = None
         self.recent.clear()
 

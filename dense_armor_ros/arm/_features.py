@@ -34,16 +34,16 @@ class Features:
     effects; the wrist's coupling.
 
     Attributes:
-        unit: Each joint's nominal error in Nm.
+        strength, unit: Each joint's effort limit and nominal error, in Nm.
         prior: Each parameter's standard deviation before any data.
         matrix: The features of the latest state; each computation overwrites it.
         inertia: The mass matrix of that state.
     """
 
-    def __init__(self, robot: Robot) -> None:
-        """Lay out the matrix, and derive the prior from the masses and limits."""
+    def __init__(self, robot: Robot, strength: Vector) -> None:
+        """Lay out the matrix, and derive the prior from the masses and each joint's strength."""
         self._robot, size = robot, robot.size
-        self.unit = UNIT * robot.strength
+        self.strength, self.unit = strength, UNIT * strength
         mix, own = 10 * size, 10 * size + ALTERNATIVES
         coupled = own + _OWN * size
         wrist = size > 1
@@ -81,7 +81,7 @@ class Features:
                 _FRICTION * unit,
                 _MINOR * unit,
                 _MINOR * unit,
-                _MINOR * unit / (0.3 * robot.strength),
+                _MINOR * unit / (0.3 * strength),
                 np.full(size, _OWN_LAG),
                 _OFFSET * unit,
             ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +51,8 @@ class ArmLearner:
 
     Attributes:
         learning: While False, no effort changes a prediction. Contact is still detected.
+
+    A copy or a pickle holds what a checkpoint holds, so its filters start afresh.
     """
 
     def __init__(
@@ -67,15 +69,18 @@ class ArmLearner:
         if len(gravity) != 3:
             raise SettingError(f"gravity must have 3 values, not {len(gravity)}")
         self._robot = robot = Robot(Urdf(urdf), joints, gravity, tip_frame)
-        self._features = features = Features(robot)
-        self._estimator = Estimator(features, find_basis(robot, features), choose(optimizer))
-        self._kinematics = Kinematics(robot)
-        self._trainer = Trainer(robot, self._kinematics, features, self._estimator)
-        self._shape, self._unit = (robot.size,), features.unit
-        self._largest_correction = float(np.sum((2.0 * robot.strength) ** 2))
+        self._kinematics, self._shape = Kinematics(robot), (robot.size,)
+        self._urdf_torque, self._correction = np.zeros((2, robot.size))
         self._sample: Sample | None = None
-        self._urdf_torque, self._correction, self._error = np.zeros((3, robot.size))
+        self._largest_correction = self._largest_effort = 0.0
+        self._build(robot.strength, choose(optimizer))
         self.learning = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Go through a snapshot: the parts share memory, which their copies would not."""
+        from dense_armor_ros.arm._snapshot import rebuild, take_snapshot
+
+        return rebuild, (take_snapshot(self),), {"learning": self.learning}
 
     def predict_one(self, x: Sample) -> Vector:
         """Return the joint torques in Nm (N for a prismatic joint). Give the samples in order."""
@@ -117,7 +122,10 @@ class ArmLearner:
             raise SampleError("a plan needs three arrays of numbers, of one shape") from None
         if plan.ndim not in (2, 3) or plan.shape[-1:] != self._shape:
             raise SampleError(f"a plan needs {self._shape[0]} values a point, not {plan.shape[1:]}")
-        features, parameters = Features(self._robot), self._estimator.parameters
+        features, parameters = (
+            Features(self._robot, self._robot.strength),
+            self._estimator.parameters,
+        )
         torques = np.empty(plan.shape[1:])
         points = zip(*plan.reshape(3, -1, *self._shape), strict=True)
         for index, point in enumerate(points):
@@ -131,6 +139,7 @@ class ArmLearner:
 
     def reset(self) -> None:
         """Forget everything learned, and return to the URDF."""
+        self._rescale(self._robot.strength)
         self._estimator.start(self.optimizer, np.zeros(len(self._features.prior)))
         self._trainer.reset()
 
@@ -196,11 +205,31 @@ class ArmLearner:
         if x is not self._sample:
             self.predict_one(x)
         urdf_error = (self._urdf_torque - effort) / self._unit
-        squared = ddot(urdf_error, urdf_error)
-        if not squared < _LARGEST_ERROR:
+        if not ddot(urdf_error, urdf_error) < _LARGEST_ERROR:
             raise SampleError(f"effort must be finite and near the limits: {effort.tolist()}")
         self._error, self._sample = self._correction / self._unit + urdf_error, None
-        return self._trainer.take(self._error, squared, learn)
+        cause = self._trainer.take(self._error, urdf_error, learn)
+        if self._trainer.scale.needed is not None:
+            self._rescale(self._trainer.scale.needed)
+        return cause
+
+    def _build(self, strength: Vector, optimizer: Optimizer) -> None:
+        """Make every part whose scale follows from the joints' strength."""
+        robot = self._robot
+        self._features = features = Features(robot, strength)
+        self._estimator = Estimator(features, find_basis(robot, features), optimizer)
+        self._trainer = Trainer(robot, self._kinematics, features, self._estimator)
+        self._unit, self._error = features.unit, np.zeros(robot.size)
+        self._largest_correction = float(np.sum((2.0 * strength) ** 2))
+        self._largest_effort = float(np.sum((20.0 * strength) ** 2))
+        self._sample = None
+
+    def _rescale(self, strength: Vector) -> None:
+        """Start again from the URDF if the strength is a new one."""
+        if not np.array_equal(strength, self._features.strength):
+            sensitivity, matrix = self.contact_sensitivity, self._features.matrix
+            self._build(strength, self.optimizer)
+            self.contact_sensitivity, self._features.matrix[:] = sensitivity, matrix
 
     def _recover(self) -> Vector:
         """Replace an absurd correction: by the last good state's, or failing that by none."""

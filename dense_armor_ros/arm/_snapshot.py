@@ -38,6 +38,7 @@ def take_snapshot(learner: ArmLearner) -> Snapshot:
         "roughness": trainer.roughness,
     }
     arrays = {
+        "strength": learner._features.strength,
         **estimator.basis._asdict(),
         "anchor": fit.anchor,
         "weights": fit.weights,
@@ -65,13 +66,16 @@ def rebuild(snapshot: Snapshot) -> ArmLearner:
 def restore(learner: ArmLearner, snapshot: Snapshot) -> None:
     """Put a snapshot into a new learner of the same robot. Raise ValueError if it does not fit."""
     facts, arrays = snapshot
-    estimator, trainer = learner._estimator, learner._trainer
 
     def stored(name: str, like: Any) -> Any:
         array = arrays[name].astype(float)
         if array.shape != np.shape(like) or not np.isfinite(array).all():
             raise ValueError(f"'{name}' is not finite, or has the wrong shape {array.shape}")
         return array if array.ndim else float(array)
+
+    strength = learner._robot.strength
+    learner._rescale(np.maximum(stored("strength", strength), 0.5 * strength))
+    estimator, trainer = learner._estimator, learner._trainer
 
     # Rounding decides the basis among its equals, so the stored one is used and not a new one.
     links, others = arrays["links"], len(estimator.basis.whitening) - len(estimator.basis.links)

@@ -16,10 +16,12 @@ from dense_armor_ros.arm._guard import Guard
 from dense_armor_ros.arm._kinematics import LONGEST_STEP, Kinematics
 from dense_armor_ros.arm._lasting import LastingChange
 from dense_armor_ros.arm._rest import Rest
+from dense_armor_ros.arm._scale import Scale
 from dense_armor_ros.arm._spread import Spread
 
 _WARM_UP = 0.3  # s that the filters need after a start or a gap
 _FIRST_MOTION = 5.0  # s that show how much friction there is; later the URDF may lack a load
+_EVERY_JOINT = 20.0  # s of motion in which each joint may show that its limit is too low
 _FRICTION_PER_ERROR = 0.35  # priors of friction for each nominal error of the URDF
 
 
@@ -48,7 +50,7 @@ class Trainer:
         """Forget the residuals so far, because the model is a new one."""
         self._lasting = LastingChange(self._robot, self._features)
         self.rest, self.spread = Rest(self._robot.size), Spread(self._robot.size)
-        self.roughness = 1.0
+        self.scale, self.roughness = Scale(self._features.strength), 1.0
         self.contact.release()
         self.guard.trust()
 
@@ -60,10 +62,10 @@ class Trainer:
         self.spread.select(self.rest.still)
         return self.rest.still
 
-    def take(self, error: Vector, urdf_error: float, learn: bool) -> str | None:
+    def take(self, error: Vector, urdf_error: Vector, learn: bool) -> str | None:
         """Take the latest sample, and return why it was not learned.
 
-        `error` is the model's and `urdf_error` the URDF's squared norm, in nominal errors.
+        `error` is the model's and `urdf_error` the URDF's, in nominal errors.
         """
         step, contact = (
             self._untaken if self._untaken < LONGEST_STEP else LONGEST_STEP,
@@ -84,7 +86,9 @@ class Trainer:
         if self.rest.still and self.rest.teaches_nothing(error, step, self.spread.raw):
             return "at_rest"
         guard, squared = self.guard, ddot(error, error)
-        guard.observe(squared, urdf_error, step)
+        guard.observe(squared, ddot(urdf_error, urdf_error), step)
+        if self.spread.seconds < _EVERY_JOINT and not self.loads:
+            self.scale.observe(urdf_error, self.spread.seconds)
         if self.spread.seconds < _FIRST_MOTION:
             self._expect_friction()
         self._estimator.learn(error, step)
