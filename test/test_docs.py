@@ -1,0 +1,80 @@
+"""The examples in the manual and the docstrings run, and its tables agree with the code."""
+
+import doctest
+import importlib
+import re
+import shlex
+import shutil
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from dense_armor_ros._params_file import read_params
+from dense_armor_ros._settings import PARAMETERS, Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(rf"```{language}\n(.*?) *```", page.read_text(encoding="utf-8"), re.DOTALL)
+    return [textwrap.dedent(block) for block in found]
+
+
+def pages_with(language, text=""):
+    pages = [page for page in PAGES if any(text in block for block in blocks(page, language))]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pages_with("python")
+def test_the_python_examples_run(page, torques, arm_csv):
+    torques("replay", arm_csv, "--save", "arm.npz")
+    namespace = {"__name__": __name__}
+    for block in blocks(page, "python"):
+        if "import jax" in block:
+            pytest.importorskip("jax")
+        exec(block, namespace)
+    assert len(namespace) > 2
+
+
+@pages_with("sh", "torques ")
+def test_the_commands_run(page, torques, arm_csv):
+    shutil.copy(arm_csv, "arm.csv")
+    for line in re.findall("^torques (.*)", "".join(blocks(page, "sh")), re.MULTILINE):
+        if line.startswith("tune"):
+            pytest.importorskip("jax")
+        assert torques(*shlex.split(line)).out
+
+
+@pages_with("yaml")
+def test_the_parameter_files_are_valid(page, tmp_path):
+    for block in blocks(page, "yaml"):
+        (tmp_path / "p.yaml").write_text(block)
+        assert Settings().changed(read_params(tmp_path / "p.yaml")) != Settings()
+
+
+@pytest.mark.parametrize(
+    "path",
+    [p for p in sorted(ROOT.glob("dense_armor_ros/**/*.py")) if b">>>" in p.read_bytes()],
+    ids=lambda p: p.stem,
+)
+def test_the_docstring_examples_hold(path):
+    name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    failed, attempted = doctest.testmod(importlib.import_module(name))
+    assert attempted > failed == 0
+
+
+def test_the_parameter_table_follows_the_declarations():
+    text = (ROOT / "docs/interface.md").read_text(encoding="utf-8")
+    for name, spec in PARAMETERS.items():
+        value = Settings().value(name)
+        shown = str(list(value) if isinstance(value, tuple) else value).lower()
+        row = f"| {spec.doc} | {spec.limits} | {'yes' * spec.live} |"
+        assert re.search(rf"\| `{name}` \|.*{re.escape(shown)}.*{re.escape(row)}", text), name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
