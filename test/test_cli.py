@@ -138,6 +138,27 @@ def test_compare_shows_every_optimizer_beside_the_urdf(torques, arm_csv):
     assert compared["live"]["rmse"] < compared["frozen"]["rmse"] == replayed["rmse"]
 
 
+@pytest.mark.parametrize("command", [["compare"], ["tune", "--out", "t.yaml", "--trials", 2]])
+def test_compare_and_tune_warn_as_replay_does(torques, arm_csv, command):
+    pytest.importorskip("jax")
+    Path("p.yaml").write_text("/**: {ros__parameters: {effort_scale: [-1.0]}}")
+    assert torques(*command, arm_csv, "--params", "p.yaml").err.count("looks negated") == 1
+    assert "nothing to learn from" in torques.error(*command, arm_csv, "--freeze-after", 0.1)
+
+
+def test_tune_writes_no_setting_that_diverges(torques, arm_csv):
+    pytest.importorskip("jax")
+    Path("p.yaml").write_text("/**: {ros__parameters: {optimizer: sgd, sgd.lr: 9}}")
+    output = torques("tune", arm_csv, "--params", "p.yaml", "--out", "t.yaml", code=1)
+    assert "start from a smaller step" in output.err
+    assert not Path("t.yaml").exists()
+
+
+def test_replay_warns_of_a_leap_in_the_stamps(torques, arm_csv):
+    Path("a.csv").write_text(arm_csv.read_text().replace("\n0.0,", "\n-1000,"))
+    assert "the stamps leap ahead by 1e+03 s" in torques("replay", "a.csv").err
+
+
 def test_replay_gives_the_score_that_tune_reports(torques, arm_csv, optimizer_name):
     pytest.importorskip("jax")
     tuned = torques.json(

@@ -54,6 +54,12 @@ def test_a_csv_as_users_save_it_reads_like_a_clean_one(arm_csv, tmp_path, form):
     np.testing.assert_array_equal(read(tmp_path / "a.csv"), read(arm_csv))
 
 
+def test_a_named_column_beside_libfrankas_is_an_extra_one(tmp_path):
+    (tmp_path / "a.csv").write_text("time,q0,tau_J0,gripper/position\n0,1,2,3\n")
+    ((message, _),) = read_recording(tmp_path / "a.csv", ["a"])
+    assert (message.names, *message.position, *message.effort) == (["a"], 1, 2)
+
+
 def test_empty_cells_and_absent_columns_are_nan(tmp_path):
     (tmp_path / "a.csv").write_text("time,a/position,a/effort\n0,1,\n1,,2\n")
     first, second = (message for message, _ in read_recording(tmp_path / "a.csv", ["a"]))

@@ -6,6 +6,7 @@ import json
 from argparse import Namespace
 from typing import Any
 
+from dense_armor_ros._cli.cautions import cautions, warn
 from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
 from dense_armor_ros._cli.pictures import draw_comparison
 from dense_armor_ros._cli.playback import default_split, score
@@ -23,12 +24,16 @@ def run(options: Namespace) -> None:
     split = default_split(settings, messages) if split is None else split
 
     results: dict[str, dict[str, Any]] = {}
+    doubts: list[str] = []
     with progress("comparing") as advance:
         for name in settings.optimizers:
-            chosen = settings.changed({"optimizer": name})
-            runs = {kind: score(chosen, messages, split, kind == "frozen")[0] for kind in _KINDS}
-            results[name] = {kind: run.summary() for kind, run in runs.items()}
+            chosen, results[name] = settings.changed({"optimizer": name}), {}
+            for kind in _KINDS:
+                result, pipeline = score(chosen, messages, split, kind == "frozen")
+                results[name][kind] = result.summary()
+                doubts += cautions(pipeline)
             advance(len(results) / len(settings.optimizers))
+    warn(doubts)
 
     last = results[name]["live"]
     heads = [*last["joints"], "all"]

@@ -6,9 +6,9 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
+from dense_armor_ros._cli.cautions import cautions
 from dense_armor_ros._cli.score import Score
 from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.health import problems
 from dense_armor_ros._stream.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.step import Step
@@ -41,7 +41,7 @@ def play(
             now, pipeline.names, predicted, pipeline.effort, contact, mass, stddev, urdf, seconds
         )
     if not any_predicted:
-        causes = "; ".join(text for _, text in problems(pipeline, pipeline.counts))
+        causes = "; ".join(cautions(pipeline))
         raise RecordingError(f"no sample is usable: {causes or dict(pipeline.counts)}")
 
 
@@ -53,11 +53,13 @@ def score(
     for step in play(pipeline, messages, split if frozen else None):
         result.add(step)
     if not result.scored:
-        raise RecordingError(
-            f"nothing to score: no usable effort after {split:g} s, "
-            f"in a recording of {pipeline.clock.elapsed:.3g} s"
-        )
-    return result, pipeline
+        lack = f"nothing to score after {split:g} s"
+    elif not pipeline.counts["learned"]:
+        lack = f"nothing to learn from before {split:g} s"
+    else:
+        return result, pipeline
+    length = f"{lack}, in a recording of {pipeline.clock.elapsed:.3g} s"
+    raise RecordingError("; ".join([length, *cautions(pipeline)]))
 
 
 def default_split(settings: Settings, messages: Sequence[Message]) -> float:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import json
-import sys
 from argparse import Namespace
 from typing import Any
 
 from dense_armor_ros import checkpoint
+from dense_armor_ros._cli.cautions import cautions, warn
 from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
 from dense_armor_ros._cli.pictures import Trace
 from dense_armor_ros._cli.playback import play
@@ -17,7 +17,6 @@ from dense_armor_ros._cli.score import Score
 from dense_armor_ros._cli.terminal import print_table
 from dense_armor_ros._files import replacing
 from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.health import problems
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm._optimizers import OPTIMIZERS, name_of
 
@@ -51,7 +50,7 @@ def run(options: Namespace) -> None:
         "skipped": skipped,
         "rollbacks": pipeline.learner._trainer.guard.rollbacks,
     }
-    _warn(pipeline, summary, options.freeze_after)
+    warn(cautions(pipeline, options.freeze_after))
     if options.json:
         print(json.dumps(summary, indent=2))
     else:
@@ -64,16 +63,6 @@ def _stored_settings(options: Namespace) -> Settings | None:
         return None
     optimizer = checkpoint.load(options.load).optimizer
     return Settings(name_of(optimizer), optimizers=OPTIMIZERS | {name_of(optimizer): optimizer})
-
-
-def _warn(pipeline: Pipeline, summary: dict[str, Any], freeze: float | None) -> None:
-    warnings = [text for _, text in problems(pipeline, pipeline.counts)]
-    if summary["rollbacks"]:
-        warnings.append(f"the optimizer diverged {summary['rollbacks']} times: lower its step size")
-    if freeze and freeze > pipeline.clock.elapsed:
-        warnings.append(f"--freeze-after is past the end, at {pipeline.clock.elapsed:.3g} s")
-    for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
 
 
 def _print(summary: dict[str, Any], freeze: float | None) -> None:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import dataclasses
 import importlib.util
 import json
+import math
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from dense_armor_ros._cli.cautions import cautions, warn
 from dense_armor_ros._cli.lessons import collect_lessons
 from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
 from dense_armor_ros._cli.playback import default_split, score
@@ -33,13 +35,18 @@ def run(options: Namespace) -> None:
     split = default_split(settings, messages) if split is None else split
 
     name, best = settings.optimizer, settings
-    before = rmse = score(settings, messages, split)[0].summary()["rmse"]
+    result, pipeline = score(settings, messages, split)
+    warn(cautions(pipeline))
+    before = result.summary()["rmse"]
+    rmse = math.inf if pipeline.learner._trainer.guard.rollbacks else before
     ranked = rank(settings.chosen, collect_lessons(settings, messages, split), options.trials)
     for optimizer in ranked[:_FINALISTS]:
         trial = dataclasses.replace(settings, optimizers={**settings.optimizers, name: optimizer})
         result, pipeline = score(trial, messages, split)
         if result.summary()["rmse"] < rmse and not pipeline.learner._trainer.guard.rollbacks:
             best, rmse = trial, result.summary()["rmse"]
+    if rmse == math.inf:
+        raise SettingError(f"settings near {settings.chosen} diverge: start from a smaller step")
 
     values = _worth_writing(best)
     with replacing(options.out) as file:

@@ -17,6 +17,6 @@ def read_recording(
     """Yield each message with the share of the file read so far. `joints` are the URDF's."""
     if not path.exists():
         raise RecordingError(f"recording '{path}' does not exist")
-    if path.is_dir() or path.suffix.lower() in (".db3", ".mcap", ".bag"):
+    if path.is_dir() or path.suffix.lower() in (".db3", ".mcap", ".bag", ".zstd"):
         return read_bag(path, topic)
     return read_table(path, joints, topic)

@@ -32,8 +32,8 @@ def read_bag(path: Path, topic: str | None) -> Iterator[tuple[Message, float]]:
         raise
     except Exception as error:  # each storage format, and its compression, has errors of its own
         raise RecordingError(
-            f"bag '{path}' is truncated or damaged: {error}. "
-            "Try `ros2 bag reindex`, `mcap recover` or `rosbag reindex`"
+            f"bag '{path}' is truncated or damaged: {error}. Try `ros2 bag reindex`, "
+            "`mcap recover` or `rosbag reindex`. For a compressed bag, give its folder"
         ) from None
 
 

@@ -51,7 +51,8 @@ def recognize(
             stamp = cells.index(f"{topic}/header/stamp")
     spelling = {joint.lower(): joint for joint in joints}
     found = [(spelling.get(name.lower(), name.lower()), field, i) for name, field, i in found]
-    found = found or _indexed(path, cells, joints)
+    if len(found) < sum(bool(_INDEXED.fullmatch(cell)) for cell in cells):
+        found = _indexed(path, cells, joints)
 
     columns = {(name, field): index for name, field, index in found}
     for name, field, index in [*found, ("", "", arrival)]:
@@ -72,7 +73,7 @@ def _indexed(path: Path, cells: list[str], joints: Sequence[str]) -> list[tuple[
         if (match := _INDEXED.fullmatch(cell))
     ]
     numbers = sorted({number for number, _, _ in found})
-    if numbers and len(numbers) != len(joints):
+    if len(numbers) != len(joints):
         raise RecordingError(
             f"'{path}' numbers {len(numbers)} joints, and the URDF has {len(joints)}: check --urdf"
         )

@@ -18,13 +18,14 @@ class Clock:
         time: For the learner. It leaps when the stamps jump back, which restarts the filters.
         elapsed: Seconds since the first sample.
         period: The usual step, or 0 until there has been one.
+        longest_gap: The longest step so far.
         missed: Samples that the stamps show to have been lost.
         gaps, jumps, unstamped: Steps too long for the filters; steps back; steps timed by arrival.
     """
 
     def __init__(self) -> None:
         """Start before the first sample."""
-        self.time = self.elapsed = self.period = 0.0
+        self.time = self.elapsed = self.period = self.longest_gap = 0.0
         self.missed = self.gaps = self.jumps = self.unstamped = 0
         self._stamp = self._arrival = math.nan
         self._repeats = self._steps = 0
@@ -65,6 +66,7 @@ class Clock:
         self._stamp, self._arrival = stamp, arrival
         self.time += min(step, 2.0 * LONGEST_STEP)
         self.elapsed += true_step
+        self.longest_gap = max(self.longest_gap, true_step)
         return None
 
     def place(self, stamp: float) -> float:

@@ -1,0 +1,30 @@
+"""Say what makes a replay's figures doubtful."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+
+from dense_armor_ros._stream.health import problems
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros.arm._optimizers import name_of
+
+_LEAP = 5.0  # s
+
+
+def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[str]:
+    """Yield a sentence for each problem of a finished replay."""
+    yield from (text for _, text in problems(pipeline, pipeline.counts))
+    clock, learner = pipeline.clock, pipeline.learner
+    if learner._trainer.guard.rollbacks:
+        yield f"{name_of(learner.optimizer)} diverged: lower its step size"
+    if clock.longest_gap > max(_LEAP, 0.5 * clock.elapsed):
+        yield f"the stamps leap ahead by {clock.longest_gap:.3g} s, which counts as time passed"
+    if freeze_after and freeze_after > clock.elapsed:
+        yield f"--freeze-after is past the end, at {clock.elapsed:.3g} s"
+
+
+def warn(sentences: Iterable[str]) -> None:
+    """Print each sentence once, on standard error."""
+    for sentence in dict.fromkeys(sentences):
+        print(f"warning: {sentence}", file=sys.stderr)
