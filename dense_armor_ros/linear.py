@@ -20,7 +20,7 @@ __all__ = ["LinearRegression"]
 
 _Features = Mapping[Any, float]
 _FEW = 6  # up to this many features, plain floats are faster than NumPy
-_BAD_INPUT = (KeyError, TypeError, OverflowError, struct.error)
+_BAD_INPUT = (LookupError, TypeError, OverflowError, struct.error)
 
 
 class LinearRegression:
@@ -74,7 +74,7 @@ class LinearRegression:
 
     def predict_one(self, x: _Features) -> float:
         """Return the prediction for the features `x`."""
-        fit = self._fit or self._new_fit(x)
+        fit = self._fit or self._new_fit(_mapping(x))
         try:
             prediction = fit.predict(x)
         except _BAD_INPUT:
@@ -85,7 +85,7 @@ class LinearRegression:
 
     def learn_one(self, x: _Features, y: float) -> None:
         """Take one step toward the target `y`. A bad sample raises and changes nothing."""
-        fit = self._fit or self._new_fit(x)
+        fit = self._fit or self._new_fit(_mapping(x))
         try:
             learned = not (self._open and len(x) != len(fit.keys)) and fit.learn(x, y)
         except _BAD_INPUT:
@@ -106,8 +106,7 @@ class LinearRegression:
 
     def _refuse(self, fit: _FloatFit | _ArrayFit, x: _Features, y: float) -> NoReturn:
         """Find out, off the fast path, what was wrong with a sample."""
-        if not isinstance(x, Mapping):
-            raise SampleError(f"x must be a dict of features, not {type(x).__name__}")
+        x = _mapping(x)
         if missing := [key for key in fit.keys if key not in x]:
             raise SampleError(f"missing features {missing}; the sample has {list(x)}")
         if self._open and (new := [key for key in x if key not in fit.keys]):
@@ -116,6 +115,12 @@ class LinearRegression:
             if not hasattr(value, "__float__") or np.ndim(value) or not abs(value) < math.inf:
                 raise SampleError(f"{name} must be a finite number, not {value!r}")
         raise SampleError("the model overflows on this sample: scale it, or lower the step size")
+
+
+def _mapping(x: _Features) -> _Features:
+    if not isinstance(x, Mapping):
+        raise SampleError(f"x must be a dict of features, not {type(x).__name__}")
+    return x
 
 
 class _FloatFit:

@@ -70,6 +70,14 @@ def test_a_bad_sample_is_named_and_changes_nothing(optimizer_name, width):
     assert model.weights == twin.weights
 
 
+@pytest.mark.parametrize("x", [None, [0, 1], np.ones(2)], ids=repr)
+def test_a_first_sample_must_be_a_dict(x):
+    model = LinearRegression(SGD())
+    for call in (model.predict_one, lambda x: model.learn_one(x, 1.0)):
+        with pytest.raises(SampleError, match="must be a dict"):
+            call(x)
+
+
 def test_feature_keys_pick_the_features():
     model = LinearRegression(SGD(0.1), intercept=False, feature_keys=["a"])
     assert model.predict_one({"a": 1.0}) == 0.0

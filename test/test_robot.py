@@ -7,7 +7,7 @@ from benchmarks.robots import chain
 from benchmarks.scenarios import Rig, run
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.errors import SettingError, UrdfError
 from test.messages import JOINTS
 
@@ -39,6 +39,12 @@ def test_placeholder_effort_limits_give_way_to_the_links_weight(effort):
     assert result.rmse(15.0) < 0.2 * result.rmse(15.0, of="urdf_error")
 
 
+def test_a_joint_with_placeholder_position_limits_may_turn_on():
+    learner = ArmLearner(chain(1).replace('lower="-2.0" upper="2.0"', 'lower="-1e16" upper="1e16"'))
+    first, later = (learner.predict_one(Sample(t, [20 * np.pi * t])) for t in (0.0, 1.0))
+    np.testing.assert_allclose(later, first, atol=1e-9)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_urdf_may_be_saved_in_any_unicode_encoding(tmp_path, encoding):
     (tmp_path / "arm.urdf").write_text(chain(2), encoding=encoding)
@@ -56,6 +62,9 @@ def test_a_urdf_may_be_saved_in_any_unicode_encoding(tmp_path, encoding):
         (chain(2).replace('<link name="link0"/>', ""), "not valid"),
         (chain(["floating", "revolute"]), "fixed base"),
         (chain(2, mass=0.0), "no mass"),
+        (chain(2).replace('mass value="10.0', 'mass value="-1'), "bad mass '-1' in link 'link1'"),
+        (chain(2).replace('mass value="10.0', 'mass value="10,0'), "bad mass '10,0'"),
+        (chain(2).replace('axis xyz="0 1 0', 'axis xyz="0 0 0'), "'joint2' an axis of no length"),
     ],
     ids=lambda value: value[:12],
 )

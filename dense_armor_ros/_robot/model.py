@@ -25,8 +25,8 @@ class Robot:
 
     Attributes:
         names: The joints, parents first. Every vector has one entry for each, in this order.
-        continuous: Which joints have no end stops.
-        lower, upper: Position limits; one turn for a continuous joint.
+        continuous, endless: Which joints are of that type; which have no real end stops.
+        lower, upper: Position limits; one turn for an endless joint.
         speed, strength: Velocity and effort limits, mended where the URDF's are implausible.
         tip, tip_frame: The id and the name of the frame where wrench and payload are given.
         tip_placement: That frame's pose in the link that carries it.
@@ -56,7 +56,7 @@ class Robot:
         self.continuous = np.array(list(model.nqs)[1:]) == 2
         self._has_continuous = model.nq != model.nv
         lower, upper = model.lowerPositionLimit[self._slots], model.upperPositionLimit[self._slots]
-        endless = self.continuous | (upper <= lower) | (upper - lower > 100.0)
+        self.endless = endless = self.continuous | (upper <= lower) | (upper - lower > 100.0)
         self.lower, self.upper = np.where(endless, -np.pi, lower), np.where(endless, np.pi, upper)
         speed = model.velocityLimit
         self.speed = np.where((speed > 0) & (speed <= _FASTEST), speed, _USUAL_SPEED)

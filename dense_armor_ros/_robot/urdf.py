@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from pathlib import Path
@@ -56,6 +57,7 @@ class Urdf:
                     f"{label} has the {joint.get('type')} joint '{joint.get('name')}', "
                     "but only arms on a fixed base are supported"
                 )
+        _check_numbers(root, label)
 
         self.text = ElementTree.tostring(root, encoding="unicode")
         self.name = root.get("name", "")
@@ -79,3 +81,26 @@ class Urdf:
             if name not in mimics and (not finger or arm.intersection(model.subtrees[index])):
                 arm.add(index)
         return tuple(model.names[index] for index in sorted(arm))
+
+
+def _check_numbers(root: ElementTree.Element, label: str) -> None:
+    """Refuse what pinocchio would take in, with wrong dynamics as the result."""
+    for link in root.findall("link"):
+        for element in [*link.findall("inertial/mass"), *link.findall("inertial/inertia")]:
+            for key, text in element.items():
+                number = _numbers(text)[0]
+                if not math.isfinite(number) or (key == "value" and number < 0):
+                    raise UrdfError(
+                        f"{label} has the bad {element.tag} '{text}' in link '{link.get('name')}'"
+                    )
+    for joint in root.findall("joint"):
+        axes = joint.findall("axis[@xyz]") if joint.get("type") in _MOVING else []
+        if axes and not any(_numbers(axes[0].attrib["xyz"])):
+            raise UrdfError(f"{label} gives joint '{joint.get('name')}' an axis of no length")
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(word) for word in text.split()] or [math.nan]
+    except ValueError:
+        return [math.nan]

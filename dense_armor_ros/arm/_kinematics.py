@@ -141,7 +141,7 @@ class Kinematics:
     def check(self, position: Vector, *rates: Vector | None) -> None:
         """Refuse what no arm can do: NaN, infinity, a spike, or degrees in place of radians."""
         robot = self._robot
-        slack = np.where(robot.continuous, 1e5, 2 * np.pi)
+        slack = np.where(robot.endless, 1e5, 2 * np.pi)
         if not ((position > robot.lower - slack) & (position < robot.upper + slack)).all():
             raise SampleError(f"position must be finite and near the limits: {position.tolist()}")
         limits = {"velocity": self._fastest, "acceleration": 1e3 * self._fastest}
