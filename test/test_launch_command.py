@@ -9,7 +9,7 @@ import pytest
 from test.messages import clean
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="`ros2 launch` is not installed")
-LAUNCH = ["ros2", "launch", "dense_armor_ros", "learner.launch.py"]
+LAUNCH = ["ros2", "launch", "--noninteractive", "dense_armor_ros", "learner.launch.py"]
 
 
 def test_the_arguments_reach_the_node(ros, readings, tmp_path):
@@ -21,12 +21,15 @@ def test_the_arguments_reach_the_node(ros, readings, tmp_path):
     )
     arguments = [f"namespace:={namespace}", "optimizer:=Adam", f"params_file:={tmp_path}/p.yaml"]
     arguments += [f"joint_states:={namespace}/driver/joint_states", "use_sim_time:=false"]
-    process = Process([*LAUNCH, "--noninteractive", *arguments], tmp_path / "launch.log")
+    arguments += ["learning:=false", "effort_scale:=[1, 1, 1, 1, 1, 1, 1]", "max_rates:=10"]
+    process = Process([*LAUNCH, *arguments], tmp_path / "launch.log")
     try:
         learner = Learner(ros, namespace, process)
         learner.namespace += "/driver"
         assert len(learner.send(clean(readings[:20]))) == 20
-        assert learner.values()["optimizer"] == "adam"
+        values = learner.values()
+        assert (values["optimizer"], values["learning"]) == ("adam", "False")
+        assert "Did you mean 'max_rate'" in process.log
     finally:
         assert process.stop(signal.SIGINT) == 0
 

@@ -5,8 +5,9 @@ import signal
 import numpy as np
 import pytest
 
+from benchmarks.robots import chain
 from dense_armor_ros import checkpoint
-from dense_armor_ros.arm import Sample
+from dense_armor_ros.arm import ArmLearner, Sample
 from test.messages import clean
 
 
@@ -55,6 +56,17 @@ def test_a_corrupt_checkpoint_stops_the_start_and_is_kept(ros, tmp_path):
     (tmp_path / "arm.npz").write_text("precious")
     assert "arm.npz' is corrupt" in ros.refusal({"checkpoint": tmp_path / "arm.npz"})
     assert (tmp_path / "arm.npz").read_text() == "precious"
+
+
+def test_another_robots_file_that_appears_later_is_not_overwritten(ros, readings, tmp_path):
+    path = tmp_path / "arm.npz"
+    learner = ros.learner({"checkpoint": path})
+    learner.send(clean(readings[:20]))
+    checkpoint.save(ArmLearner(chain(2)), path)
+    response = learner.trigger("save")
+    assert not response.success
+    assert "another robot" in response.message
+    assert checkpoint.load(path).joint_names == ("joint1", "joint2")
 
 
 def test_a_disk_that_takes_no_more_is_reported_while_learning_goes_on(ros, readings, tmp_path):

@@ -32,12 +32,13 @@ def planner(ros, trained, tmp_path):
 
 def test_a_plan_comes_back_with_torques_while_samples_go_on(ros, planner, trained, readings):
     learner, send = planner
-    learner.connect()
+    messages = clean(readings[:21], [name.replace("panda", "fer") for name in JOINTS])
+    learner.send(messages[:1])
     plan, order = trained()._robot.typical_states(10_000).swapaxes(0, 1), [3, 0, 1, 2, 6, 5, 4]
-    names = [JOINTS[index].replace("panda", "fer") for index in order]
+    names = [messages[0].names[index] for index in order]
     send(names, plan[..., order].tolist())
     ros.until(psutil.Process(learner.process.popen.pid).children)
-    learner.send(clean(readings[:20]))
+    learner.send(messages[1:])
     assert not learner.got["plan_torques"]
 
     (answer,) = ros.until(lambda: learner.got["plan_torques"])
@@ -53,13 +54,15 @@ def test_a_plan_comes_back_with_torques_while_samples_go_on(ros, planner, traine
     assert ros.until(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers))
 
 
-def test_a_malformed_plan_is_refused_with_the_reason(ros, planner):
+def test_a_malformed_plan_is_refused_with_the_reason(ros, planner, readings):
     learner, send = planner
+    learner.send(clean(readings[:1]))
     point = [0.0] * 7
     for names, plan, reason in [
         (JOINTS, [[], [], []], "it has 0 points"),
         (JOINTS, [[point] * 10_001] * 3, "it has 10001 points"),
         (JOINTS[:6], [[point]] * 3, "give panda_joint1"),
+        ([f"right_{name}" for name in JOINTS], [[point]] * 3, "its joints are right_"),
         (JOINTS, [[point], [point], [[]]], "point 0 has 0 accelerations"),
         (JOINTS, [[point], [[np.nan] * 7], [point]], "point 0: velocity must be finite"),
     ]:

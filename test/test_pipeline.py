@@ -1,3 +1,4 @@
+import contextlib
 import math
 
 import numpy as np
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.robots import chain
 from dense_armor_ros._cli.playback import play
-from dense_armor_ros._settings import Settings
+from dense_armor_ros._settings import PARAMETERS, Settings
 from dense_armor_ros._stream.health import problems
 from dense_armor_ros._stream.joints import arms_in
 from dense_armor_ros._stream.message import Message
@@ -112,6 +113,24 @@ def test_joints_that_the_messages_lack_are_locked_until_they_turn_up(messages):
     assert (pipeline.names, predicted.shape) == (JOINTS[:6], (500, 6))
     pipeline = Pipeline(Settings())
     assert [len(step.names) for step in play(pipeline, [short[0], *messages[1:3]])] == [6, 7, 7]
+
+
+def test_a_joint_that_turns_up_too_late_is_named(messages):
+    pipeline, _ = fed([*(m._replace(names=JOINTS[:6]) for m in messages[:400]), *messages[400:]])
+    assert dict(problems(pipeline, pipeline.counts))["late"].startswith("panda_joint7 came after")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", [name for name in PARAMETERS if "." in name])
+def test_no_accepted_hyper_parameter_gives_a_crash_or_a_non_finite_output(messages, name):
+    tried = 0
+    for value in (1e-320, 1e-12, 0.5, 1.0 - 1e-16, 1e12, 1e308):
+        with contextlib.suppress(SettingError):
+            pipeline = Pipeline(Settings(name.partition(".")[0]).changed({name: value}))
+            steps = list(play(pipeline, messages[:60]))
+            assert np.isfinite([[step.predicted, step.stddev] for step in steps]).all()
+            tried += 1
+    assert tried
 
 
 def test_max_rate_thins_the_stream(messages):

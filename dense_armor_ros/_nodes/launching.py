@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
+import difflib
 import importlib.util
 import sys
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from dense_armor_ros._declare import specs
 from dense_armor_ros._params_file import LEARNER, read_params, without_ros_own
 from dense_armor_ros._settings import Settings
 from dense_armor_ros.errors import SettingError
 
 _PACKAGE = "dense_armor_ros"
-_OVERRIDES = ("optimizer", "urdf", "checkpoint", "use_sim_time")
+_OWN = {name: spec.doc for name, spec in specs(Settings).items()}
+_OVERRIDES = (*_OWN, "use_sim_time")
 
 
 def arguments(namespace: str) -> list[DeclareLaunchArgument]:
     """Declare the learner's launch arguments. An empty one leaves the parameter as it is."""
     described = {
         "params_file": ("", "A parameter file, such as one from this package's config folder."),
-        "optimizer": ("", "sgd, adagrad, adam, ftrl, ons or rls; overrides params_file."),
-        "urdf": ("", "panda, topic, or the path of a URDF; overrides params_file."),
-        "checkpoint": ("", "File that keeps what is learned; overrides params_file."),
+        **{name: ("", f"{text} Overrides params_file.") for name, text in _OWN.items()},
         "joint_states": ("joint_states", "The JointState topic."),
         "namespace": (namespace, "The nodes' namespace."),
         "use_sim_time": ("", "true to follow /clock."),
@@ -66,7 +67,10 @@ def node(executable: str, given: dict[str, str], names: tuple[str, ...], file: s
 def learner(given: dict[str, str]) -> list[Any]:
     """Return the learner, and rqt_plot if it is wanted."""
     settings(given)
-    actions = [node(LEARNER, given, _OVERRIDES, given["params_file"])]
+    actions: list[Any] = [
+        *_misspelled(given),
+        node(LEARNER, given, _OVERRIDES, given["params_file"]),
+    ]
     if given["plot"].lower() in ("true", "1"):
         if importlib.util.find_spec("rqt_plot") is None:
             raise SettingError("plot:=true needs rqt_plot: apt install ros-$ROS_DISTRO-rqt-plot")
@@ -79,6 +83,16 @@ def learner(given: dict[str, str]) -> list[Any]:
     elif given["plot"].lower() not in ("false", "0"):
         raise SettingError(f"plot must be true or false, not '{given['plot']}'")
     return actions
+
+
+def _misspelled(given: dict[str, str]) -> list[LogInfo]:
+    """Only remark on a near miss: an including launch file's own arguments are given here too."""
+    known = [argument.name for argument in arguments("")]
+    return [
+        LogInfo(msg=f"ignoring the argument '{name}'. Did you mean '{nearest}'?")
+        for name in given.keys() - known
+        for nearest in difflib.get_close_matches(name, known, n=1, cutoff=0.8)
+    ]
 
 
 def _namespace(given: dict[str, str]) -> str:

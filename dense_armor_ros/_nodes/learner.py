@@ -58,7 +58,7 @@ class TorqueLearner(ConfiguredNode):
             self.create_subscription(String, "robot_description", self._on_description, LATCHED)
         else:
             self._start(settings.urdf)
-        self._planner = Planner(self, settings.joint_prefix, background, self._snapshot)
+        self._planner = Planner(self, settings.joint_prefix, background, lambda: self._pipeline)
         self._outputs, self._diagnostics = Outputs(self), Diagnostics(self)
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.create_timer(1.0, self._report, clock=STEADY)
@@ -152,9 +152,7 @@ class TorqueLearner(ConfiguredNode):
     def _ros_time(self) -> float:
         return 1e-9 * self.get_clock().now().nanoseconds
 
-    def _snapshot(self) -> Snapshot | None:
-        return take_snapshot(self._pipeline.learner) if self._pipeline else None
-
     def _worth_saving(self) -> Snapshot | None:
         """Return no snapshot before the first sample, when the set of joints is still a guess."""
-        return self._snapshot() if self._pipeline and self._pipeline.arm_known else None
+        pipeline = self._pipeline
+        return take_snapshot(pipeline.learner) if pipeline and pipeline.arm_known else None

@@ -28,15 +28,21 @@ def start() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def fill_in(data: bytes, snapshot: Snapshot, prefix: str) -> bytes:
-    """Take a serialized `JointTrajectory`, and return it with `effort`."""
+def fill_in(data: bytes, snapshot: Snapshot, prefix: str, followed: list[str]) -> bytes:
+    """Take a serialized `JointTrajectory`, and return it with `effort`.
+
+    Its joints have the URDF's names, or those `followed` in the joint states. Until there have been
+    any, they may have whatever names a joint state may.
+    """
     plan = deserialize_message(data, JointTrajectory)
     names, joints = list(plan.joint_names), snapshot.facts["joints"]
     if not 0 < len(plan.points) <= MOST_POINTS:
         raise SampleError(f"it has {len(plan.points)} points; give 1 to {MOST_POINTS}")
     arms = arms_in(names, joints, prefix)
-    if not arms or not len(arms[0]) == len(joints) == len(names):
-        raise SampleError(f"its joints are {listed(names)}; give {listed(joints)}, in any order")
+    another_arm = followed and set(names) not in (set(followed), set(joints))
+    if another_arm or not arms or not len(arms[0]) == len(joints) == len(names):
+        wanted = listed(followed or joints)
+        raise SampleError(f"its joints are {listed(names)}; give {wanted}, in any order")
     for index, point in enumerate(plan.points):
         for field in _FIELDS:
             if (count := len(getattr(point, field))) != len(names):

@@ -15,8 +15,9 @@ from trajectory_msgs.msg import JointTrajectory
 
 from dense_armor_ros._nodes import plan_worker
 from dense_armor_ros._nodes.background import Background
+from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.status import Status
-from dense_armor_ros.arm._snapshot import Snapshot
+from dense_armor_ros.arm._snapshot import take_snapshot
 
 _MOST_BYTES = 16 << 20
 _MOST_WAITING = 10
@@ -30,11 +31,11 @@ class Planner:
         node: Node,
         prefix: str,
         background: Background,
-        snapshot: Callable[[], Snapshot | None],
+        pipeline: Callable[[], Pipeline | None],
     ) -> None:
-        """Subscribe. `snapshot` returns None until the URDF is known."""
+        """Subscribe. `pipeline` returns None until the URDF is known."""
         self._node, self._prefix = node, prefix
-        self._background, self._snapshot = background, snapshot
+        self._background, self._pipeline = background, pipeline
         self._publisher = node.create_publisher(JointTrajectory, "~/plan_torques", _MOST_WAITING)
         node.create_subscription(JointTrajectory, "~/plan", self._on_plan, _MOST_WAITING, raw=True)
         self._pool: ProcessPoolExecutor | None = None
@@ -58,13 +59,14 @@ class Planner:
             self._refuse(f"it is over {_MOST_BYTES >> 20} MiB, or {plan_worker.MOST_POINTS} points")
         elif self._waiting >= _MOST_WAITING:
             self._refuse(f"{_MOST_WAITING} others are waiting")
-        elif not (snapshot := self._snapshot()):
+        elif not (pipeline := self._pipeline()):
             self._refuse("no robot_description has come yet")
         else:
             context = multiprocessing.get_context("spawn")  # a fork would inherit DDS's threads
             self._pool = self._pool or ProcessPoolExecutor(1, context, plan_worker.start)
+            model = take_snapshot(pipeline.learner), self._prefix, pipeline.names
             try:
-                job = self._pool.submit(plan_worker.fill_in, data, snapshot, self._prefix)
+                job = self._pool.submit(plan_worker.fill_in, data, *model)
             except BrokenExecutor:  # the process was killed: start another
                 self.close()
                 self._on_plan(data)

@@ -14,7 +14,7 @@ from dense_armor_ros import checkpoint
 from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.status import Status
-from dense_armor_ros.arm._snapshot import Snapshot
+from dense_armor_ros.arm._snapshot import Snapshot, rebuild
 from dense_armor_ros.errors import CheckpointError
 
 
@@ -38,6 +38,7 @@ class Saver:
         self._thread = ThreadPoolExecutor(1)
         self._job: Future[None] | None = None
         self._saves, self._error = 0, ""
+        self._version = _version(self.path) if self.path else None
         # Samples must go on while a request waits for the disk, and Jazzy's EventsExecutor cannot
         # await a callback. So the response is held back where the executor would send it.
         service: Any = node.create_service(Trigger, "~/save", lambda _, response: response)
@@ -63,8 +64,15 @@ class Saver:
     def _start(self) -> Future[None] | None:
         if not self.path or not (snapshot := self._snapshot()):
             return None
-        self._job = self._thread.submit(checkpoint._write, snapshot, self.path)
+        self._job = self._thread.submit(self._write, snapshot, self.path)
         return self._job
+
+    def _write(self, snapshot: Snapshot, path: Path) -> None:
+        """Check a file that someone else has put there. That is too slow to do every time."""
+        if _version(path) not in (None, self._version):
+            checkpoint._check_replaceable(rebuild(snapshot), path)
+        checkpoint._write(snapshot, path)
+        self._version = _version(path)
 
     def _finish(self, job: Future[None]) -> None:
         try:
@@ -93,3 +101,12 @@ class Saver:
             else "nowhere to save: start the node with the parameter `checkpoint`"
         )
         self._send(response, request_id)
+
+
+def _version(path: Path) -> tuple[int, int, int] | None:
+    """Return what changes whenever the file does, or None if there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns

@@ -8,6 +8,7 @@ import numpy as np
 
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm._features import UNIT
+from dense_armor_ros.arm._trainer import WARM_UP
 
 _FOREIGN = ("other_joints", "several_arms", "max_rate")
 _FEWEST = 25  # recent samples from which the effort is judged
@@ -61,6 +62,23 @@ def problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[tuple[st
     clock = pipeline.clock
     if own and clock.gaps > 2 and not clock.period:
         yield "slow", "samples are over 0.25 s apart: at least 5 Hz is needed, timed in seconds"
+    settling = counts.get("warm_up", 0)
+    if 2 * settling > own and settling * max(clock.period, pipeline.interval) > 2.5 * WARM_UP:
+        yield (
+            "restarts",
+            (
+                "positions or stamps keep jumping, so little is learned: "
+                "look for a second publisher of these joints"
+            ),
+        )
+    if own and (late := pipeline.late_joints()):
+        yield (
+            "late",
+            (
+                f"{listed(late)} came after the model was made, and stays locked: "
+                "restart, with a new checkpoint if there is one"
+            ),
+        )
     if own and (verdict := _judge_effort(pipeline)):
         yield "effort", verdict
 
@@ -90,11 +108,17 @@ def _judge_effort(pipeline: Pipeline) -> str | None:
     loaded = expected > (_LOADED * pipeline.learner._robot.strength) ** 2
     if not loaded.any():
         return None
+    names = np.array(pipeline.names)
+    if dead := names[loaded & (seen == 0.0)].tolist():
+        return f"effort is always zero on {listed(dead)}: check the driver's effort interface"
     negated = loaded & (shared < -0.5 * expected) & (shared**2 > 0.8 * expected * seen)
     slope = shared[loaded].sum() / expected[loaded].sum()
     follows = shared[loaded].sum() ** 2 > 0.5 * expected[loaded].sum() * seen[loaded].sum()
-    if negated.any() or (follows and slope < -0.5):
-        joints = listed(np.array(pipeline.names)[negated if negated.any() else loaded].tolist())
+    upright = loaded & (shared > 0.5 * expected)
+    if (negated.any() or (follows and slope < -0.5)) and not upright.any():
+        return "effort looks negated: set effort_scale to [-1.0]"
+    if negated.any():
+        joints = listed(names[negated].tolist())
         return f"effort looks negated on {joints}: set effort_scale to -1.0 for those joints"
     if follows and not 0.4 < slope < 3.0 and abs(slope) > 0.01:
         return (

@@ -73,6 +73,12 @@ class Pipeline:
         """Whether a message or a checkpoint has told which joints there are."""
         return bool(self.names) or self._loaded
 
+    def late_joints(self) -> list[str]:
+        """Return the arm's joints that the messages have, and the model lacks."""
+        arms = arms_in(self._layout or (), self.joints, self._settings.joint_prefix)
+        own = [arm.values() for arm in arms if set(self.names) < set(arm.values())]
+        return [name for names in own for name in names if name not in self.names]
+
     def apply(self, settings: Settings) -> None:
         """Take over the settings that can change between two samples."""
         self._settings = settings

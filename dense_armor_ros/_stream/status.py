@@ -91,6 +91,7 @@ class Monitor:
             )
         values: dict[str, object] = {
             "optimizer": name,
+            "joints": " ".join(self._pipeline.names),
             "learning": learner.learning,
             "contact": learner.contact,
             "payload_kg": learner.payload.mass,

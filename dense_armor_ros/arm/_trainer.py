@@ -19,7 +19,9 @@ from dense_armor_ros.arm._rest import Rest
 from dense_armor_ros.arm._scale import Scale
 from dense_armor_ros.arm._spread import Spread
 
-_WARM_UP = 0.3  # s that the filters need after a start or a gap
+WARM_UP = 0.3
+"""Seconds that the filters need after a start or a gap."""
+
 _FIRST_MOTION = 5.0  # s that show how much friction there is; later the URDF may lack a load
 _EVERY_JOINT = 20.0  # s of motion in which each joint may show that its limit is too low
 _FRICTION_PER_ERROR = 0.35  # priors of friction for each nominal error of the URDF
@@ -72,7 +74,7 @@ class Trainer:
             self.contact,
         )
         self._untaken = 0.0
-        if self._kinematics.age < _WARM_UP or not step:
+        if self._kinematics.age < WARM_UP or not step:
             return "warm_up"
         contact.update(error, step, self.spread)
         if not learn:

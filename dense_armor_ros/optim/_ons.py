@@ -100,7 +100,7 @@ def _into_ball(backend: Backend, root: Array, point: Array, radius: float) -> Ar
     is concave in `mu`, so Newton's method rises to that `mu` from zero without overshooting.
     """
     xp = backend.xp
-    inside = point.dot(point) <= radius**2
+    inside = point.dot(point) ** 0.5 <= radius
     if backend is NUMPY and (inside or not np.isfinite(root).all()):
         return point
     axes, singular, _ = xp.linalg.svd(root)
