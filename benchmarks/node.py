@@ -85,9 +85,9 @@ def _in_turns(echo: Subject, learner: Subject, rate: float) -> tuple[list[list[A
     """Return the rows of the comparison, and the learner's first round trip."""
     trips: dict[Subject, list[float]] = {learner: [], echo: []}
     shares: dict[Subject, list[float]] = {learner: [], echo: []}
-    for _ in range(30 if rate < 100 else 15):
+    for _ in range(60):
         for subject in trips:
-            found, share = subject.run(1.0)
+            found, share = subject.run(0.5)
             trips[subject] += found
             shares[subject].append(100 * share)
     rows = [

@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any, NoReturn
 
 import numpy as np
-from scipy.linalg.blas import ddot
+from scipy.linalg.blas import ddot, dscal
 
 from dense_armor_ros._declare import Spec
 from dense_armor_ros.errors import SampleError, SettingError
@@ -164,10 +164,11 @@ class _ArrayFit:
         self, optimizer: Optimizer, keys: list[Hashable], constant: float, l2: float
     ) -> None:
         self.keys = keys
-        self._rows = np.ones((1, len(keys) + bool(constant)))
-        self.weights = np.zeros(self._rows.size)
-        self._optimizer, self._state = optimizer, optimizer.init_state(self._rows.size)
-        self._decay = l2 * (np.arange(self._rows.size) < len(keys)) if l2 else None
+        self._row = row = np.ones(len(keys) + bool(constant))
+        self.weights = np.zeros(len(row))
+        self._optimizer, self._state = optimizer, optimizer.init_state(len(row))
+        self._rule = optimizer.rule if isinstance(optimizer, GradientOptimizer) else None
+        self._decay = l2 * (np.arange(len(row)) < len(keys)) if l2 else None
         self._format = f"{len(keys)}d"
         self._values = itemgetter(*keys) if len(keys) > 1 else self._few_values
 
@@ -175,23 +176,21 @@ class _ArrayFit:
         return [x[key] for key in self.keys]
 
     def predict(self, x: _Features) -> float:
-        struct.pack_into(self._format, self._rows, 0, *self._values(x))  # type: ignore[arg-type]
-        return float(ddot(self._rows[0], self.weights))
+        struct.pack_into(self._format, self._row, 0, *self._values(x))  # type: ignore[arg-type]
+        return float(ddot(self._row, self.weights))
 
     def learn(self, x: _Features, y: float) -> bool:
-        error, row = self.predict(x) - ldexp(y, 0), self._rows[0]
+        error, row = self.predict(x) - ldexp(y, 0), self._row
         if not math.isfinite(4.0 * error * error * ddot(row, row)):
             return False
-        optimizer = self._optimizer
-        if isinstance(optimizer, GradientOptimizer):
-            gradient = 2.0 * error * row
+        if self._rule:
+            gradient = dscal(2.0 * error, row.copy())
             if self._decay is not None:
                 gradient += self._decay * self.weights
-            state, weights = optimizer.rule(self._state, self.weights, gradient)
+            state, weights = self._rule(self._state, self.weights, gradient)
         else:
-            state, weights = optimizer.learn(
-                self._state, self.weights, self._rows, np.array([error])
-            )
+            sample = row[None], np.array([error])
+            state, weights = self._optimizer.learn(self._state, self.weights, *sample)
         if not math.isfinite(ddot(weights, weights)):
             return False
         self._state, self.weights = state, weights
