@@ -10,15 +10,24 @@ import os
 import signal
 import sys
 import time
+from typing import Any
 
 import rclpy
 from rclpy.signals import SignalHandlerOptions
+from rqt_gui.main import Main
+from rqt_plot.plot import Plot
+
+_PLUGIN = "rqt_plot.plot.Plot"
+
+
+class _Rqt(Main):
+    def create_application(self, argv: list[str]) -> Any:
+        """Ask Qt for a size: rqt's own first window is too small to show a curve."""
+        return super().create_application([*argv, "-qwindowgeometry", "900x500"])
 
 
 def main() -> None:
     """Wait for the topics of the curves on the command line, and run rqt_plot."""
-    from rqt_plot.main import main as rqt_plot
-
     os.nice(10)  # redrawing takes all the processor it can get
     curves = sys.argv[1:]
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
@@ -27,7 +36,9 @@ def main() -> None:
     while not all(node.count_publishers(curve.rpartition("/")[0]) for curve in curves):
         time.sleep(0.1)
     sys.argv = ["rqt_plot", "--empty", *curves]
-    rqt_plot()
+    sys.exit(
+        _Rqt(filename=_PLUGIN).main(standalone=_PLUGIN, plugin_argument_provider=Plot.add_arguments)
+    )
 
 
 if __name__ == "__main__":
