@@ -25,6 +25,13 @@ def test_frozen_error_with_the_defaults(torques, recording, most):
     assert recording is TX40 or 0.90 <= summary["within_2_stddev"] <= 0.99
 
 
+@pytest.mark.parametrize("every", [4, 10, 20])
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_rough_arm_is_learned_as_well_from_a_thinner_stream(first, every):
+    result, _ = score(TX40.settings(), TX40.messages()[first::every], TX40.freeze)
+    assert result.summary()["rmse"] <= 3.6
+
+
 def test_placeholder_effort_limits_cost_little(torques, tmp_path):
     urdf = Path(TX40.settings().urdf).read_text(encoding="utf-8")
     (tmp_path / "a.urdf").write_text(re.sub('effort="[^"]*"', 'effort="0"', urdf), encoding="utf-8")

@@ -41,6 +41,19 @@ def test_the_same_settings_serve_any_rate(rate, optimizer, with_velocity):
     assert result.rmse(10.0) < 0.5 * result.rmse(10.0, of="urdf_error")
 
 
+@pytest.mark.parametrize("rate", [1000.0, 5000.0])
+@pytest.mark.parametrize("optimizer", ["sgd", "rls"])
+def test_every_sample_of_a_fast_stream_counts(rate, optimizer):
+    stream = SyntheticArm("panda", 10.0, rate).readings()
+    readings = list(itertools.islice(stream, round(0.35 * rate)))
+    first, last = round(0.31 * rate), set()
+    for index in range(first, first + 5):
+        changed = readings.copy()
+        changed[index] = readings[index]._replace(effort=readings[index].effort + 0.1)
+        last.add(predictions(ArmLearner(optimizer=optimizer), changed)[-1].tobytes())
+    assert len(last) == 5
+
+
 @pytest.mark.parametrize(
     "kinds", [["revolute"], ["continuous", "revolute", "prismatic", "continuous"], 14], ids=str
 )

@@ -203,6 +203,17 @@ def test_rls_is_ridge_regression_when_the_noise_is_known():
     np.testing.assert_allclose(weights, ridge, atol=1e-12)
 
 
+def test_rls_takes_stacked_samples_as_it_takes_them_in_turn():
+    optimizer, rows = Rls(prior=0.5, noise=1.0, min_noise=1.0), GRADIENTS[:6].reshape(3, 2, DIM)
+    targets = 0.01 * rows[..., 0] ** 2
+    state, weights = fit(optimizer, rows, targets)
+    start = optimizer.init_state(DIM, 2), np.zeros(DIM)
+    stacked, same = optimizer.learn(*start, GRADIENTS[:6], -targets.ravel(), 3.0)
+    np.testing.assert_allclose(same, weights, atol=1e-12)
+    np.testing.assert_allclose(stacked[1] @ stacked[1].T, state[1] @ state[1].T, atol=1e-12)
+    np.testing.assert_array_equal(stacked[2], state[2])
+
+
 def test_rls_learns_each_outputs_noise_and_shrugs_off_outliers():
     rng = np.random.default_rng(1)
     rows, truth = rng.normal(size=(2000, 2, DIM)), np.arange(DIM)

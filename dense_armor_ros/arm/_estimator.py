@@ -75,9 +75,9 @@ class Estimator:
         """Add a change that was found by other means."""
         self.restore(self.fit._replace(anchor=self._anchor + change))
 
-    def widen(self, directions: Vector) -> None:
-        """Widen the prior, if the optimizer has one, by each row of `directions`."""
-        self._state = self.method.widen(self._state, directions)
+    def widen(self, directions: Vector, least_noise: float = 0.0) -> None:
+        """Widen the prior, if there is one, by each row of `directions`, and raise the noise."""
+        self._state = self.method.widen(self._state, directions, least_noise)
 
     def reopen(self, directions: Vector) -> None:
         """Become as ready to learn as at the start: widen the prior, or take large steps again."""

@@ -18,6 +18,7 @@ BATCH = 0.017
 """Seconds over which gradients are averaged, so that a step size means the same at any rate."""
 
 _STEEPEST = 4.0  # times the usual curvature
+_STACK_SECONDS, _STACK_SAMPLES = 0.0025, 4
 
 
 def gradient_factor(
@@ -79,13 +80,15 @@ class GradientMethod:
         """Return 0: a gradient optimizer does not know how sure it is."""
         return 0.0
 
-    def widen(self, state: Any, directions: Vector) -> Any:
+    def widen(self, state: Any, directions: Vector, least_noise: float) -> Any:
         """Return the state as it is: there is no prior to widen."""
         return state
 
 
 class LeastSquaresMethod:
     """Gives recursive least squares every sample, in coordinates where the prior is 1.
+
+    The samples of a fast stream are stacked, since one update on three costs less than three.
 
     Attributes:
         axes: The change of the parameters per unit of each weight.
@@ -105,15 +108,27 @@ class LeastSquaresMethod:
         self._diagonal = np.r_[np.ones(kept), features.prior[inertial:]]
         self._scale = np.outer(self._diagonal, 1 / features.unit)
         self._transposed = basis.links.T
+        self._stacked_rows = np.zeros((_STACK_SAMPLES * len(features.unit), len(self.axes)))
+        self._stacked_errors = np.zeros(len(self._stacked_rows))
+        self._seconds, self._filled = 0.0, 0
 
     def first_state(self) -> Any:
         """Return the optimizer's state before any sample."""
         return self.optimizer.init_state(*self._columns.shape)
 
     def learn(self, state: Any, weights: Vector, errors: Vector, step: float) -> tuple[Any, Vector]:
-        """Learn from the latest sample."""
+        """Learn from the latest sample and any stacked before it, or stack it too."""
+        rows, step, start = self._rows(), self._seconds + step, self._filled
+        if start or step < _STACK_SECONDS:
+            end = start + len(errors)
+            self._stacked_rows[start:end], self._stacked_errors[start:end] = rows, errors
+            if step < _STACK_SECONDS and end < len(self._stacked_errors):
+                self._seconds, self._filled, self.stride = step, end, 0.0
+                return state, weights
+            rows, errors = self._stacked_rows[:end], self._stacked_errors[:end]
+            self._seconds, self._filled = 0.0, 0
         share = step / INDEPENDENT if step < INDEPENDENT else 1.0
-        state, weights = self.optimizer.learn(state, weights, self._rows(), errors, share)
+        state, weights = self.optimizer.learn(state, weights, rows, errors, share)
         self.stride = 0.0 * ddot(weights, weights)
         return state, weights
 
@@ -129,9 +144,9 @@ class LeastSquaresMethod:
         """Return the variance of the latest prediction that comes from the weights."""
         return self.optimizer.variance(state, self._rows())
 
-    def widen(self, state: Any, directions: Vector) -> Any:
+    def widen(self, state: Any, directions: Vector, least_noise: float) -> Any:
         """Add uncertainty along each row of `directions`, given in the parameters' units."""
-        return self.optimizer.widen(state, (directions / self._prior**2) @ self.axes.T)
+        return self.optimizer.widen(state, (directions / self._prior**2) @ self.axes.T, least_noise)
 
     def _rows(self) -> Vector:
         self._links.dot(self._from_links, self._to_links)

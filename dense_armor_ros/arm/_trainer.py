@@ -25,6 +25,7 @@ WARM_UP = 0.3
 _FIRST_MOTION = 5.0  # s that show how much friction there is; later the URDF may lack a load
 _EVERY_JOINT = 20.0  # s of motion in which each joint may show that its limit is too low
 _FRICTION_PER_ERROR = 0.35  # priors of friction for each nominal error of the URDF
+_NOISE_PER_ROUGHNESS = 0.2  # nominal errors
 
 
 class Trainer:
@@ -125,11 +126,15 @@ class Trainer:
         self.guard.trust()
 
     def _expect_friction(self) -> None:
-        """Widen the prior of friction if the URDF is far off, as it is without a gearbox."""
+        """Widen the prior of friction if the URDF is far off, as it is without a gearbox.
+
+        Such an arm is noisier too. Its first samples, taken as exact, would outweigh later ones.
+        """
         features, before = self._features, self.roughness
         roughness = _FRICTION_PER_ERROR * math.sqrt(self.guard.urdf_error / self._robot.size)
         if roughness < 1.4 * before:
             return
         self.roughness = roughness
         added = features.widened(self.roughness) ** 2 - features.widened(before) ** 2
-        self._estimator.widen(np.diag(features.prior * np.sqrt(added))[added > 0])
+        directions = np.diag(features.prior * np.sqrt(added))[added > 0]
+        self._estimator.widen(directions, _NOISE_PER_ROUGHNESS * roughness)

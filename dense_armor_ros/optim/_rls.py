@@ -66,10 +66,15 @@ class RecursiveLeastSquares(Optimizer):
     def learn(
         self, state: _State, weights: Array, rows: Array, errors: Array, share: Array = 1.0
     ) -> tuple[_State, Array]:
-        """Do the arithmetic of `update`, counting the sample as `share` of an independent one."""
+        """Do the arithmetic of `update`, on one sample or on several with their rows stacked.
+
+        Together they count as `share` of an independent sample.
+        """
         count, root, noise, evidence = state
-        backend = backend_of(rows, errors, root)
-        smaller, larger = backend.smaller, backend.larger
+        backend, samples = backend_of(rows, errors, root), len(errors) // len(noise)
+        if samples > 1:
+            noise = backend.xp.concatenate(samples * [noise])
+        smaller, larger, each_share = backend.smaller, backend.larger, share / samples
         evidence = evidence * (1.0 - 1.0 / _NOISE_MEMORY) ** share + share
         rate, limit, least = share / evidence, self.outlier**2, self.min_noise**2
 
@@ -81,7 +86,7 @@ class RecursiveLeastSquares(Optimizer):
             # as far as the weights' uncertainty does not explain it.
             gain = noise / expected
             following = noise + rate * gain * gain * (usual - expected)
-            return (noise + (square - usual) / limit) / share, larger(following, least)
+            return (noise + (square - usual) / limit) / each_share, larger(following, least)
 
         # Potter's square-root update, for all rows at once and one more that stands for the prior.
         scale, axis, floor = forget(
@@ -94,16 +99,22 @@ class RecursiveLeastSquares(Optimizer):
         gain = whiten.dot(seen).dot(root.T)
         root = backend.subtract_product(root, gain, shrink.dot(seen), scale)
         direction = whiten[:, :-1].dot(errors).dot(gain)
-        return (count + 1.0, root, backend.xp.array(noise), evidence), weights - direction
+        noise = backend.xp.array(noise)
+        if samples > 1:
+            noise = noise.reshape(samples, -1).sum(0) / samples
+        return (count + 1.0, root, noise, evidence), weights - direction
 
     def variance(self, state: _State, rows: Array) -> Array:
         """Return each row's variance that comes from the weights' uncertainty, without noise."""
         seen = rows.dot(state[1])
         return (seen * seen).sum(1)
 
-    def widen(self, state: _State, directions: Array) -> _State:
-        """Admit that the weights may have moved by one standard deviation along each row."""
+    def widen(self, state: _State, directions: Array, least_noise: float = 0.0) -> _State:
+        """Admit that the weights may have moved by one standard deviation along each row.
+
+        A noise estimate under `least_noise`, a standard deviation, is raised to it.
+        """
         count, root, noise, evidence = state
         xp = backend_of(root, directions).xp
         upper = xp.linalg.qr(xp.concatenate((root.T, directions)), mode="r")
-        return count, upper.T.copy(), noise, evidence
+        return count, upper.T.copy(), xp.maximum(noise, least_noise**2), evidence
