@@ -60,3 +60,10 @@ def test_free_motion_shows_the_missing_hand_and_no_contact_or_problem(recording)
         assert step.time < 1.0 or not step.contact
         assert step.time < 5.0 or step.payload_mass == pytest.approx(-0.76, abs=0.15)
     assert not list(problems(pipeline, pipeline.counts))
+
+
+@pytest.mark.parametrize("every", [4, 20, 33])
+@pytest.mark.parametrize("first", [1000, 8000])
+def test_an_abrupt_stop_is_no_contact_even_if_it_is_the_first_seen(first, every):
+    steps = play(Pipeline(PANDA_1KHZ.settings()), PANDA_1KHZ.messages()[first::every])
+    assert not any(step.contact for step in steps)

@@ -9,7 +9,7 @@ from dense_armor_ros.arm._kinematics import FAST, QUIET, SLOW, Kinematics
 from dense_armor_ros.arm._spread import Spread
 
 # Standard deviations, as shares of:
-_INERTIAL = 0.04  # the inertial torque
+_INERTIAL = 0.085  # the inertial torque
 _LAG = 0.4  # its change over the last 0.1 s, which is large in an abrupt stop
 _STICTION = 0.2  # the Coulomb friction, which is unsure in a reversal and at rest
 
