@@ -24,7 +24,7 @@ bench: $(VENV)
 	$(VENV)/bin/python -m benchmarks.step
 	$(VENV)/bin/python -m benchmarks.node
 
-# Takes half an hour, and needs RECORDINGS.
+# Takes up to half an hour, and needs RECORDINGS.
 bench-all: bench
 	for name in sudden_change accuracy contact tools endurance; do \
 		$(VENV)/bin/python -m benchmarks.$$name || exit; done
