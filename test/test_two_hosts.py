@@ -16,7 +16,7 @@ def ip(line):
 
 
 @pytest.fixture
-def hosts():
+def hosts(ros):
     names = [f"torques{os.getpid()}{side}" for side in "ab"]
     with contextlib.ExitStack() as stack:
         for name in names:
@@ -28,6 +28,8 @@ def hosts():
             ip(f"-n {name} address add 192.0.2.{number}/24 dev cable")
             ip(f"-n {name} link set lo up")
             ip(f"-n {name} link set cable up")
+        # The kernel reports the link up to a second later, and Fast DDS looks for links only once.
+        ros.until(lambda: all("state UP" in ip(f"-n {name} link show cable") for name in names))
         yield names
 
 
