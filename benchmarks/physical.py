@@ -19,8 +19,8 @@ from dense_armor_ros._physical.bodies import pseudo_inertia
 from dense_armor_ros._report.figures import joint_figures
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm._consistent import physically_consistent
 from dense_armor_ros.arm._learner import estimator_of
-from dense_armor_ros.arm._possible import possible
 
 
 def samples(log: Any) -> list[Any]:
@@ -37,13 +37,13 @@ def frozen_errors(recording: Recording) -> dict[str, float]:
             continue
         if model is None:
             model, began = estimator.model.copy(), time.process_time()
-            both = np.array([model.kalman.mean, possible(model)])
+            both = np.array([model.kalman.mean, physically_consistent(model)])
             seconds = time.process_time() - began
         errors.append(step.measured - step.urdf - both @ estimator.latest.rows)
     free, physical = np.sqrt(np.mean(np.square(errors), axis=(0, 2)))
     links = model.regressor.robot.inertial + model.regressor.named(both[0])["inertial"]
     return {
-        "Impossible links": sum(np.linalg.eigvalsh(pseudo_inertia(p))[0] <= 0 for p in links),
+        "Inconsistent links": sum(np.linalg.eigvalsh(pseudo_inertia(p))[0] <= 0 for p in links),
         "Unconstrained, Nm": free,
         "Physical, Nm": physical,
         "Ratio": physical / free,

@@ -1,6 +1,7 @@
 """Each part of the learner on its own."""
 
 import ast
+from concurrent.futures import ThreadPoolExecutor
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from dense_armor_ros import arm
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros.arm._backlog import Backlog, complete
 from dense_armor_ros.arm._blocks import Blocker, Prediction
 from dense_armor_ros.arm._change import TentativeChange
 from dense_armor_ros.arm._clock import SampleClock
@@ -20,7 +22,7 @@ from dense_armor_ros.arm._descent import whitened_axes
 from dense_armor_ros.arm._differentiator import Differentiator, Motion
 from dense_armor_ros.arm._hypotheses import Explanation, Residuals, explain, force_effects
 from dense_armor_ros.arm._kalman import KalmanFilter
-from dense_armor_ros.arm._noise import Noise
+from dense_armor_ros.arm._noise import INNOVATION, SIGNAL, Noise
 from dense_armor_ros.arm._payload import LoadJudge
 from dense_armor_ros.arm._prior import prior
 from dense_armor_ros.arm._regressor import Regressor
@@ -68,6 +70,13 @@ def test_every_filter_settles_on_a_steady_acceleration(step, reported):
     assert (motion.activity, motion.sides.min()) == (1.0, 1.0)
 
 
+def test_a_slow_reversal_keeps_its_acceleration():
+    differentiator = Differentiator(ROBOT)
+    times = np.arange(-2.0, 1.0, 0.02)
+    motions = [differentiator.update(t, POSE + 0.15 * t * t, 0.3 * t * ONES) for t in times]
+    np.testing.assert_allclose([motion.accelerations[0] for motion in motions[50:]], 0.3, rtol=0.02)
+
+
 def test_a_held_reading_takes_no_time():
     differentiator = Differentiator(ROBOT)
     readings = ((0.0, 0.0), (0.02, 0.02), (0.03, 0.02), (0.04, 0.04))
@@ -89,6 +98,34 @@ def test_the_regressor_gives_the_torque_of_a_load_and_of_friction():
     np.testing.assert_allclose(urdf + parameters @ rows, expected, atol=1e-9)
 
 
+def test_each_drive_acts_on_its_own_joint_with_its_own_shape():
+    motion = MOVING._replace(sides=np.outer([0.3, -0.6], ONES))
+    rows, urdf, _ = REGRESSOR.compute(motion)
+    sharp = np.tanh(VELOCITY / 0.03)
+    for name, effect in {
+        "rotor_inertia": ACCELERATION,
+        "coulomb": sharp,
+        "coulomb_soft": np.tanh(VELOCITY / 0.25),
+        "hysteresis": 0.3 * ONES,
+        "presliding": -0.6 * ONES,
+        "load_friction": abs(urdf) * sharp,
+        "offset": ONES,
+        "spring": POSE - ROBOT.middle,
+    }.items():
+        np.testing.assert_allclose(rows[REGRESSOR.blocks[name]], np.diag(effect), err_msg=name)
+
+
+def test_threads_do_not_share_the_regressors_rows():
+    motions = [Motion.exact(*state) for state in ROBOT.typical_states(2)]
+    expected = [REGRESSOR.compute(motion)[0] for motion in motions]
+
+    def right(motion, rows):
+        return all((REGRESSOR.compute(motion)[0] == rows).all() for _ in range(3000))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert all(pool.map(right, motions, expected))
+
+
 def test_only_friction_offsets_and_the_load_drift():
     stddev, drift = prior(REGRESSOR)
     drifting = {name for name, block in REGRESSOR.named(drift).items() if block.any()}
@@ -101,15 +138,48 @@ def test_the_filter_gives_the_bayesian_posterior(rng):
     kalman = KalmanFilter(np.zeros(4), np.eye(4), np.ones(4))
     for part in np.split(np.arange(12), 3):
         innovations = targets[part] - rows[part] @ kalman.mean
-        kalman.update(rows[part], innovations, np.full(4, 0.25), np.full(4, 0.5), outlier=1e9)
+        complete(kalman.update(rows[part], innovations, np.full(4, 0.25), np.full(4, 0.5), 1e9))
     covariance = np.linalg.inv(np.eye(4) + rows.T @ rows / 0.5)
     np.testing.assert_allclose(kalman.covariance, covariance, atol=1e-12)
     np.testing.assert_allclose(kalman.mean, covariance @ rows.T @ targets / 0.5)
 
 
+def test_each_stage_leaves_the_posterior_of_the_rows_so_far(rng):
+    rows, targets, ones = rng.normal(size=(100, 4)), rng.normal(size=100), np.ones(100)
+    kalman = KalmanFilter(np.zeros(4), np.eye(4), np.ones(4))
+
+    def posterior(count):
+        return np.linalg.inv(np.eye(4) + rows[:count].T @ rows[:count])
+
+    for _ in kalman.update(rows, targets, ones, ones, 1e9):
+        seen = next(n for n in range(101) if np.allclose(kalman.covariance, posterior(n)))
+        np.testing.assert_allclose(kalman.mean, posterior(seen) @ rows[:seen].T @ targets[:seen])
+    assert seen == 100
+
+
+@pytest.mark.parametrize(
+    ("step", "tested", "stages"),
+    [(0.0002, False, 1), (0.001, False, 1), (0.001, True, 0), (0.002, False, 4), (0.02, True, 50)],
+)
+def test_a_sample_does_as_much_of_the_backlog_as_it_has_time_for(step, tested, stages):
+    backlog, done = Backlog(), []
+    backlog.start(done.append(stage) for stage in range(50))
+    backlog.advance(step, tested)
+    assert len(done) == stages
+    backlog.start(iter(()))
+    assert done == list(range(50))
+
+
+def test_a_stage_that_is_interrupted_by_a_save_runs_once():
+    backlog, done = Backlog(), []
+    backlog.start(done.append(backlog.finish()) for _ in range(3))
+    backlog.advance(0.02, tested=False)
+    assert len(done) == 3
+
+
 def test_an_outlier_moves_the_filter_little():
     kalman = KalmanFilter(np.zeros(1), np.eye(1), np.ones(1))
-    kalman.update(np.ones((1, 1)), np.array([1000.0]), np.ones(1), np.ones(1), outlier=3.0)
+    complete(kalman.update(np.ones((1, 1)), np.array([1000.0]), np.ones(1), np.ones(1), 3.0))
     assert 0.0 < kalman.mean[0] < 0.1
 
 
@@ -134,14 +204,18 @@ def test_the_noise_learns_how_it_grows_with_speed(rng):
     for block in blocks([(at(v), rng.normal(0, np.hypot(0.3, v), 7)) for v in speeds], 0.02):
         noise.update(block, block.targets, 0.0 * block.targets)
     for speed in (0.7, 2.0):
-        np.testing.assert_allclose(noise.of(at(speed), 0) ** 0.5, np.hypot(0.3, speed), rtol=0.25)
-        assert (noise.least(1.0) <= noise.of(at(speed), 1)).all()
+        np.testing.assert_allclose(
+            noise.of(at(speed), INNOVATION) ** 0.5, np.hypot(0.3, speed), rtol=0.25
+        )
+        assert (np.sum(noise.least(), 0) <= noise.of(at(speed), SIGNAL)).all()
 
 
 def test_the_detector_ignores_one_spike_and_bridges_a_short_pause():
     detector, flags = ContactDetector(ONES), ""
     for size in [0, 5, 0, 0, 0, 5, 5, 5, 0, 0, 5, 5] + [0] * 12:
-        detector.update(size * ONES, MOVING, 0.02, ONES, 1.0, lambda: np.eye(7))
+        detector.update(
+            size * ONES, MOVING, 0.02, [ONES, 0 * ONES], 1.0, lambda more: np.diag(1.0 + more)
+        )
         flags += "01"[detector.active]
     assert flags.startswith("000000111111")
     assert (flags.count("01"), flags[-1]) == (1, "0")
@@ -151,7 +225,7 @@ def test_of_two_causes_that_fit_the_simpler_is_likelier(rng):
     effects = rng.normal(size=(7, 3))
     simple, rich = (explain(20.0 * effects[:, 0], each) for each in (effects[:, :1], effects))
     assert simple.cause == pytest.approx([20.0], rel=0.01)
-    assert simple.odds > rich.odds > 100.0
+    assert simple.log_odds > rich.log_odds > 100.0
     assert explain(20.0 * effects[:, 0], effects[:, 1:]).misfit > 10 * simple.misfit
 
 

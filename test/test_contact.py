@@ -42,6 +42,14 @@ def test_a_push_is_flagged_and_a_load_is_learned(rig, seed):
     check_push_and_load(rig, seed)
 
 
+def test_a_push_that_is_taken_for_a_load_leaves_no_trace():
+    nearly_down = PANDA.arm(40.0, 17, [Fault("push", 30.0, 10.0)])
+    result = run(ArmLearner(), nearly_down.readings())
+    assert result.onsets()[0] == pytest.approx(30.0, abs=0.06)
+    assert result.rmse(33.0, 40.0) <= 1.1 * result.rmse(23.0, 30.0)
+    assert result.mass_at(34.0) == pytest.approx(result.mass_at(29.9), abs=0.03)
+
+
 def test_every_optimizer_offers_contact_and_payload(optimizer_name):
     trial = push_and_load(PANDA, 0, optimizer_name)
     assert (trial["events in the push"], trial["false events"]) == (1, 0)

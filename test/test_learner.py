@@ -89,6 +89,30 @@ def test_a_copy_goes_on_as_the_original_does(trained, readings, duplicate):
     np.testing.assert_array_equal(*(predictions(each, readings[:50]) for each in (learner, twin)))
 
 
+@pytest.mark.parametrize("change", ["copy", "freeze", "swap", "announce", "reset", "gap"])
+def test_a_fast_stream_may_be_interrupted_while_a_block_is_being_learned(change):
+    readings = SyntheticArm("panda", 10.0, 1000.0).readings()
+    learner = ArmLearner(optimizer="adam")
+    run(learner, itertools.islice(readings, 600))
+    blocks = []
+    estimator_of(learner).on_learned = lambda block, _: blocks.append(block)
+    before = estimator_of(learner).model.kalman.mean
+    while estimator_of(learner).model.kalman.mean is before:
+        run(learner, [next(readings)])
+    assert not blocks
+    {
+        "copy": lambda: copy.copy(learner),
+        "freeze": lambda: setattr(learner, "learning", False),
+        "swap": lambda: setattr(learner, "optimizer", "rls"),
+        "announce": learner.announce_load,
+        "reset": learner.reset,
+        "gap": lambda: run(learner, itertools.islice(readings, 500, 501)),
+    }[change]()
+    assert bool(blocks) == (change != "reset")
+    run(learner, itertools.islice(readings, 50))
+    assert estimator_of(learner).model.kalman.mean.any() == (change != "reset")
+
+
 def test_a_prediction_uses_neither_its_own_effort_nor_anything_later(optimizer_name, readings):
     changed = [*readings[:100], readings[100]._replace(effort=readings[100].effort + 0.5)]
     changed += [r._replace(position=r.position + 0.01) for r in readings[101:120]]

@@ -230,6 +230,13 @@ def test_forgetting_cannot_wind_up_where_nothing_is_excited():
     assert optimizer.variance(state, np.eye(DIM)).max() < 3 * 2.0**2
 
 
+def test_widening_adds_to_the_variance_and_raises_the_noise():
+    optimizer = Rls(prior=2.0, noise=0.1)
+    state = optimizer.widen(optimizer.init_state(2), np.array([[3.0, 0.0]]), least_noise=0.5)
+    np.testing.assert_allclose(optimizer.variance(state, np.eye(2)), [13.0, 4.0])
+    np.testing.assert_allclose(state[2], 0.25)
+
+
 def test_the_library_imports_neither_jax_nor_ros():
     code = (
         "import sys; from dense_armor_ros import arm, checkpoint, datasets, linear, optim;"

@@ -6,7 +6,8 @@ import pytest
 from benchmarks.scenarios import PANDA, run
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._learner import estimator_of
-from dense_armor_ros.datasets import Fault
+from dense_armor_ros.arm._model import Model
+from dense_armor_ros.datasets import Fault, SyntheticArm
 from dense_armor_ros.errors import SampleError
 
 
@@ -21,15 +22,16 @@ def friction(learner):
     return model.coulomb() @ model.kalman.mean
 
 
-def test_a_load_is_found_at_its_centre_and_leaves_the_friction_alone(trained, loaded):
-    learner = trained()
+def test_a_load_is_found_at_its_centre_and_leaves_the_friction_alone(trained, loaded, readings):
+    learner, unloaded = trained(), trained()
+    run(unloaded, readings[1000:1350])
     run(learner, loaded[:100])
-    empty, before = learner.payload, friction(learner)
+    empty = learner.payload
     run(learner, loaded[100:350])
     full = learner.payload
     moment = full.mass * full.com - empty.mass * empty.com
     np.testing.assert_allclose(moment / 2.0, [0.04, -0.03, 0.05], atol=0.01)
-    np.testing.assert_allclose(friction(learner), before, atol=0.03)
+    np.testing.assert_allclose(friction(learner), friction(unloaded), atol=0.02)
     run(learner, loaded[350:])
     assert learner.payload.mass == pytest.approx(empty.mass, abs=0.05)
     assert estimator_of(learner).tracker.load.found == 2
@@ -49,6 +51,46 @@ def test_an_announced_load_raises_no_contact(trained, loaded, mass, early, learn
     assert not result.contact.any()
     assert result.mass[-1] == pytest.approx(2.0, abs=0.15)
     assert result.rmse(23.0) < 0.12
+
+
+def test_a_load_that_is_weighed_over_many_samples_of_a_fast_stream_raises_no_contact(trained):
+    arm = SyntheticArm("panda", 10.0, 1000.0, 0.35, faults=[Fault("payload", 2.0, 2.0)])
+    learner, readings = trained(), list(arm.readings())
+    run(learner, readings[:2000])
+    learner.announce_load()
+    result = run(learner, readings[2000:])
+    assert not result.contact.any()
+    assert result.mass[-1] == pytest.approx(2.0, abs=0.15)
+
+
+def test_contact_is_still_found_after_ctrl_c_while_a_load_was_weighed(trained, loaded, monkeypatch):
+    learner = trained()
+    run(learner, loaded[:100])
+    model, learn = estimator_of(learner).model, Model.learn
+
+    def interrupted(block, weight):
+        if estimator_of(learner).tracker.load.found:
+            raise KeyboardInterrupt
+        return learn(model, block, weight)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(model, "learn", interrupted)
+        run(learner, loaded[100:200])
+    pushed = PANDA.arm(4.0, faults=[Fault("push", 2.0, 30.0)]).readings()
+    contact = run(learner, pushed).contact
+    assert contact[105:150].all()
+    assert not contact[75:100].any()
+
+
+def test_a_slight_change_does_not_use_up_an_announcement(trained):
+    faults = [Fault("payload", 22.0, 0.1), Fault("payload", 23.0, 1.0)]
+    learner, readings = trained(), list(PANDA.arm(25.0, faults=faults).readings())
+    run(learner, readings[1000:1100])
+    before = learner.payload.mass
+    learner.announce_load()
+    result = run(learner, readings[1100:])
+    assert not result.contact.any()
+    assert result.mass[-1] - before == pytest.approx(1.1, abs=0.05)
 
 
 def test_an_announced_load_is_used_at_once(trained):

@@ -8,9 +8,9 @@ from benchmarks.recordings import BAG, PANDA_50HZ, TX40
 from dense_armor_ros._physical.bodies import pseudo_inertia
 from dense_armor_ros._physical.nearest import nearest
 from dense_armor_ros.arm import ArmLearner, Payload
+from dense_armor_ros.arm._consistent import physically_consistent
 from dense_armor_ros.arm._feed_forward import TERMS
 from dense_armor_ros.arm._learner import estimator_of
-from dense_armor_ros.arm._possible import possible
 from dense_armor_ros.errors import SampleError, SettingError
 
 ROBOT = estimator_of(ArmLearner()).robot
@@ -80,7 +80,7 @@ def test_the_physical_payload_is_the_published_one(trained):
     learner = trained()
     model = estimator_of(learner).model
     model.kalman.shift(0.1 * np.eye(model.regressor.size)[model.regressor.blocks["tare"].start])
-    mass = model.regressor.named(possible(model))["load"][0]
+    mass = model.regressor.named(physically_consistent(model))["load"][0]
     assert mass == pytest.approx(learner.payload.mass - 0.1, abs=0.03)
 
 
@@ -96,12 +96,12 @@ def test_wrong_terms_and_payloads_are_named():
 def test_the_model_is_solved_again_only_after_learning(trained, readings):
     learner = trained()
     model = estimator_of(learner).model
-    first = possible(model)
+    first = physically_consistent(model)
     learner.feed_forward(*PLAN, payload=1.0)
-    assert possible(model) is first
+    assert physically_consistent(model) is first
     for reading in readings[1000:1050]:
         learner.learn_one(reading[:3], reading.effort)
-    assert not np.array_equal(possible(model), first)
+    assert not np.array_equal(physically_consistent(model), first)
 
 
 @pytest.mark.parametrize("recording", [BAG, PANDA_50HZ, TX40], ids=lambda each: each.file)

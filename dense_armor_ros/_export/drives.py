@@ -11,9 +11,9 @@ from dense_armor_ros._physical.bodies import Body, moved, pseudo_inertia, seen_f
 from dense_armor_ros._report.figures import UNITS, joint_figures
 from dense_armor_ros._robot.links import joints_of
 from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros.arm._consistent import physically_consistent
 from dense_armor_ros.arm._model import Model
 from dense_armor_ros.arm._payload import Payload
-from dense_armor_ros.arm._possible import possible
 
 LACKS = "the links' inertias"
 _FLANGES = ("tool0", "link8", "flange")  # UR's `flange` is turned against its controller's frame
@@ -43,7 +43,7 @@ _HEADER = """\
 
 def as_yaml(model: Model) -> str:
     """Return the document."""
-    robot, learned = model.regressor.robot, model.regressor.named(possible(model))
+    robot, learned = model.regressor.robot, model.regressor.named(physically_consistent(model))
     coupled = np.zeros((3, robot.size))
     coupled[:, robot.size - learned["wrist_coupling"].shape[1] :] = learned["wrist_coupling"]
     finer = {
@@ -53,7 +53,7 @@ def as_yaml(model: Model) -> str:
         "curve_viscous": learned["viscous"],
         "curve_load": learned["load_friction"],
         "spring": learned["spring"] * ~robot.endless,
-        "middle": (robot.lower + robot.upper) / 2,
+        "middle": robot.middle,
         "coupled_viscous": coupled[1],
         "coupled_coulomb": coupled[2],
     }
@@ -76,7 +76,7 @@ def as_yaml(model: Model) -> str:
 
 def _flange_load(robot: Robot, load: Vector) -> dict[str, Any]:
     """Return the requests for Franka's `SetLoad` and UR's `SetPayload`."""
-    links = joints_of(robot)[robot.tip_parameters.start // 10].links
+    links = joints_of(robot)[robot.tip_link].links
     flange = next((k for end in _FLANGES for k in links if k.name.endswith(end)), links[0])
     tool = sum(moved(pseudo_inertia(link.parameters), link.pose) for link in links[1:])
     whole = seen_from(tool + pseudo_inertia(load @ robot.load_to_link), flange.pose)

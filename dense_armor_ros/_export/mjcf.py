@@ -53,7 +53,7 @@ def as_mjcf(model: Model) -> str:
         limit = words(robot.strength[index] * np.array([-1.0, 1.0]))
         SubElement(motors, "motor", name=joint.name, joint=joint.name, ctrlrange=limit)
         bodies.append(element)
-    last = bodies[robot.tip_parameters.stop // 10]
+    last = bodies[robot.tip_link + 1]
     _attach(last, "site", robot.tip_frame, robot.tip_placement.homogeneous)
     indent(root)
     return tostring(root, encoding="unicode") + "\n"

@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 
 from dense_armor_ros._physical.bodies import pseudo_inertia
 from dense_armor_ros._robot.model import Vector
+from dense_armor_ros.arm._consistent import physically_consistent
 from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._possible import possible
 
 
 def loaded_links(model: Model) -> list[Vector]:
     """Return each joint's body as a pseudo-inertia in its frame, with the payload in the tip's."""
-    robot, learned = model.regressor.robot, model.regressor.named(possible(model))
+    robot, learned = model.regressor.robot, model.regressor.named(physically_consistent(model))
     parameters = (robot.inertial + learned["inertial"]).ravel()
     parameters[robot.tip_parameters] += learned["load"] @ robot.load_to_link
     return [pseudo_inertia(link) for link in parameters.reshape(-1, 10)]

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm import _constants as c
+from dense_armor_ros.arm._consistent import friction_line, physically_consistent
 from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._possible import friction_line, possible
 from dense_armor_ros.arm._wear import known_joints
 
 UNITS = {"coulomb": "Nm", "viscous": "Nm s/rad", "rotor_inertia": "kg m^2", "offset": "Nm"}
@@ -95,7 +95,7 @@ def _figures(
     model: Model, rows: Vector, bias: ArrayLike = 0.0, known: ArrayLike = True
 ) -> list[Figure]:
     """Add to the filter's variance a bias, and how far the constraints have moved the estimate."""
-    kalman, values = model.kalman, rows @ possible(model)
+    kalman, values = model.kalman, rows @ physically_consistent(model)
     variance = kalman.variances(rows)
     stddev = np.sqrt(variance + np.square(bias) + (values - rows @ kalman.mean) ** 2)
     determined = np.logical_and(known, variance < _DETERMINED**2 * (rows**2 @ kalman.prior))

@@ -7,9 +7,9 @@ from typing import Any
 
 from dense_armor_ros._report.figures import joint_figures, link_combinations, load_figures
 from dense_armor_ros._robot.links import joints_of
+from dense_armor_ros.arm._consistent import physically_consistent
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._payload import Payload
-from dense_armor_ros.arm._possible import possible
 
 _IN_URDF = {"coulomb": "friction", "viscous": "damping"}
 
@@ -23,7 +23,7 @@ def summary(estimator: Estimator) -> dict[str, Any]:
         own = figures[joint.name].items()
         joints[joint.name] = {name: f._asdict() | {"urdf": urdf.get(name)} for name, f in own}
 
-    com, centre = Payload.of(model.regressor.named(possible(model))["load"]).com, None
+    com, centre = Payload.of(model.regressor.named(physically_consistent(model))["load"]).com, None
     if com.any() and abs(mass.value) > 2.0 * mass.stddev:
         doubts = zip(moments, com.tolist(), strict=True)
         stddev = [math.hypot(m.stddev, at * mass.stddev) / abs(mass.value) for m, at in doubts]

@@ -31,11 +31,11 @@ class Robot:
     Attributes:
         names: The joints, parents first. Every vector has one entry for each, in this order.
         continuous, endless: Which joints are of that type; which have no real end stops.
-        lower, upper: Position limits; one turn for an endless joint.
+        lower, upper, middle: Position limits, one turn for an endless joint; their mean.
         speed, strength: Velocity and effort limits, mended where the URDF's are implausible.
         tip, tip_frame: The id and the name of the frame where wrench and payload are given.
         tip_placement: That frame's pose in the link that carries it.
-        tip_parameters: The regressor's columns for that link.
+        tip_link, tip_parameters: That link's index, and the regressor's columns for it.
         load_to_link: Turns a row of ten parameters in the tip frame into those of that link.
         inertial: The URDF's ten parameters for each link, in pinocchio's order.
         reach: The length of the stretched arm.
@@ -58,8 +58,8 @@ class Robot:
         self.tip = find_tip(model, tip_frame)
         self.tip_frame: str = model.frames[self.tip].name
         self.tip_placement = model.frames[self.tip].placement.copy()
-        last = carrier(model, self.tip)
-        self.tip_parameters = slice(10 * (last - 1), 10 * last)
+        self.tip_link = carrier(model, self.tip) - 1
+        self.tip_parameters = slice(10 * self.tip_link, 10 * self.tip_link + 10)
         self.load_to_link = _change_of_frame(self.tip_placement)
         self.inertial = np.array([link.toDynamicParameters() for link in model.inertias][1:])
         lengths = [*list(model.jointPlacements)[2:], self.tip_placement]
@@ -79,6 +79,7 @@ class Robot:
         lower, upper = model.lowerPositionLimit[self._slots], model.upperPositionLimit[self._slots]
         self.endless = endless = self.continuous | (upper <= lower) | (upper - lower > 100.0)
         self.lower, self.upper = np.where(endless, -np.pi, lower), np.where(endless, np.pi, upper)
+        self.middle = (self.lower + self.upper) / 2
         speed = model.velocityLimit
         self.speed = np.where((speed > 0) & (speed <= _FASTEST), speed, _USUAL_SPEED)
         self.strength = self._plausible_strength()
@@ -138,7 +139,7 @@ class Robot:
         unit = np.random.RandomState(0).uniform(-1.0, 1.0, (count, 3, self.size))
         half_range = [(self.upper - self.lower) / 2, 0.6 * self.speed, 1.5 * self.speed]
         states = unit * half_range
-        states[:, 0] += (self.upper + self.lower) / 2
+        states[:, 0] += self.middle
         return states
 
     def moves_like(self, other: Robot) -> bool:

@@ -8,6 +8,8 @@ import pinocchio as pin
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros._robot.tip import carrier
 
+_CROSS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)  # `a @ (b @ _CROSS)` is a × b
+
 
 class Sites:
     """Two points on each link: its centre of mass, and its far end.
@@ -37,8 +39,10 @@ class Sites:
         linear, angular = np.reshape(twists, (2, 3, -1)).swapaxes(1, 2)
         poses = np.array([robot.data.oMi[joint + 1].homogeneous for joint in range(robot.size)])
         points = self._points @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3]
-        at_site = linear + np.cross(angular, points.reshape(-1, 1, 3))
-        return np.dstack((at_site, np.broadcast_to(angular, at_site.shape))) * self._moved_by
+        jacobians = np.empty((len(self.links), robot.size, 6))
+        jacobians[..., :3] = linear + angular @ points.reshape(-1, 3).dot(_CROSS).reshape(-1, 3, 3)
+        jacobians[..., 3:] = angular
+        return jacobians * self._moved_by
 
     def in_link(self, site: int, vector: Vector) -> Vector:
         """Turn a vector from the base's axes into the link's, at the latest `jacobians`."""

@@ -113,7 +113,7 @@ def _hypotheses(case: Case, data: Windows) -> Iterator[_Hypothesis]:
         if tilted and scaled:
             yield _Hypothesis(fit(data, gravity, gain), tilted + scaled)
 
-    tip = data.robot.tip_parameters.start // 10
+    tip = data.robot.tip_link
     for link in range(data.robot.size):
         factor = fit(data, given, ones, free_link=(link, 1.0), iterations=2).mass
         if -0.1 < factor < 1 / _MASS or (factor > _MASS and link != tip):  # there, it is a load

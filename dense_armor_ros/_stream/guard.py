@@ -69,6 +69,6 @@ class VelocityGuard:
         if check.verdicts > verdicts:
             self.unspoiled, self._derived = self._states[0], check.failures.max() > 1
             self._states.append(self.unspoiled)
-        elif check.agreed >= self._due:
+        elif check.agreed >= self._due and not estimator.backlog.stages:
             self._due += _VOUCHED
             self._states.append(state_of(estimator))

@@ -50,7 +50,7 @@ class Layout:
             self.others = names
             return "missing_joints" if present else "other_joints"
         self.index = np.array([names.index(name) for name in self.names])
-        self.seen, self.length = list(names), int(self.index.max()) + 1
+        self.seen, self.length = names[:], int(self.index.max()) + 1
         return None
 
     def late(self) -> dict[str, str]:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from dense_armor_ros._robot.model import Vector
+from dense_armor_ros.arm._backlog import complete
 from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._descent import Descent
 from dense_armor_ros.arm._estimator import Estimator
@@ -41,6 +42,7 @@ class Shadows:
     def arrange(self, serving: Optimizer, shadows: Mapping[str, Optimizer]) -> None:
         """Set who serves and who shadows. An optimizer that changes its role keeps its state."""
         estimator = self._estimator
+        estimator.backlog.finish()
         while self._jobs:
             self.catch_up()
         known = [*self._descents.values(), *filter(None, [estimator.descent])]
@@ -61,7 +63,7 @@ class Shadows:
             name, block, before, after = self._jobs.popleft()
             descent = self._descents[name]
             self._score(name, block, np.r_[descent.parameters, before[len(descent.parameters) :]])
-            descent.learn(block, after)
+            complete(descent.learn(block, after))
 
     def _queue(self, block: Block, before: Vector) -> None:
         estimator = self._estimator
@@ -73,7 +75,7 @@ class Shadows:
         self._jobs.extend((name, block, before, after) for name in self._descents)
 
     def _score(self, name: str, block: Block, parameters: Vector) -> None:
-        errors, seconds = block.targets - block.rows.dot(parameters), float(block.seconds.sum())
+        errors, seconds = block.targets - block.rows.dot(parameters), block.duration
         square = float(np.vdot(errors, errors)) / errors[: len(block.last)].size
         keep, (total, count) = math.exp(-seconds / _MEMORY), self._sums.get(name, (0.0, 0.0))
         self._sums[name] = keep * total + seconds * square, keep * count + seconds

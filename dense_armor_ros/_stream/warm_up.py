@@ -15,7 +15,7 @@ def warm_up(settings: Settings, urdf: str) -> None:
     robot, names = pipeline.estimator.robot, list(pipeline.joints)
     stamps = np.cumsum(np.geomspace(2e-4, 0.1, 200)).tolist()
     for stamp, state in zip(stamps, robot.typical_states(len(stamps)), strict=True):
-        position = (robot.lower + robot.upper) / 2 + 0.1 * stamp
+        position = robot.middle + 0.1 * stamp
         message = Message(stamp, stamp, names, position, state[1], robot.torque(*state))
         if pipeline.predict(message) is not None:
             pipeline.learn()

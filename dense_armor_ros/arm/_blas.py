@@ -9,10 +9,8 @@ from dense_armor_ros._robot.model import Vector
 dot = blas.ddot
 """The inner product of two vectors, as a float."""
 
-
-def blend(mean: Vector, value: Vector, rate: float) -> None:
-    """Move a contiguous vector toward `value`, in place."""
-    add_scaled(blas.dscal(1.0 - rate, mean), value, rate)
+scale = blas.dscal
+"""Takes a factor and a contiguous vector, which it multiplies in place."""
 
 
 def inverse_root(covariance: Vector) -> Vector | None:
@@ -26,11 +24,11 @@ def subtract_gram(matrix: Vector, rows: Vector) -> None:
     blas.dgemm(-1.0, rows.T, rows.T, 1.0, matrix.T, trans_b=1, overwrite_c=1)
 
 
-def add_scaled(total: Vector, value: Vector, scale: float) -> Vector:
-    """Add `scale * value` to a vector in place, and return it."""
-    return blas.daxpy(value, total, len(total), scale)
+def add_to_diagonal(matrix: Vector, values: Vector) -> None:
+    """Add to the diagonal of a contiguous matrix, in place."""
+    blas.daxpy(values, matrix.ravel("K"), len(values), 1.0, 0, 1, 0, len(values) + 1)
 
 
-def scaled(vector: Vector, scale: float) -> Vector:
-    """Return a multiple of a vector."""
-    return blas.dscal(scale, vector.copy())
+def add_scaled(total: Vector, value: Vector, factor: float) -> Vector:
+    """Add `factor * value` to a vector in place, and return it."""
+    return blas.daxpy(value, total, len(total), factor)

@@ -31,7 +31,7 @@ class Block(NamedTuple):
     Attributes:
         last, signals: Each tick's last prediction, and contact detection's signal then.
         terms: The noise's terms for that prediction.
-        seconds: Each tick's length.
+        seconds, duration: Each tick's length, and their sum.
         touched: Whether any of its samples was in a contact.
         means: Of the rows, the targets and the terms.
     """
@@ -42,6 +42,7 @@ class Block(NamedTuple):
     signals: Vector
     terms: Vector
     seconds: Vector
+    duration: float
     touched: bool
     means: list[Vector]
 
@@ -59,12 +60,12 @@ class Blocker:
         self._terms = terms
         self._rows: Vector | float = 0.0  # this tick's sums, without its latest sample
         self._targets: Vector | float = 0.0
-        self._ticks: list[tuple[Vector, Vector, Prediction, Vector, Vector, float]] = []
+        self._ticks: list[tuple[Vector, Vector, Prediction, Vector, list[float], float]] = []
         self._count, self._tick_seconds, self._seconds = 0, 0.0, 0.0
         self._touched = self._averaged = False
 
     def add(
-        self, sample: Prediction, target: Vector, signal: Vector, touched: bool, seconds: float
+        self, sample: Prediction, target: Vector, signal: list[float], touched: bool, seconds: float
     ) -> Block | None:
         """Take in one sample. `target` is its effort less the URDF's torque."""
         self._touched |= touched
@@ -92,10 +93,19 @@ class Blocker:
         if self._averaged:
             rows += [each.rows - mean for each, mean in zip(last, rows, strict=True)]
             targets += [each - mean for each, mean in zip(latest, targets, strict=True)]
-        parts = np.array([each.T for each in rows]), np.array(targets), self._terms(last)
-        means = [np.add.reduce(part[: len(last)]) / len(last) for part in parts]
+        arrays = {
+            "rows": np.array([each.T for each in rows]),
+            "targets": np.array(targets),
+            "terms": self._terms(last),
+        }
         block = Block(
-            *parts[:2], last, np.array(signals), parts[2], np.array(seconds), self._touched, means
+            **arrays,
+            last=last,
+            signals=np.array(signals),
+            seconds=np.array(seconds),
+            duration=self._seconds,
+            touched=self._touched,
+            means=[np.add.reduce(array[: len(last)]) / len(last) for array in arrays.values()],
         )
         self._ticks, self._seconds = [], 0.0
         self._touched = self._averaged = False

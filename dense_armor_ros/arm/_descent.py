@@ -8,6 +8,7 @@ import numpy as np
 
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm import _constants as c
+from dense_armor_ros.arm._backlog import Stages
 from dense_armor_ros.arm._blas import dot
 from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._differentiator import Motion
@@ -65,19 +66,16 @@ class Descent:
         self.state, self.weights = state, weights
         self.parameters = self.anchor + weights.dot(self.axes)
 
-    def lesson(self, block: Block, reference: Vector) -> tuple[Vector, Vector]:
+    def _in_units(self, block: Block, reference: Vector) -> tuple[Vector, Vector]:
         """Return a block's rows and targets in `unit`, less the load that `reference` holds."""
         size = len(self.anchor)
         targets = block.targets - block.rows[..., size:].dot(reference[size:])
         return block.rows[..., :size] / self.unit[:, None], targets / self.unit
 
-    def learn(self, block: Block, reference: Vector) -> None:
+    def learn(self, block: Block, reference: Vector) -> Stages:
         """Learn from a block. `reference` is the Kalman filter's estimate."""
-        (rows, targets), size, ticks = (
-            self.lesson(block, reference),
-            len(self.anchor),
-            len(block.last),
-        )
+        rows, targets = self._in_units(block, reference)
+        size, ticks = len(self.anchor), len(block.last)
         per_joint, weight = len(self.axes) / len(self.unit), block.motion.novelty
         for tick in range(ticks):
             own = rows[tick::ticks].reshape(-1, size)
@@ -85,6 +83,7 @@ class Descent:
             half = self.axes.dot(errors.dot(own))
             half *= weight * gradient_factor(dot(half, half), dot(errors, errors), per_joint)
             self.resume(*self.optimizer.rule(self.state, self.weights, half))
+            yield
 
         best = rows.dot(reference[:size])
         own, theirs, urdf, correction = (

@@ -9,11 +9,13 @@ import numpy as np
 
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros.arm import _constants as c
+from dense_armor_ros.arm._backlog import Backlog, Stages, complete
 from dense_armor_ros.arm._blas import dot
 from dense_armor_ros.arm._blocks import Block, Prediction
 from dense_armor_ros.arm._descent import Descent, whitened_axes
 from dense_armor_ros.arm._differentiator import Differentiator, Motion
 from dense_armor_ros.arm._model import Model
+from dense_armor_ros.arm._noise import INNOVATION
 from dense_armor_ros.arm._optimizers import RLS
 from dense_armor_ros.arm._payload import Payload
 from dense_armor_ros.arm._regressor import Regressor
@@ -32,7 +34,8 @@ class Estimator:
     Attributes:
         descent: That other optimizer, or None for `rls`.
         parameters: Those that give the predictions.
-        latest, residual: The latest prediction, and the latest effort less its prediction.
+        latest: The latest prediction.
+        backlog: What is left to do of the latest block.
         unready: The joints that need more motion.
         learned: Samples that have been learned from.
         on_learned: Is given each block that is learned, with the filter's estimate before it.
@@ -45,10 +48,9 @@ class Estimator:
         self.descent: Descent | None = None
         self.on_learned: Callable[[Block, Vector], None] | None = None
         self._frozen: Model | None = None
-        self.learned, self.tracker = 0, Tracker(Model(self.regressor, RLS))
-        if isinstance(optimizer, RecursiveLeastSquares):
-            self.tracker.model = Model(self.regressor, optimizer)
-        self.adopt(self.tracker.model)
+        self.learned = 0
+        rls = optimizer if isinstance(optimizer, RecursiveLeastSquares) else RLS
+        self.adopt(Model(self.regressor, rls), sensitivity=1.0)
         self.use(optimizer)
 
     def reset(self) -> None:
@@ -62,18 +64,20 @@ class Estimator:
             self.regressor, self._axes = Regressor(self.robot, unit), None
         model = Model(self.regressor, self.model.rls)
         self.descent = self.descent and self.new_descent(self.descent.optimizer, model.kalman.mean)
-        self.adopt(model)
+        self.adopt(model, self.tracker.sensitivity)
 
-    def adopt(self, model: Model) -> None:
+    def adopt(self, model: Model, sensitivity: float) -> None:
         """Go on from a model, with the filters at their start."""
-        self.tracker = Tracker(model, self.tracker.sensitivity)
-        self._frozen = self._frozen and model.copy()
-        self._differentiator, self._age, self._interrupted = Differentiator(self.robot), 0.0, False
+        self.tracker, self.backlog = Tracker(model, sensitivity), Backlog()
+        self._differentiator = Differentiator(self.robot)
+        self._age, self._interrupted = 0.0, False
+        if self._frozen:
+            self._frozen = model.copy()
         self.largest_effort = float(np.sum((c.ABSURD / c.NOMINAL_ERROR * self.regressor.unit) ** 2))
         self._handover: Vector | None = None
         self._serve()
         self._review(with_baseline=False)
-        zeros = self.residual = np.zeros(self.robot.size)
+        zeros = self._effort = self._predicted = np.zeros(self.robot.size)
         self.latest = self._evaluate(Motion.exact(zeros, zeros, zeros))._replace(urdf=zeros)
 
     @property
@@ -88,14 +92,15 @@ class Estimator:
 
     @learning.setter
     def learning(self, learning: bool) -> None:
-        if self._frozen and learning:
+        if bool(learning) == self.learning:
+            return
+        self.backlog.finish()
+        if self._frozen:
             self.tracker.model, self._frozen = self._frozen, None
             self.tracker.restart()
             self._serve()
-        elif not (self._frozen or learning):
-            before = self.tracker.model.kalman.mean
-            self.tracker.flush()
-            self._follow(before)
+        else:
+            complete(self._track_and_follow(self.tracker.flush()))
             self._frozen = self.tracker.model.copy()
 
     @property
@@ -107,6 +112,7 @@ class Estimator:
         """Change the optimizer, or go over to one that has been learning, with no jump."""
         if optimizer == self.optimizer:
             return
+        self.backlog.finish()
         served, self.descent, self._handover = self.parameters, descent, None
         if isinstance(optimizer, RecursiveLeastSquares):
             self.configure(optimizer)
@@ -119,11 +125,13 @@ class Estimator:
 
     def configure(self, rls: RecursiveLeastSquares) -> None:
         """Set the Kalman filter's hyper-parameters, whichever optimizer serves."""
+        self.backlog.finish()
         for model in {self.model, self.tracker.model}:
             model.configure(rls)
 
     def set_baseline(self) -> int:
         """Take every joint that is known as it is now, and return how many there are."""
+        self.backlog.finish()
         known = known_joints(self.tracker.model)
         for model in {self.model, self.tracker.model}:
             set_baseline(model, known, again=True)
@@ -152,12 +160,13 @@ class Estimator:
         size = dot(effort, effort)
         if not size < self.largest_effort:
             raise SampleError(f"effort must be finite and near the limits: {effort.tolist()}")
-        self.residual = effort - torque
+        self._effort, self._predicted = effort, torque
         step, self._age = age - self._age, age
         braked = size < c.BRAKED**2 * dot(torque, torque) and self._needs_holding(prediction)
         settled = age >= (c.WARM_UP if prediction.motion.activity > c.FIRST_MOVE else c.CORRELATION)
         if braked or step < 0.0 or not settled:
             self._interrupted = True
+            self.backlog.finish()
             tracker.detector.release()
             return "drives_off" if braked else "warm_up"
         if self._interrupted:
@@ -166,14 +175,18 @@ class Estimator:
         if not step:
             return "repeated_values"
 
-        before = tracker.model.kalman.mean
-        cause = tracker.observe(prediction, effort, min(step, c.LONGEST_STEP))
-        if tracker.model.kalman.mean is not before:
-            self._follow(before)
+        step = step if step < c.LONGEST_STEP else c.LONGEST_STEP
+        if block := tracker.observe(prediction, effort, step):
+            self.backlog.start(self._track_and_follow(tracker.take(block)))
+        self.backlog.advance(step, tested=tracker.since_test == 0.0)
         if self._frozen:
             return "learning_off"
-        self.learned += cause is None
-        return cause
+        if tracker.detector.active or tracker.shaken:
+            return "contact"
+        if prediction.motion.novelty <= c.NEGLIGIBLE:
+            return "at_rest"
+        self.learned += 1
+        return None
 
     def announce(self, mass: float | None, com: Vector | None) -> None:
         """Take the whole load at the tip; with no mass or a negative one, only that it changes."""
@@ -181,9 +194,10 @@ class Estimator:
         heaviest, farthest = c.ABSURD * self.robot.masses.sum(), c.ABSURD * self.robot.reach
         if not ((mass or 0.0) < heaviest and (com is None or dot(com, com) < farthest**2)):
             raise SampleError(f"a load must be finite, in kg and m: not {mass} at {com}")
+        self.backlog.finish()
         before = self.tracker.model.kalman.mean
         self.tracker.announce(mass, com)
-        self._follow(before)
+        complete(self._follow(before))
 
     @property
     def contact(self) -> bool:
@@ -196,12 +210,12 @@ class Estimator:
 
     def wrench(self) -> Vector:
         """Return the latest residual as a wrench on the tip."""
-        return self.robot.wrench_at_tip(self.latest.motion.position, self.residual)
+        return self.robot.wrench_at_tip(self.latest.motion.position, self._effort - self._predicted)
 
     def stddev(self) -> Vector:
         """Return the expected standard deviation of the latest prediction's residual, in Nm."""
         model, rows = self.model, self.latest.rows
-        variance = model.noise.of(self.latest, 0)
+        variance = model.noise.of(self.latest, INNOVATION)
         variance += c.COLOUR * model.kalman.variances(rows.T)
         if self.parameters is not model.kalman.mean:
             variance += (self.parameters - model.kalman.mean).dot(rows) ** 2
@@ -209,8 +223,8 @@ class Estimator:
 
     def _evaluate(self, motion: Motion) -> Prediction:
         rows, urdf, inertia = self.regressor.compute(motion)
-        torque = urdf + self.parameters.dot(rows)
-        if (overreach := self.model.overreach(self.parameters, motion)) is not None:
+        torque = self._with_urdf.dot(rows)
+        if (overreach := self.model.overreach(self._mix, motion)) is not None:
             torque -= inertia.dot(overreach)
         return Prediction(torque, urdf, motion, rows, inertia)
 
@@ -219,7 +233,14 @@ class Estimator:
         velocity, needed = prediction.motion.velocity, prediction.torque / self.robot.strength
         return dot(velocity, velocity) < c.MOVING**2 and abs(needed).max() > c.HOLDING
 
-    def _follow(self, before: Vector) -> None:
+    def _track_and_follow(self, tracking: Stages) -> Stages:
+        before = self.tracker.model.kalman.mean
+        yield from tracking
+        if self.tracker.model.kalman.mean is not before:
+            yield
+            yield from self._follow(before)
+
+    def _follow(self, before: Vector) -> Stages:
         """Bring the predictions up to date with the tracker, whose estimate was `before`."""
         blocks, self.tracker.accepted = self.tracker.accepted, []
         mean, load = self.tracker.model.kalman.mean, self.regressor.blocks["load"]
@@ -232,7 +253,7 @@ class Estimator:
             if self.on_learned:
                 self.on_learned(block, before)
             if self.descent:
-                self.descent.learn(block, mean)
+                yield from self.descent.learn(block, mean)
         if blocks and not self._frozen and 0.0 < self.model.moved < c.FIRST_MOTION[1]:
             self._check_scale(blocks[-1])
         if int(self.model.seconds) != self._reviewed:  # once a second
@@ -257,4 +278,6 @@ class Estimator:
                 (self.descent.parameters, parameters[self.regressor.learnable :])
             )
         self.parameters = parameters if self._handover is None else parameters + self._handover
+        self._with_urdf = self.regressor.of_urdf + self.parameters
+        self._mix = self.regressor.mix(self.parameters)
         self.payload = Payload.of(self.tracker.model.load)

@@ -10,9 +10,9 @@ import numpy as np
 from dense_armor_ros._declare import unknown
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros.arm import _constants as c
+from dense_armor_ros.arm._consistent import physically_consistent
 from dense_armor_ros.arm._differentiator import Motion, check_state
 from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._possible import possible
 from dense_armor_ros.arm._regressor import COULOMB
 from dense_armor_ros.errors import SampleError
 
@@ -42,7 +42,8 @@ def feed_forward(
 ) -> Vector:
     """Return a row of torques for each point. `plan` holds positions, velocities, accelerations."""
     regressor, robot = model.regressor, model.regressor.robot
-    terms, whole = TERMS if terms is None else known_terms(terms), possible(model).copy()
+    terms = TERMS if terms is None else known_terms(terms)
+    whole = physically_consistent(model).copy()
     if payload is not None:
         whole[regressor.blocks["load"]] = _load(robot, payload)
     chosen = np.zeros_like(whole)

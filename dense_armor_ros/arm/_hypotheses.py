@@ -9,7 +9,7 @@ import numpy as np
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm import _constants as c
-from dense_armor_ros.arm._blas import inverse_root
+from dense_armor_ros.arm._blas import add_to_diagonal, inverse_root
 from dense_armor_ros.arm._kalman import KalmanFilter
 from dense_armor_ros.arm._prior import body
 
@@ -21,12 +21,12 @@ class Explanation(NamedTuple):
     """How one cause, or each of several, explains the innovations.
 
     Attributes:
-        odds: The logarithm of the likelihood ratio to noise alone.
+        log_odds: The logarithm of the likelihood ratio to noise alone.
         misfit: The mean square of what is left, in standard deviations.
         cause: Its likeliest size.
     """
 
-    odds: Vector
+    log_odds: Vector
     misfit: Vector
     cause: Vector
 
@@ -65,6 +65,7 @@ class Residuals(NamedTuple):
     def whitener(self, kalman: KalmanFilter, blocks: int) -> Vector:
         """Return what whitens the last blocks, end to end. No cause is known exactly."""
         rows, innovations, noise = (np.concatenate(part[-blocks:]) for part in self)
-        variance = noise + (c.MISFIT * innovations) ** 2
-        whiten = inverse_root(kalman.predictive(rows) + np.diag(variance))
+        covariance = kalman.predictive(rows)
+        add_to_diagonal(covariance, noise + (c.MISFIT * innovations) ** 2)
+        whiten = inverse_root(covariance)
         return np.zeros((len(noise), len(noise))) if whiten is None else whiten

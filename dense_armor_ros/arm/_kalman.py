@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm._blas import inverse_root, subtract_gram
-from dense_armor_ros.arm._constants import TAIL
+from dense_armor_ros.arm._blas import add_to_diagonal, inverse_root, subtract_gram
+from dense_armor_ros.arm._constants import STAGE_ROWS, TAIL
 
 
 class KalmanFilter:
@@ -33,46 +35,50 @@ class KalmanFilter:
         return abs(self.predictive(rows).diagonal())
 
     def update(
-        self,
-        rows: Vector,
-        innovations: Vector,
-        noise: Vector,
-        shares: Vector,
-        outlier: float,
-    ) -> Vector:
-        """Take in measurements, and return the variance that each had from the parameters.
+        self, rows: Vector, innovations: Vector, noise: Vector, shares: Vector, outlier: float
+    ) -> Generator[None, None, Vector]:
+        """Take in measurements, in stages. Return the variance that each had from the parameters.
 
         Each counts as its share of an independent one. An innovation beyond `outlier` standard
         deviations gets the noise that would make it usual (Huber).
         """
-        cross = rows.dot(self.covariance)
+        parts = [np.s_[first : first + STAGE_ROWS] for first in range(0, len(rows), STAGE_ROWS)]
+        cross = np.empty(rows.shape)
+        for part in parts:
+            rows[part].dot(self.covariance, cross[part])
+            yield
         gram = cross.dot(rows.T)
-        leverage = gram.diagonal().copy()
-        noise = np.maximum(noise, (innovations / outlier) ** 2 - leverage)
-        gram.flat[:: len(gram) + 1] += noise / shares
-        whiten = inverse_root(gram)
-        if whiten is not None:  # else the prior is too wide for double precision
-            gain = whiten.dot(cross)
-            subtract_gram(self.covariance, gain)
-            self.mean = self.mean + whiten.dot(innovations).dot(gain)
-        return leverage
+        uncertainty = gram.diagonal().copy()
+        noise = np.maximum(noise, (innovations / outlier) ** 2 - uncertainty)
+        add_to_diagonal(gram, noise / shares)
+        yield
+        if (whiten := inverse_root(gram)) is None:  # the prior is too wide for double precision
+            return uncertainty
+        yield
+        gain, whitened = whiten.dot(cross), whiten.dot(innovations)
+        yield
+        for part in parts:  # whitened measurements are independent, so each part is a whole update
+            self.mean = self.mean + whitened[part].dot(gain[part])
+            subtract_gram(self.covariance, gain[part])
+            yield
+        return uncertainty
 
     def drift(self, shares: Vector) -> None:
         """Add process noise, as shares of the prior variance.
 
         The prior has heavy tails: it widens to hold an estimate that has left it.
         """
-        self.expect(np.maximum(self.prior, (self.mean / TAIL) ** 2 * (self.prior > 0.0)))
+        self.set_prior(np.maximum(self.prior, (self.mean / TAIL) ** 2 * (self.prior > 0.0)))
         self.widen(shares * self.prior)
 
-    def expect(self, prior: Vector) -> None:
+    def set_prior(self, prior: Vector) -> None:
         """Take another prior variance, and add to the covariance what it has gained."""
         self.widen(np.maximum(prior - self.prior, 0.0))
         self.prior = prior
 
     def widen(self, variances: Vector) -> None:
         """Admit that each parameter may have changed, by so much."""
-        self.covariance.reshape(-1)[:: len(variances) + 1] += variances
+        add_to_diagonal(self.covariance, variances)
 
     def shift(self, change: Vector) -> None:
         """Take a change that was found by other means."""

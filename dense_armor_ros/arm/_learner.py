@@ -47,7 +47,8 @@ class ArmLearner:
         gravity: In the base frame, in m/s².
         tip_frame: The link at which wrench and payload are given; by default the tool's.
 
-    A copy or a pickle holds what a checkpoint holds, so its filters start afresh.
+    A copy or a pickle holds what a checkpoint holds, so its filters start afresh. Use a learner
+    from one thread; only `feed_forward` may be called from others.
     """
 
     def __init__(
@@ -95,7 +96,7 @@ class ArmLearner:
         """Learn from the measured torques `y`. A bad sample raises and changes no weight.
 
         Efforts may come up to 1024 samples after their predictions, in order. They take effect
-        0.1 to 0.2 s later, once it is clear that no contact began. Nothing is learned during a
+        0.1 to 0.25 s later, once it is clear that no contact began. Nothing is learned during a
         contact, or once a standing arm's pose is known.
         """
         effort, time, estimator = self._vector("effort", y), self._time(x), self._estimator

@@ -9,6 +9,7 @@ import numpy as np
 
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm import _constants as c
+from dense_armor_ros.arm._backlog import Stages
 from dense_armor_ros.arm._blas import dot
 from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._differentiator import Motion
@@ -31,7 +32,8 @@ class Model:
     def __init__(self, regressor: Regressor, rls: RecursiveLeastSquares) -> None:
         """Start from the URDF."""
         self.regressor, self.rls = regressor, rls
-        self._stddev, self._drift = prior(regressor)
+        self._stddev, drift = prior(regressor)
+        self._drift = drift**2
         variance = (rls.prior * self._stddev) ** 2
         self.kalman = KalmanFilter(np.zeros(regressor.size), np.diag(variance), variance)
         self.noise = Noise(regressor.unit, regressor.robot.speed)
@@ -39,12 +41,9 @@ class Model:
         self.mix_range = 0.0
         self.seconds, self.usual_torque = 0.0, np.zeros(regressor.robot.size)
         self.moved, self._static = 0.0, np.zeros(regressor.size)
-        self._static[np.r_[tuple(regressor.blocks[n] for n in ("inertial", "offset", "load"))]] = (
-            1.0
-        )
+        for name in ("inertial", "offset", "load"):
+            self._static[regressor.blocks[name]] = 1.0
         self._coulomb = regressor.selector(**dict.fromkeys(COULOMB, 1.0))
-        shapes = {"coulomb_soft": np.tanh(c.MOVING / c.SOFT), "viscous": c.MOVING}
-        self._slow = regressor.selector(**dict.fromkeys(COULOMB, 1.0) | shapes)
         self._loaded = regressor.selector(load_friction=1.0)
 
     def copy(self) -> Model:
@@ -58,7 +57,7 @@ class Model:
         if rls.noise != self.rls.noise:
             self.noise.guess(rls.noise)
         if rls.prior != self.rls.prior:
-            self.kalman.expect((rls.prior * self._stddev) ** 2)
+            self.kalman.set_prior((rls.prior * self._stddev) ** 2)
         self.rls = rls
 
     @property
@@ -75,13 +74,14 @@ class Model:
         """Return the rows that give each joint's Coulomb friction from the parameters."""
         return self._coulomb + self.usual_torque[:, None] * self._loaded
 
-    def friction(self) -> Vector:
-        """Return the rows that give each joint's friction at a low speed, which any move shows."""
-        return self._slow + self.usual_torque[:, None] * self._loaded
+    def friction(self, speed: Vector | float) -> Vector:
+        """Return the rows that give each joint's friction at a speed well beyond `SHARP`."""
+        unreached = np.tanh(speed / c.SOFT) - 1.0
+        return self.coulomb() + self.regressor.selector(viscous=speed, coulomb_soft=unreached)
 
     def stiction(self) -> tuple[Vector, Vector]:
-        """Return that friction, and the most that it may be."""
-        rows = self.friction()
+        """Return the friction at a low speed, which any move shows, and the most that it may be."""
+        rows = self.friction(c.MOVING)
         friction = np.maximum(rows.dot(self.kalman.mean), 0.0)
         return friction, friction + self.kalman.variances(rows) ** 0.5
 
@@ -90,12 +90,12 @@ class Model:
         effects = rows * self._stddev
         return float(torque @ np.linalg.solve(effects @ effects.T, torque))
 
-    def overreach(self, parameters: Vector, motion: Motion) -> Vector | None:
+    def overreach(self, mix: Vector, motion: Motion) -> Vector | None:
         """Return the acceleration that the mix of filters adds beyond its range, if any.
 
         Smooth work teaches a slow mix, which would lag in a brisk move.
         """
-        mixed = self.regressor.mixed(parameters, motion.accelerations)
+        mixed = mix.dot(motion.accelerations)
         size = math.sqrt(dot(mixed, mixed))
         if size <= self.mix_range or self.moved < c.FIRST_MOTION[1]:
             return None
@@ -106,39 +106,46 @@ class Model:
         (rows, target, _), load = block.means, self.regressor.blocks["load"]
         return np.minimum(abs(target), abs(target - rows[:, load].dot(self.kalman.mean[load])))
 
-    def learn(self, block: Block, weight: float) -> None:
+    def learn(self, block: Block, weight: float) -> Stages:
         """Learn from a block. `weight` is under 1 where it tells little that is new."""
-        kalman, rls, seconds = self.kalman, self.rls, block.seconds
         before = self.moved
-        self.moved += float(seconds.sum()) * (block.last[-1].motion.activity > c.FIRST_MOVE)
-        # Before its first move the arm only gives way to touches, which is no friction.
-        rows = block.rows if self.moved else block.rows * self._static
-        innovations, ticks = block.targets - rows.dot(kalman.mean), len(seconds)
+        self.moved += block.duration * (block.last[-1].motion.activity > c.FIRST_MOVE)
         if 0.0 < self.moved < c.FIRST_MOTION[1]:
-            self.noise.expect(c.ROUGHNESS * self.urdf_error(block))
-        noise = self.noise.for_learning(block.terms)
-        noise = np.maximum(noise, (rls.min_noise * self.regressor.unit) ** 2)
-        shares = weight * np.minimum(seconds / c.CORRELATION, 1.0).repeat(noise.shape[1])
-        if len(rows) > ticks:
-            noise, shares = np.vstack((noise, c.DEPARTURE * noise)), np.tile(shares, 2)
-        leverage = kalman.update(
-            rows.reshape(noise.size, -1), innovations.ravel(), noise.ravel(), shares, rls.outlier
-        )
-        total = float(seconds.sum())
-        kalman.drift(self._drift**2 * ((1.0 - rls.forgetting) * weight * total / c.CORRELATION))
+            self.noise.raise_to(c.ROUGHNESS * self.urdf_error(block))
+        yield from self._measure(block, weight)
+        yield
 
-        latest = np.add.reduce(innovations.reshape(-1, ticks, noise.shape[1]))
-        self.noise.update(block, latest, abs(leverage[: latest.size]).reshape(latest.shape))
-        mixed = self.regressor.mixed(
-            kalman.mean, np.array([o.motion.accelerations for o in block.last])
-        )
-        kept = self.mix_range * math.exp(-(self.moved - before) / c.MIX_MEMORY)
-        self.mix_range = max(kept, math.sqrt((mixed * mixed).sum(1).max()))
+        forgotten = (1.0 - self.rls.forgetting) * weight * block.duration / c.CORRELATION
+        self.kalman.drift(forgotten * self._drift)
+        accelerations = np.array([each.motion.accelerations for each in block.last])
+        mixed = self.regressor.mix(self.kalman.mean) @ accelerations
+        kept = self.mix_range * math.exp((before - self.moved) / c.MIX_MEMORY)
+        self.mix_range = max(kept, *(math.hypot(*each) for each in mixed.tolist()))
         if before < c.TARE <= self.moved:
             self._tare()
-        self.seconds += total
-        rate = total / min(self.seconds, c.USUAL)
+        self.seconds += block.duration
+        rate = block.duration / min(self.seconds, c.USUAL)
         self.usual_torque = self.usual_torque + rate * (abs(block.last[0].urdf) - self.usual_torque)
+
+    def _measure(self, block: Block, weight: float) -> Stages:
+        """Update the filter, and then the noise."""
+        kalman, rls, ticks = self.kalman, self.rls, len(block.last)
+        # Before its first move the arm only gives way to touches, which is no friction.
+        rows = block.rows if self.moved else block.rows * self._static
+        rows = rows.reshape(block.targets.size, -1)
+        innovations = block.targets.ravel() - rows.dot(kalman.mean)
+        noise = self.noise.for_learning(block.terms)
+        noise = np.maximum(noise, (rls.min_noise * self.regressor.unit) ** 2).ravel()
+        shares = weight * np.minimum(block.seconds / c.CORRELATION, 1.0)
+        shares, latest = shares.repeat(len(noise) // ticks), innovations[: len(noise)]
+        if len(rows) > len(noise):  # with departures
+            latest = latest + innovations[len(noise) :]
+            noise = np.concatenate((noise, c.DEPARTURE * noise))
+            shares = np.concatenate((shares, shares))
+        yield
+        uncertainty = yield from kalman.update(rows, innovations, noise, shares, rls.outlier)
+        uncertainty = abs(uncertainty[: len(latest)])
+        self.noise.update(block, latest.reshape(ticks, -1), uncertainty.reshape(ticks, -1))
 
     def _tare(self) -> None:
         blocks = self.regressor.blocks

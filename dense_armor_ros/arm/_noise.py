@@ -9,12 +9,14 @@ import numpy as np
 
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm import _constants as c
-from dense_armor_ros.arm._blas import add_scaled
 from dense_armor_ros.arm._blocks import Block, Prediction
-from dense_armor_ros.arm._differentiator import ALTERNATIVES
+from dense_armor_ros.arm._filters import ALTERNATIVES
+
+INNOVATION, SIGNAL = range(2)
+"""The rows of the weights: for the innovation, and for contact detection's signal."""
 
 _IN_NOMINAL_ERRORS = 4  # the first terms; the others are shares of a torque
-_ONLY_IN_MOTION = np.array([[name not in ("floor", "speed")] for name in c.NOISE])
+_ONLY_IN_MOTION = np.array([[name not in ("floor", "speed")] for name in c.NOISE], float)
 _FILTERS = np.eye(1 + ALTERNATIVES)
 _INERTIAL = np.array([_FILTERS[0], _FILTERS[1 + c.SLOW], _FILTERS[1 + c.QUICK] - _FILTERS[1]])
 
@@ -27,7 +29,7 @@ def _trend(count: int) -> Vector:
 
 
 class Noise:
-    """Variances in Nm², of the innovation (row 0) and of contact detection's signal (row 1).
+    """Variances in Nm², of the `INNOVATION` and of the `SIGNAL`.
 
     Attributes:
         weights: By row, term and joint.
@@ -47,9 +49,9 @@ class Noise:
         """Start the floor again from a standard deviation in nominal errors."""
         self.weights[:, 0], self.evidence[:, 0] = (floor * self._unit) ** 2, min(c.FIRST_EVIDENCE)
 
-    def expect(self, stddev: Vector) -> None:
+    def raise_to(self, stddev: Vector) -> None:
         """Raise the innovation's noise in motion to at least this, in Nm."""
-        self.weights[0, 1] = np.maximum(self.weights[0, 1], stddev**2)
+        self.weights[INNOVATION, 1] = np.maximum(self.weights[INNOVATION, 1], stddev**2)
 
     def terms(self, samples: Sequence[Prediction]) -> Vector:
         """Return the terms, by sample, term and joint."""
@@ -57,20 +59,28 @@ class Noise:
             (s.motion.velocity, s.motion.accelerations, s.inertia, s.motion.activity)
             for s in samples
         )
-        velocity, accelerations, inertia, activity = map(np.array, zip(*columns, strict=True))
-        terms = np.ones((len(samples), *self.weights.shape[1:]))
-        terms[:, 2], terms[:, 3] = c.SHARP / (c.SHARP + abs(velocity)), velocity / self._speed
-        terms[:, _IN_NOMINAL_ERRORS:] = _INERTIAL @ accelerations @ inertia
-        return terms * terms * np.power.outer(activity, _ONLY_IN_MOTION)
+        *arrays, activity = map(np.array, zip(*columns, strict=True))
+        return self._terms(activity[:, None, None], *arrays)
 
     def of(self, sample: Prediction, row: int) -> Vector:
         """Return one row's variance for one sample."""
-        return self.variance(self.terms([sample])[0], row)
+        motion = sample.motion
+        terms = self._terms(motion.activity, motion.velocity, motion.accelerations, sample.inertia)
+        return self.variance(terms, row)
 
-    def least(self, activity: float) -> Vector:
-        """Return the part of the signal's variance that needs no more than the arm's activity."""
-        floor, moving = self.weights[1, :2]
-        return add_scaled(floor.copy(), moving, activity)
+    def _terms(
+        self, activity: Vector | float, velocity: Vector, accelerations: Vector, inertia: Vector
+    ) -> Vector:
+        terms = np.empty((*velocity.shape[:-1], *self.weights.shape[1:]))
+        terms[..., :2, :] = 1.0
+        terms[..., 2, :] = c.SHARP / (c.SHARP + abs(velocity))
+        terms[..., 3, :] = velocity / self._speed
+        terms[..., _IN_NOMINAL_ERRORS:, :] = _INERTIAL @ accelerations @ inertia
+        return terms * terms * activity**_ONLY_IN_MOTION
+
+    def least(self) -> list[list[float]]:
+        """Return a lower bound of the signal's variance: at rest, and what activity adds to it."""
+        return self.weights[SIGNAL, :2].tolist()
 
     def variance(self, terms: Vector, row: int) -> Vector:
         """Return one row's variance for each joint, for one sample's terms or for several."""
@@ -81,12 +91,12 @@ class Noise:
 
         The samples in which that is large are the very ones from which the filters' mix is learned.
         """
-        return np.add.reduce((terms * self.weights[0])[:, :_IN_NOMINAL_ERRORS], 1)
+        return np.add.reduce((terms * self.weights[INNOVATION])[:, :_IN_NOMINAL_ERRORS], 1)
 
-    def update(self, block: Block, innovations: Vector, leverage: Vector) -> None:
+    def update(self, block: Block, innovations: Vector, uncertainty: Vector) -> None:
         """Take a step of expectation-maximization, in its multiplicative form.
 
-        `leverage` is the part of the innovations' variance that comes from the parameters. On a
+        `uncertainty` is the part of the innovations' variance that comes from the parameters. On a
         standing arm, what is smooth or large is a touch or stiction, and no noise to be allowed.
         """
         activity, tested = block.motion.activity, block.signals
@@ -95,7 +105,7 @@ class Noise:
             tested = tested - _trend(len(tested)).dot(tested)
         signals = np.array((innovations, tested)).swapaxes(0, 1)
         parts = block.terms[:, None] * self.weights
-        variance = parts.sum(2) + leverage[:, None] * [[1.0], [activity]]
+        variance = parts.sum(2) + uncertainty[:, None] * [[1.0], [activity]]
         exposure = parts * (block.seconds[:, None, None] / variance)[:, :, None]
         most = [[c.NOISE_CLIP[1]], [c.NOISE_CLIP[not standing]]]
         surprise = np.minimum(signals * signals / variance, most)[:, :, None]

@@ -80,7 +80,7 @@ class LoadJudge:
     def jump(self, window: Explanation, mass: float) -> Vector | None:
         """Return the variance to add to the load, if the window shows that it has changed."""
         change = float(window.cause[0])
-        clear = window.odds > c.LOAD_ODDS
+        clear = window.log_odds > c.LOAD_ODDS
         possible = mass + change > self._lightest and np.linalg.norm(window.cause) < self._heaviest
         if window.misfit > c.FIT or not possible:
             return None
@@ -91,10 +91,10 @@ class LoadJudge:
                 return None
         elif not (clear and (self.expected or self._odds > c.FORCE_ODDS[0])):
             return None
-        elif self.expected:
-            self.expected = 0.0
-        else:
+        elif not self.expected:
             self.found, self._announced = self.found + 1, None
+        elif abs(change) > self._light:  # else it may be the model's error, and the load is to come
+            self.expected = 0.0
         self.weighing, self._odds = c.WEIGHING, 0.0
         return (LOAD_SHAPE * math.hypot(change, self._light)) ** 2 + (
             window.cause * LOAD_SHAPE
@@ -110,7 +110,8 @@ class LoadJudge:
         ):
             self.complain(
                 f"the load was announced as {self._announced:.3g} kg, but weighs {mass:.2f} kg, "
-                "which is used instead. Announce all of the load beyond the URDF"
+                "which is used instead. Announce all of the load beyond the URDF, or -1 if that is "
+                "unknown or negative"
             )
             self._announced = None
         self.expected = max(self.expected - seconds, 0.0)

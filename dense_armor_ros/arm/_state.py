@@ -42,7 +42,8 @@ class State(NamedTuple):
 
 
 def state_of(estimator: Estimator) -> State:
-    """Take the state. That is quick enough to be done between two samples."""
+    """Finish the latest block, and take the state. That is quick enough between two samples."""
+    estimator.backlog.finish()
     robot, model, descent = estimator.robot, estimator.model, estimator.descent
     facts = {
         "urdf": robot.urdf.text,
@@ -105,7 +106,6 @@ def restore(state: State, robot: Robot | None = None) -> Estimator:
             tuple(stored(f"optimizer_state_{i}", np.shape(p))[()] for i, p in parts), weights
         )
         estimator.descent = descent
-    estimator.adopt(model)
-    estimator.tracker.sensitivity = abs(float(state.facts["contact_sensitivity"]))
+    estimator.adopt(model, abs(float(state.facts["contact_sensitivity"])))
     estimator.learned = int(state.facts["samples_learned"])
     return estimator

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm import _constants as c
+from dense_armor_ros.arm._consistent import friction_line
 from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._possible import friction_line
 
 
 class Wear(NamedTuple):
@@ -63,10 +63,7 @@ def wear(model: Model, threshold: float) -> list[Wear]:
 
 
 def _at_work(model: Model) -> Vector:
-    """Return the rows for each joint's friction at a working speed."""
-    speed = c.WORKING_SPEED * model.regressor.robot.speed
-    beyond = model.regressor.selector(viscous=speed, coulomb_soft=np.tanh(speed / c.SOFT) - 1.0)
-    return model.coulomb() + beyond
+    return model.friction(c.WORKING_SPEED * model.regressor.robot.speed)
 
 
 def _watched(model: Model) -> Vector:

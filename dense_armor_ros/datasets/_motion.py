@@ -20,7 +20,7 @@ class Motion:
         shape = (len(_HARMONICS), robot.size)
         self._rate = rate = 2 * np.pi / period_s * _HARMONICS * rng.uniform(0.85, 1.15, shape)
         self._phase = rng.uniform(0, 2 * np.pi, shape)
-        self._centre = (robot.upper + robot.lower) / 2
+        self._centre = robot.middle
         weights = rng.uniform(0.6, 1.0, shape) / _HARMONICS
         allowed = [
             _RANGE_USED * (robot.upper - self._centre) / weights.sum(0),

@@ -20,9 +20,7 @@ class Moves:
         self._interval = period_s / _MOVES_A_PERIOD
         reachable = _SPEED_USED * robot.speed * _MOVING * self._interval / (2 * 1.875)
         reach = np.minimum(_RANGE_USED * (robot.upper - robot.lower) / 2, reachable)
-        self._poses = (robot.upper + robot.lower) / 2 + rng.uniform(
-            -reach, reach, (997, robot.size)
-        )
+        self._poses = robot.middle + rng.uniform(-reach, reach, (997, robot.size))
 
     def at(self, time: float) -> tuple[Vector, Vector, Vector]:
         """Return position, velocity and acceleration."""

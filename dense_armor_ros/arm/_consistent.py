@@ -17,7 +17,7 @@ _LATEST = weakref.WeakKeyDictionary[Model, tuple[Vector, Vector]]()
 _POSITIVE = ("presliding", "viscous", "load_friction", "rotor_inertia")
 
 
-def possible(model: Model) -> Vector:
+def physically_consistent(model: Model) -> Vector:
     """Return the parameters, as corrections to the URDF. They are found once for each estimate."""
     if model not in _LATEST or _LATEST[model][0] is not model.kalman.mean:
         _LATEST[model] = model.kalman.mean, _solve(model)
@@ -45,7 +45,7 @@ def _solve(model: Model) -> Vector:
     urdf[regressor.blocks["inertial"]] = robot.inertial.ravel()
 
     links = rows[regressor.blocks["inertial"]].reshape(robot.size, 10, -1)
-    tip = robot.tip_parameters.start // 10
+    tip = robot.tip_link
     loaded = links[tip] + robot.load_to_link.T @ rows[regressor.blocks["load"]]
     masses = link_masses(robot)
     units = np.outer(np.append(masses, masses[tip]), body(min(c.LINK_SIZE, robot.reach / 4)))
