@@ -106,7 +106,19 @@ def test_replay_takes_the_robot_from_its_checkpoint_and_shows_a_joint_named_all(
 
 def test_replay_warns_of_a_suspect_effort(torques, arm_csv):
     Path("p.yaml").write_text("/**: {ros__parameters: {effort_scale: -1}}")
-    assert "looks negated" in torques("replay", arm_csv, "--params", "p.yaml").err
+    assert (
+        "looks negated" in torques("replay", arm_csv, "--params", "p.yaml", "--save", "a.npz").err
+    )
+    for command in (["report", "a.npz"], ["export", "a.npz", "--out", "a.urdf"]):
+        assert (
+            "'a.npz' was learned under a wrong set-up: effort looks negated"
+            in torques(*command).err
+        )
+
+
+def test_replay_names_the_joints_that_need_motion(torques, arm_csv):
+    out = torques("replay", arm_csv, "--freeze-after", "1").out
+    assert re.search("not ready: too little motion in panda_joint", out)
 
 
 @pytest.mark.parametrize(

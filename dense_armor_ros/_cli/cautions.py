@@ -1,15 +1,20 @@
-"""Say what makes a replay's figures doubtful."""
+"""Say what makes a replay's figures, or a checkpoint's, doubtful."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
 
+from dense_armor_ros._checkpoints.archive import read_state, reading
 from dense_armor_ros._setup.diagnosis import diagnose
 from dense_armor_ros._stream.health import DRIVES_OFF, problems
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.upkeep import events, wear_warnings
 from dense_armor_ros._text import printable
+from dense_armor_ros.arm._estimator import Estimator
+from dense_armor_ros.arm._state import restore
 
 _LEAP = 5.0  # s
 
@@ -27,6 +32,15 @@ def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[
         yield f"the stamps leap ahead by {clock.longest_gap:.3g} s, which counts as time passed"
     if freeze_after and freeze_after > clock.elapsed:
         yield f"--freeze-after is past the end, at {clock.elapsed:.3g} s"
+
+
+def read_with_cautions(path: Path) -> tuple[Estimator, datetime]:
+    """Return a checkpoint's model and when it was saved. Warn if a wrong set-up has spoiled it."""
+    with reading(path):
+        state = read_state(path)
+        findings = state.facts.get("findings", ())
+        warn(f"'{path}' was learned under a wrong set-up: {text}" for text in findings)
+        return restore(state), datetime.fromisoformat(state.facts["saved"]).astimezone()
 
 
 def warn(sentences: Iterable[str]) -> None:

@@ -36,12 +36,14 @@ class Narrator:
             self._say("ready: every joint has moved enough")
         self._ready = step.ready
         if step.time >= self._weighed_at:
-            self._say(f"the part weighs {self._mass - self._mass_before:.2f} kg")
+            self._say(
+                f"the part weighs {self._mass - self._mass_before:.2f} kg, the rise in payload"
+            )
             self._weighed_at = np.inf
         if second_over and "urdf_rmse_nm" in diagnostics:
             self._say(
-                f"error {(sum(self._squares) / len(self._squares)) ** 0.5:5.2f} Nm   "
-                f"URDF alone, over 5 s {float(diagnostics['urdf_rmse_nm']):5.2f} Nm   "
+                f"error over 1 s {(sum(self._squares) / len(self._squares)) ** 0.5:5.2f} Nm   "
+                f"URDF alone over 5 s {float(diagnostics['urdf_rmse_nm']):5.2f} Nm   "
                 f"latency {float(diagnostics['latency_p50_us']):4.0f} us   "
                 f"payload {step.payload_mass:+.2f} kg"
             )

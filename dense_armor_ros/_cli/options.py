@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dense_armor_ros._cli.terminal import progress
 from dense_armor_ros._params_file import read_params, without_ros_own
@@ -17,6 +17,7 @@ from dense_armor_ros._stream.joints import arm_joints
 from dense_armor_ros._stream.message import Message
 from dense_armor_ros.errors import RecordingError, SettingError
 
+_Format = TypeVar("_Format")
 _PICTURES = (".png", ".svg", ".pdf")
 
 
@@ -50,7 +51,7 @@ def messages_of(options: Namespace, settings: Settings) -> Iterator[Message]:
         raise RecordingError(f"'{options.recording}' holds no samples")
 
 
-def check_outputs(options: Namespace) -> None:
+def check_outputs(options: Namespace, checkpoints: Iterable[Path] = ()) -> None:
     """Refuse, before any work, an output that would destroy an input or cannot be written."""
     given = vars(options)
     taken = {
@@ -58,6 +59,7 @@ def check_outputs(options: Namespace) -> None:
         for name in ("recording", "urdf", "params", "load")
         if given.get(name)
     }
+    taken |= {path.resolve(): "checkpoint" for path in checkpoints}
     for name in ("out", "plot", "save"):
         if not (path := given.get(name)):
             continue
@@ -75,3 +77,10 @@ def check_outputs(options: Namespace) -> None:
         if name == "plot" and path.suffix.lower() not in _PICTURES:
             raise SettingError(f"--plot '{path}' must end in one of {', '.join(_PICTURES)}")
         taken[target] = f"--{name} file"
+
+
+def format_of(path: Path, formats: Mapping[str, _Format]) -> _Format:
+    """Choose by the suffix."""
+    if path.suffix.lower() not in formats:
+        raise SettingError(f"--out '{path}' must end in one of {', '.join(formats)}")
+    return formats[path.suffix.lower()]

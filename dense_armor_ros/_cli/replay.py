@@ -20,6 +20,7 @@ from dense_armor_ros._files import claiming, replacing
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import ARM_SETTINGS, Pipeline
 from dense_armor_ros._stream.upkeep import events
+from dense_armor_ros._text import printable
 from dense_armor_ros.arm._optimizers import OPTIMIZERS, name_of
 from dense_armor_ros.arm._wear import Wear
 
@@ -46,13 +47,14 @@ def run(options: Namespace) -> None:
         estimator = pipeline.estimator
         if options.save:
             estimator.learning = False  # learns the last samples, which wait for their successors
+        warnings = list(dict.fromkeys(cautions(pipeline, options.freeze_after)))
+        if options.save:
             check_replaceable(estimator.robot, options.save)
             write_state(pipeline.state(), options.save)
 
     if options.plot:
         title = f"{options.recording.name}, {settings.optimizer}"
         trace.draw(options.plot, title, options.freeze_after)
-    warnings = list(dict.fromkeys(cautions(pipeline, options.freeze_after)))
     skipped, worn = dict(pipeline.counts), pipeline.wear()
     summary: dict[str, Any] = score.summary() | {
         "optimizer": settings.optimizer,
@@ -63,6 +65,7 @@ def run(options: Namespace) -> None:
         "wear": [
             dict(zip(Wear._fields, entry[:3], strict=False)) for entry in worn if entry.alarming
         ],
+        "needs_motion": estimator.unready,
         "warnings": warnings,
     }
     if any(finding.spoils_model for finding in pipeline.diagnosis):
@@ -78,20 +81,18 @@ def _stored_settings(options: Namespace) -> Settings | None:
     """Go on with a loaded checkpoint's robot and optimizer, unless the options name others."""
     if not options.load:
         return None
-    stored = read_estimator(options.load)
-    name, robot = name_of(type(stored.optimizer)), stored.robot
-    optimizers = OPTIMIZERS | {"rls": stored.model.rls, name: stored.optimizer}
-    name = name if name in OPTIMIZERS else "rls"
-    settings = Settings(name, urdf=robot.urdf.text, gravity=robot.gravity, optimizers=optimizers)
-    if {"joints", "joint_prefix"} & set(given_values(options)):
-        return settings
+    other_joints = {"joints", "joint_prefix"} & set(given_values(options))
     with reading(options.load):
-        arm = read_state(options.load).facts.get("arm")
-        if arm is None:  # `ArmLearner` has no settings
-            return settings.changed(
-                {"joints": robot.names * (robot.names != robot.urdf.arm_joints)}
-            )
-        return settings.changed({name: arm[name] for name in ARM_SETTINGS})
+        state = read_state(options.load)
+        robot, name = state.robot(), name_of(type(state.optimizer))
+        optimizers = OPTIMIZERS | {"rls": state.rls, name: state.optimizer}
+        name = name if name in OPTIMIZERS else "rls"
+        stored = Settings(name, urdf=robot.urdf.text, gravity=robot.gravity, optimizers=optimizers)
+        if arm := state.facts.get("arm"):
+            arm = {name: arm[name] for name in ARM_SETTINGS}
+        else:  # `ArmLearner` has no settings
+            arm = {"joints": () if robot.names == robot.urdf.arm_joints else robot.names}
+        return stored if other_joints else stored.changed(arm)
 
 
 def _print(summary: dict[str, Any], freeze: float | None) -> None:
@@ -104,11 +105,11 @@ def _print(summary: dict[str, Any], freeze: float | None) -> None:
     print(f"{summary['samples']} samples: {summary['learned']} learned{skipped}")
     print("step: {p50:.0f} us median, {p99:.0f} us p99".format(**summary["step_us"]))
     print(f"contacts: {summary['contacts']}; payload: {summary['payload_mass']:+.2f} kg")
-    ready = summary["ready_at"]
-    print(
-        "not ready: see the warnings, or move all joints more"
-        if ready is None
-        else f"ready at {ready:.1f} s"
-    )
+    if summary["ready_at"] is not None:
+        print(f"ready at {summary['ready_at']:.1f} s")
+    elif summary["needs_motion"]:
+        print(printable(f"not ready: too little motion in {', '.join(summary['needs_motion'])}"))
+    else:
+        print("not ready: see the warnings")
     for name, rmse in summary["shadows"].items():
         print(f"running error of {name} at the end: {rmse:.3f} Nm")

@@ -9,9 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dense_armor_ros._checkpoints.archive import read_state, reading
+from dense_armor_ros._cli.cautions import read_with_cautions
 from dense_armor_ros._cli.options import check_outputs
-from dense_armor_ros._cli.outputs import spare
 from dense_armor_ros._cli.pictures import draw_friction, draw_trend
 from dense_armor_ros._cli.terminal import print_table, progress
 from dense_armor_ros._report.figures import UNITS, Figures, friction_curves, joint_figures
@@ -19,8 +18,6 @@ from dense_armor_ros._report.outliers import Outlier, outliers
 from dense_armor_ros._report.summary import summary
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._text import printable
-from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._state import restore
 from dense_armor_ros.errors import CheckpointError
 
 _UNDETERMINED = "? marks what the data has not determined"
@@ -28,8 +25,7 @@ _UNDETERMINED = "? marks what the data has not determined"
 
 def run(options: Namespace) -> None:
     """Report on one checkpoint, or put several side by side."""
-    spare(options.checkpoints, options.plot)
-    check_outputs(options)
+    check_outputs(options, options.checkpoints)
     (_one if len(options.checkpoints) == 1 else _several)(options)
     if options.plot and not options.json:
         print(printable(f"picture: {options.plot}"))
@@ -37,7 +33,7 @@ def run(options: Namespace) -> None:
 
 def _one(options: Namespace) -> None:
     (path,) = options.checkpoints
-    estimator, saved = _read(path)
+    estimator, saved = read_with_cautions(path)
     report = {"file": str(path), "saved": saved.isoformat(), **summary(estimator)}
     if options.plot:
         draw_friction(options.plot, f"Friction in {path.name}", friction_curves(estimator.model))
@@ -70,7 +66,7 @@ def _several(options: Namespace) -> None:
     arms: list[Figures] = []
     with progress("reading") as advance:
         for path in paths:
-            estimator, saved = _read(path)
+            estimator, saved = read_with_cautions(path)
             if arms and estimator.robot.names != tuple(arms[0]):
                 raise CheckpointError(
                     f"checkpoints '{paths[0]}' and '{path}' have different joints: "
@@ -115,12 +111,6 @@ def _print_several(
         print(printable(f"* {joint} stands out: its {quantity} is {where}"))
     if not marks:
         print("No joint stands out.")
-
-
-def _read(path: Path) -> tuple[Estimator, datetime]:
-    with reading(path):
-        state = read_state(path)
-        return restore(state), datetime.fromisoformat(state.facts["saved"]).astimezone()
 
 
 def _cells(figure: Mapping[str, Any]) -> tuple[str, float, float | str]:

@@ -6,8 +6,7 @@ from argparse import Namespace
 
 import numpy as np
 
-from dense_armor_ros._cli.options import check_outputs, settings_of
-from dense_armor_ros._cli.outputs import format_of
+from dense_armor_ros._cli.options import check_outputs, format_of, settings_of
 from dense_armor_ros._cli.terminal import print_table, progress
 from dense_armor_ros._files import replacing
 from dense_armor_ros._stream.pipeline import Pipeline

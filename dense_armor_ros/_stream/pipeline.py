@@ -87,9 +87,10 @@ class Pipeline:
         return not (self.estimator.unready or any(f.spoils_model for f in self.diagnosis))
 
     def state(self) -> State:
-        """Return what a checkpoint holds, with the settings by which the arm is read."""
+        """Return what a checkpoint holds, with how the arm is read and what is wrong with that."""
         state = state_of(self.estimator)
         state.facts["arm"] = {name: getattr(self.settings, name) for name in ARM_SETTINGS}
+        state.facts["findings"] = [f.message for f in self.diagnosis if f.spoils_model]
         return state
 
     def case(self) -> Case:
@@ -227,18 +228,19 @@ class Pipeline:
     def _loaded_from(self, path: Path) -> Estimator:
         with reading(path):
             state = read_state(path)
-            stored = restore(state)
+            stored = state.robot()
             scale = list(state.facts.get("arm", {}).get("effort_scale", self.settings.effort_scale))
             if not np.allclose(scale or 1.0, self.settings.effort_scale or 1.0):
                 raise CheckpointError(
                     f"checkpoint '{path}' was learned with effort_scale {scale}: "
                     "use that, or choose another file"
                 )
-        joints, tip_frame = stored.robot.names, stored.robot.tip_frame
+        joints, tip_frame = stored.names, stored.tip_frame
         joints = joints if set(joints) <= set(self.joints) else self.joints
-        robot = self._robot(joints, tip_frame * (tip_frame in self.urdf.text))
-        check_same_robot(stored.robot, robot, path)
-        return restore(state, robot)
+        robot = self._robot(joints, tip_frame if tip_frame in self.urdf.text else "")
+        check_same_robot(stored, robot, path)
+        with reading(path):
+            return restore(state, robot)
 
     def _start(self, estimator: Estimator) -> None:
         """Begin with an arm of which nothing has been seen."""
