@@ -12,6 +12,8 @@ from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._optimizers import OPTIMIZERS
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # so that no worker hears another's nodes
+    os.environ["ROS_DOMAIN_ID"] = str(1 + int(worker.removeprefix("gw")))
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 

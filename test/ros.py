@@ -92,16 +92,19 @@ class Ros:
     def namespace(self):
         return f"/test_{os.getpid()}_{next(_numbers)}"
 
-    def start(self, executable, namespace, parameters=(), arguments=(), fresh=False):
+    def start(self, executable, namespace, parameters=(), arguments=(), fresh=False, prelude=""):
+        """`prelude` is Python that the process runs first, to bring about a fault."""
         log = self._folder / f"{executable}_{next(_numbers)}.log"
         line = command(executable, namespace, parameters, arguments)
-        self._processes.append(Process(line, log, fresh))
+        if prelude:
+            line[1:4] = "-c", f"from {line[2]} import {executable}\n{prelude}\n{executable}()"
+        self._processes.append(Process(line, log, fresh or bool(prelude)))
         return self._processes[-1]
 
-    def learner(self, parameters=(), arguments=(), topics=(), fresh=False, **options):
+    def learner(self, parameters=(), arguments=(), topics=(), best_effort=False, **options):
         namespace = self.namespace()
-        process = self.start("torque_learner", namespace, parameters, arguments, fresh)
-        return Learner(self, namespace, process, topics, **options)
+        process = self.start("torque_learner", namespace, parameters, arguments, **options)
+        return Learner(self, namespace, process, topics, best_effort)
 
     def refusal(self, parameters=(), arguments=(), executable="torque_learner"):
         """Return the one message with which a node refuses to start."""
@@ -122,19 +125,30 @@ class Ros:
         assert result, "timed out:\n" + "\n".join(process.log for process in self._processes)
         return result
 
-    def call(self, kind, name, request):
-        client = self.node.create_client(kind, name)
+    def meet(self, node):
+        """Wait until a node runs, and knows of every publisher, subscription and client so far.
+
+        DDS announces them in order, so it does once it has answered a client that is newer. Fast
+        DDS drops an answer to a client that it has not found within 0.1 s, so this asks again.
+        """
+        client = self.node.create_client(GetParameters, f"{node}/get_parameters")
         self.until(client.service_is_ready)
+        self.until(lambda: self.holds(client.call_async(GetParameters.Request()).done, 2.0))
+        self.node.destroy_client(client)
+
+    def call(self, kind, node, service, request):
+        client = self.node.create_client(kind, f"{node}/{service}")
+        self.until(client.service_is_ready)
+        self.meet(node)
         future = client.call_async(request)
         self.until(future.done)
         self.node.destroy_client(client)
         return future.result()
 
     def close(self):
+        """Stop one process at a time: PyPI's Fast DDS can hang if two leave together."""
         for process in self._processes:
-            process.popen.send_signal(signal.SIGTERM)
-        for process in self._processes:
-            process.popen.wait(30)
+            process.stop(signal.SIGTERM)
         self._executor.shutdown()
         self.node.destroy_node()
 
@@ -152,14 +166,7 @@ class Learner:
                 TYPES[topic.rpartition("/")[2]], f"{self.name}/{topic}", self.got[topic].append, qos
             )
         ros.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_report, 100)
-        self.meet()
-
-    def meet(self):
-        """Wait until the node runs, and knows of every publisher and subscription made so far.
-
-        DDS announces them in order, so it does once it has answered a client that is newer.
-        """
-        self.ros.call(GetParameters, f"{self.name}/get_parameters", GetParameters.Request())
+        ros.meet(self.name)
 
     def _on_report(self, array):
         if array.status[0].name.startswith(f"{self.name[1:]}: "):
@@ -197,7 +204,7 @@ class Learner:
         topic = f"{self.namespace}/joint_states"
         self.publisher = self.ros.node.create_publisher(JointState, topic, self._qos)
         self.ros.until(self.publisher.get_subscription_count)
-        self.meet()
+        self.ros.meet(self.name)
 
     def publish(self, message):
         if not self.publisher:
@@ -219,7 +226,7 @@ class Learner:
         request = SetParameters.Request(
             parameters=[Parameter(name, value=value).to_parameter_msg()]
         )
-        return self.ros.call(SetParameters, f"{self.name}/set_parameters", request).results[0]
+        return self.ros.call(SetParameters, self.name, "set_parameters", request).results[0]
 
     def trigger(self, service):
-        return self.ros.call(Trigger, f"{self.name}/{service}", Trigger.Request())
+        return self.ros.call(Trigger, self.name, service, Trigger.Request())

@@ -28,12 +28,12 @@ def test_parameters_are_described_and_read_as_people_type_them(ros, tmp_path):
     learner = ros.learner({"adam.lr": "'1e-3'"}, ["--params-file", file])
     request = GetParameters.Request(names=["optimizer", "sgd.lr", "adam.lr", "gravity"])
     name, one, small, gravity = ros.call(
-        GetParameters, f"{learner.name}/get_parameters", request
+        GetParameters, learner.name, "get_parameters", request
     ).values
     assert (name.string_value, one.double_value, small.double_value) == ("adam", 1.0, 0.001)
     assert list(gravity.double_array_value) == [0.0, 0.0, -9.8]
     request = DescribeParameters.Request(names=list(PARAMETERS))
-    described = ros.call(DescribeParameters, f"{learner.name}/describe_parameters", request)
+    described = ros.call(DescribeParameters, learner.name, "describe_parameters", request)
     assert [d.description for d in described.descriptors] == [s.doc for s in PARAMETERS.values()]
 
 

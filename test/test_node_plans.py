@@ -22,7 +22,7 @@ def planner(ros, trained, tmp_path):
     )
     publisher = ros.node.create_publisher(JointTrajectory, f"{learner.name}/plan", 10)
     ros.until(publisher.get_subscription_count)
-    learner.meet()
+    ros.meet(learner.name)
 
     def send(names, plan):
         rows = zip(*plan, strict=True)
