@@ -28,6 +28,21 @@ def test_a_signal_saves_a_checkpoint_that_replay_loads(
     assert summary["rmse"] < 0.4 * summary["urdf_rmse"]
 
 
+_STUCK = """
+import ctypes
+from dense_armor_ros._nodes import learner, main
+learner.TorqueLearner.destroy_node = lambda _: ctypes.PyDLL(None).sleep(60)  # keeps the GIL
+main._TIME_TO_LEAVE = 1
+"""
+
+
+def test_a_node_that_hangs_on_its_way_out_has_saved_and_ends(ros, readings, tmp_path):
+    learner = ros.learner({"checkpoint": tmp_path / "arm.npz"}, prelude=_STUCK)
+    learner.send(clean(readings[:50]))
+    assert learner.process.stop() == -signal.SIGALRM
+    assert learned(tmp_path / "arm.npz") > 0
+
+
 def test_the_node_loads_what_replay_saved(ros, torques, readings, arm_csv, tmp_path):
     torques("replay", arm_csv, "--save", "arm.npz")
     loaded, messages = checkpoint.load("arm.npz"), clean(readings[300:320])

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import importlib.util
 import signal
 import sys
-import threading
 from typing import Any
 
 from dense_armor_ros._process import prepare_numpy
@@ -14,6 +14,8 @@ from dense_armor_ros._text import printable
 from dense_armor_ros.errors import Error, SettingError
 
 NO_ROS = "ROS 2 is not installed: source its setup.bash, or install this package's [ros] extra"
+_STOP = signal.SIGINT, signal.SIGTERM
+_TIME_TO_LEAVE = 10  # s
 
 
 def torque_learner() -> int:
@@ -38,25 +40,30 @@ def fastest_executor() -> Any:
 
 
 def _run(module: str, name: str) -> int:
-    # A signal only sets a flag, so neither it nor a second one can interrupt a sample or a save.
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+    # A signal is only noted, so neither it nor a second one can interrupt a sample or a save.
+    signals: list[int] = []
+    for number in _STOP:
+        signal.signal(number, lambda number, _: signals.append(number))
     prepare_numpy()
-    try:
-        if importlib.util.find_spec("rclpy") is None:
-            raise SettingError(NO_ROS)
-        _spin(getattr(importlib.import_module(f"{__package__}.{module}"), name), stop)
-    except Error as error:
-        print(printable(f"error: {error}"), file=sys.stderr)
-        return 1
-    finally:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)
+    with contextlib.ExitStack() as ros:
+        try:
+            if importlib.util.find_spec("rclpy") is None:
+                raise SettingError(NO_ROS)
+            _spin(getattr(importlib.import_module(f"{__package__}.{module}"), name), signals, ros)
+        except Error as error:
+            print(printable(f"error: {error}"), file=sys.stderr)
+            return 1
+        finally:
+            for number in _STOP:
+                signal.signal(number, signal.SIG_IGN)
+            # All is saved. Fast DDS, as built for PyPI, never returns from deleting a participant
+            # that is just then hearing of another, and it holds the interpreter meanwhile.
+            signal.alarm(_TIME_TO_LEAVE)
     return 0
 
 
-def _spin(node_class: Any, stop: threading.Event) -> None:
+def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> None:
+    """Run a node until a signal or a failure, and close it. Taking ROS down is left to `ros`."""
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
@@ -65,24 +72,18 @@ def _spin(node_class: Any, stop: threading.Event) -> None:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise SettingError(f"bad ROS arguments: {error}") from None
-    try:
-        node, executor = node_class(files), fastest_executor()
-        executor.add_node(node)
-        gc.collect()
-        gc.freeze()  # later collections need not visit what start-up made
-        try:
-            while not stop.is_set() and not node.failure:
-                executor.spin_once(timeout_sec=0.1)  # EventsExecutor.spin() ignores signals
-        finally:
-            try:
-                node.close()
-            finally:
-                executor.shutdown()
-                node.destroy_node()
-        if node.failure:
-            raise node.failure
-    finally:
-        rclpy.try_shutdown()
+    ros.callback(rclpy.try_shutdown)
+    node, executor = node_class(files), fastest_executor()
+    ros.callback(node.destroy_node)
+    ros.callback(executor.shutdown)
+    executor.add_node(node)
+    gc.collect()
+    gc.freeze()  # later collections need not visit what start-up made
+    with contextlib.closing(node):
+        while not signals and not node.failure:
+            executor.spin_once(timeout_sec=0.1)  # EventsExecutor.spin() ignores signals
+    if node.failure:
+        raise node.failure
 
 
 def _take_params_files(argv: list[str]) -> tuple[list[str], list[str]]:
