@@ -1,6 +1,8 @@
 """The learner's topics, and the streams that drivers send, over DDS."""
 
+import itertools
 import signal
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -162,6 +164,26 @@ def test_a_stalled_node_drops_old_samples_and_says_so(ros, readings):
     learner.process.popen.send_signal(signal.SIGCONT)
     learner.complaint("dropped", messages[250:])
     assert int(learner.values()["samples_dropped"]) >= 100
+
+
+_SLOW = """
+import time
+from dense_armor_ros._stream.shadows import Shadows
+Shadows.catch_up = lambda _: time.sleep(0.008)
+"""
+
+
+def test_diagnostics_go_on_under_a_lasting_overload(ros, readings):
+    learner = ros.learner(prelude=_SLOW)
+    messages, stamps = itertools.cycle(clean(readings)), itertools.count(1.0, 0.001)
+
+    def warnings_in_a_flood():
+        for _ in range(10):
+            learner.publish(next(messages)._replace(stamp=next(stamps)))
+        time.sleep(0.005)
+        return sum("max_rate" in report["timing"].message for report in learner.reports)
+
+    assert ros.until(lambda: warnings_in_a_flood() >= 3)
 
 
 def test_steps_longer_than_the_period_are_reported(ros, readings):

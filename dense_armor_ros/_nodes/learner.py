@@ -22,6 +22,7 @@ from dense_armor_ros._nodes.configured import LATCHED, ConfiguredNode
 from dense_armor_ros._nodes.diagnostics import Diagnostics
 from dense_armor_ros._nodes.inspector import Inspector
 from dense_armor_ros._nodes.outputs import Outputs
+from dense_armor_ros._nodes.overload import LoadShedder
 from dense_armor_ros._nodes.planning import Planner
 from dense_armor_ros._nodes.saving import Saver
 from dense_armor_ros._nodes.silence import explain_silence
@@ -57,7 +58,7 @@ class TorqueLearner(ConfiguredNode):
         self._pipeline: Pipeline | None = None
         self._arrival = self._ros_time if self.sim_time else time.monotonic
         self._heard, self._age, self._measure_age = False, 0.0, True
-        self._reader = Reader()
+        self._reader, self._shedder = Reader(), LoadShedder(self, _INPUT.depth)
         self._outputs, self._diagnostics = Outputs(self, settings), Diagnostics(self)
         background, self._inspector = Background(self), Inspector(self)
         self._saver = Saver(self, settings, background, self._worth_saving)
@@ -83,6 +84,9 @@ class TorqueLearner(ConfiguredNode):
     def _on_joint_state(self, data: bytes) -> None:
         pipeline, self._heard = self._pipeline, True
         if pipeline is None:
+            return
+        if self._shedder.sheds():
+            pipeline.counts["overload"] += 1
             return
         try:
             message = self._reader.read(data, self._arrival())

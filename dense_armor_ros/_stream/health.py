@@ -12,7 +12,7 @@ from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._text import listed
 from dense_armor_ros.arm._constants import NOMINAL_ERROR, WARM_UP
 
-_FOREIGN = ("other_joints", "several_arms", "max_rate")
+_FOREIGN = ("other_joints", "several_arms", "max_rate", "overload")
 _FEWEST = 25  # recent samples from which the effort is judged
 _LOADED = 5.0 * NOMINAL_ERROR  # of the effort limit: a torque large enough to judge by
 _FROZEN = 0.5  # s of the same values; a driver that reads slowly holds them for less

@@ -60,7 +60,7 @@ class Monitor:
         statuses = [
             self._input(new, seconds),
             self._model(now),
-            self._timing(age, (cpu - self._cpu) / seconds),
+            self._timing(age, (cpu - self._cpu) / seconds, new["overload"]),
             self._health(),
         ]
         self._time, self._cpu, self._counts = now, cpu, counts.copy()
@@ -120,7 +120,7 @@ class Monitor:
         summary = "as at the baseline" if entries else "no baseline yet"
         return Status("health", summary, wear_warnings(entries), values)
 
-    def _timing(self, age: float, busy: float) -> Status:
+    def _timing(self, age: float, busy: float, shed: int) -> Status:
         clock, found = self._pipeline.clock, {}
         latencies = sorted(self.latencies) or [0.0]
         count = len(latencies)
@@ -128,12 +128,14 @@ class Monitor:
         overruns = sum(latency > deadline > 0.0 for latency in latencies)
         missed, self._missed = clock.losses.count - self._missed, clock.losses.count
         self._overruns += overruns
-        advice = "set max_rate, or choose a lighter optimizer"
+        advice = "set max_rate, or use fewer shadows"
         if overruns > _OVERRUNS * count:
             found["overruns"] = (
                 f"{overruns} deadline overruns, steps longer than a period: {advice}"
             )
-        if missed > _OVERLOAD * count and (busy > _BUSY or missed > count / 4):
+        if shed:
+            found["dropped"] = f"the node cannot keep up, and samples were dropped: {advice}"
+        elif missed > _OVERLOAD * count and (busy > _BUSY or missed > count / 4):
             found["dropped"] = (
                 f"{missed} samples were dropped; if by overload, to stay current, {advice}"
             )
