@@ -15,10 +15,19 @@ from dense_armor_ros._nodes.wire import STAMP, Writer
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros.arm._tracker import Touch
 
 _DEPTH = 100
 _SLOW_PERIOD = 0.038  # s between payloads and between points to plot
-_JOINT_TOPICS = ("predicted", "measured", "residual", "stddev", "plot/predicted", "plot/measured")
+_COUNT_PERIOD = 0.01  # s between two counts of the subscribers, which are calls into DDS
+_PER_SAMPLE = {
+    "measured": JointState,
+    "residual": JointState,
+    "stddev": JointState,
+    "latency_us": Float64,
+    "external_wrench": WrenchStamped,
+    "contact_force": WrenchStamped,
+}
 
 
 class Outputs:
@@ -26,21 +35,24 @@ class Outputs:
 
     def __init__(self, node: Node, settings: Settings) -> None:
         """Create the publishers, and say that there is no contact and no model to trust."""
-        joints = [node.create_publisher(JointState, f"~/{name}", _DEPTH) for name in _JOINT_TOPICS]
-        self._predicted, self._measured, self._residual, self._stddev, *self._plots = joints
-        self._latency = node.create_publisher(Float64, "~/latency_us", _DEPTH)
-        self._wrench = node.create_publisher(WrenchStamped, "~/external_wrench", _DEPTH)
-        self._payload = node.create_publisher(InertiaStamped, "~/payload", _DEPTH)
-        self._force = node.create_publisher(WrenchStamped, "~/contact_force", _DEPTH)
+
+        def publisher(kind: Any, name: str) -> Any:
+            return node.create_publisher(kind, f"~/{name}", _DEPTH)
+
+        self._predicted = publisher(JointState, "predicted")
+        self._per_sample = {name: publisher(kind, name) for name, kind in _PER_SAMPLE.items()}
+        self._plots = [publisher(JointState, f"plot/{name}") for name in ("predicted", "measured")]
+        self._payload = publisher(InertiaStamped, "payload")
         self._flags = [node.create_publisher(Bool, f"~/{n}", LATCHED) for n in ("contact", "ready")]
         self._shadows = {  # any optimizer may come to serve
-            name: node.create_publisher(Float64, f"~/shadow/{name}/rmse", _DEPTH)
+            name: publisher(Float64, f"shadow/{name}/rmse")
             for name in (settings.optimizers if settings.shadows else ())
         }
         self._writer, self._stamp = Writer([]), b""
-        self._shown, self._slow_due = (False, False), 0.0
-        for publisher in self._flags:
-            publisher.publish(Bool(data=False))
+        self._wanted: dict[str, Any] = {}
+        self._shown, self._now, self._slow_due, self._count_due = (False, False), 0.0, 0.0, 0.0
+        for flag in self._flags:
+            flag.publish(Bool(data=False))
 
     def before_learning(self, stamp: bytes, pipeline: Pipeline, predicted: Vector) -> None:
         """Publish what must not depend on the sample's effort."""
@@ -48,29 +60,34 @@ class Outputs:
             self._writer = Writer(pipeline.names)
         self._stamp = stamp
         self._send(self._predicted, predicted)
-        if self._stddev.get_subscription_count():
-            self._send(self._stddev, pipeline.estimator.stddev())
+        self._now = time.monotonic()
+        if self._now >= self._count_due:
+            self._count_due = self._now + _COUNT_PERIOD
+            self._wanted = {n: p for n, p in self._per_sample.items() if p.get_subscription_count()}
+        if "stddev" in self._wanted:
+            self._send(self._wanted["stddev"], pipeline.estimator.stddev())
 
     def after_learning(
         self, pipeline: Pipeline, predicted: Vector, measured: Vector | None, seconds: float
     ) -> None:
         """Publish the rest. `measured` is None if the sample had no usable effort."""
         self.flags(pipeline)
-        if self._latency.get_subscription_count():
-            self._latency.publish(Float64(data=1e6 * seconds))
+        wanted = self._wanted
+        if "latency_us" in wanted:
+            wanted["latency_us"].publish(Float64(data=1e6 * seconds))
         if measured is not None:
-            if self._measured.get_subscription_count():
-                self._send(self._measured, measured)
-            if self._residual.get_subscription_count():
-                self._send(self._residual, measured - predicted)
-            if self._wrench.get_subscription_count():
-                self._send_wrench(pipeline)
-            if pipeline.estimator.contact and self._force.get_subscription_count():
-                self._send_force(pipeline)
-        if (now := time.monotonic()) >= self._slow_due:
-            self._slow_due = now + _SLOW_PERIOD
+            if "measured" in wanted:
+                self._send(wanted["measured"], measured)
+            if "residual" in wanted:
+                self._send(wanted["residual"], measured - predicted)
+            if "external_wrench" in wanted:
+                wanted["external_wrench"].publish(self._wrench(pipeline))
+            if "contact_force" in wanted and (touch := pipeline.estimator.touch()):
+                wanted["contact_force"].publish(self._force(touch))
+        if self._now >= self._slow_due:
+            self._slow_due = self._now + _SLOW_PERIOD
             if self._payload.get_subscription_count():
-                self._send_payload(pipeline)
+                self._payload.publish(self._inertia(pipeline))
             self._send_plots(predicted, measured)
             for name, rmse in pipeline.shadows.rmse.items():
                 if self._shadows[name].get_subscription_count():
@@ -88,31 +105,30 @@ class Outputs:
     def _send(self, publisher: Any, torque: Vector) -> None:
         publisher.publish(self._writer.write(self._stamp, torque))
 
-    def _at_tip(self, message: Any, pipeline: Pipeline) -> Any:
+    def _stamped(self, message: Any, frame: str) -> Any:
         message.header.stamp.sec, message.header.stamp.nanosec = STAMP.unpack(self._stamp)
-        message.header.frame_id = pipeline.estimator.robot.tip_frame
+        message.header.frame_id = frame
         return message
 
-    def _send_wrench(self, pipeline: Pipeline) -> None:
-        message = self._at_tip(WrenchStamped(), pipeline)
+    def _wrench(self, pipeline: Pipeline) -> WrenchStamped:
+        message = self._stamped(WrenchStamped(), pipeline.estimator.robot.tip_frame)
         force, torque = message.wrench.force, message.wrench.torque
         wrench = pipeline.estimator.wrench().tolist()
         force.x, force.y, force.z, torque.x, torque.y, torque.z = wrench
-        self._wrench.publish(message)
+        return message
 
-    def _send_force(self, pipeline: Pipeline) -> None:
-        if touch := pipeline.estimator.touch():
-            message = self._at_tip(WrenchStamped(), pipeline)
-            message.header.frame_id, force = touch.link, message.wrench.force
-            force.x, force.y, force.z = touch.force.tolist()
-            self._force.publish(message)
+    def _force(self, touch: Touch) -> WrenchStamped:
+        message = self._stamped(WrenchStamped(), touch.link)
+        force = message.wrench.force
+        force.x, force.y, force.z = touch.force.tolist()
+        return message
 
-    def _send_payload(self, pipeline: Pipeline) -> None:
-        message, payload = self._at_tip(InertiaStamped(), pipeline), pipeline.estimator.payload
-        inertia = message.inertia
+    def _inertia(self, pipeline: Pipeline) -> InertiaStamped:
+        message = self._stamped(InertiaStamped(), pipeline.estimator.robot.tip_frame)
+        inertia, payload = message.inertia, pipeline.estimator.payload
         inertia.m = payload.mass
         inertia.com.x, inertia.com.y, inertia.com.z = payload.com.tolist()
-        self._payload.publish(message)
+        return message
 
     def _send_plots(self, *torques: Vector | None) -> None:
         """Stamp with the wall clock, which is rqt_plot's x axis whatever the driver's stamps."""
