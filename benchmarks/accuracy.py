@@ -1,6 +1,7 @@
 """Error on the real recordings, beside the URDF alone, offline least squares, River and padasip."""
 
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import padasip
@@ -9,6 +10,8 @@ from river import linear_model
 from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40, Recording
 from benchmarks.report import print_table
 from dense_armor_ros._cli.playback import play, score
+from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm._optimizers import OPTIMIZERS
 from dense_armor_ros.arm._prior import prior
@@ -74,7 +77,21 @@ def _column(recording: Recording) -> dict[str, Any]:
                 "`rls`: contacts": live["contacts"],
                 "`rls`: payload from 5 s on, kg": f"{min(masses):.2f} to {max(masses):.2f}",
             }
-    return column | _peers(recording) | more
+    return column | _peers(recording) | more | _without_hand(recording)
+
+
+def _without_hand(recording: Recording) -> dict[str, Any]:
+    """Start from the URDF that suits the recorded Pandas."""
+    errors: Any = "", ""
+    if not recording.urdf:
+        robot = ElementTree.fromstring(Urdf("panda").text)
+        for link in robot.iterfind("link[inertial]"):
+            if not link.attrib["name"].startswith("panda_link"):
+                link.remove(link.findall("inertial")[0])
+        settings = Settings(urdf=ElementTree.tostring(robot, "unicode"))
+        summary = score(settings, recording.messages(), recording.freeze)[0].summary()
+        errors = summary["urdf_rmse"], summary["rmse"]
+    return {"No hand: URDF alone": errors[0], "No hand: `rls`, frozen": errors[1]}
 
 
 def main() -> None:

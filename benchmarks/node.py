@@ -4,19 +4,24 @@ import contextlib
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from array import array
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import psutil
 import rclpy
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from benchmarks.report import print_table
 from dense_armor_ros._nodes.main import fastest_executor
-from dense_armor_ros.datasets import SyntheticArm
+from dense_armor_ros.datasets import Fault, SyntheticArm
 
 _COMMANDS = {
     "echo": ["benchmarks.echo"],
@@ -27,20 +32,22 @@ _COMMANDS = {
 class Subject:
     """A node in a process and a namespace of its own, and a driver for it."""
 
-    def __init__(self, name: str, rate: float, driver: Any, stack: contextlib.ExitStack) -> None:
+    def __init__(
+        self, name: str, rate: float, driver: Any, stack: contextlib.ExitStack, *arguments: str
+    ) -> None:
         """Start the node, and wait until it is connected."""
         self.topics = f"/bench_{name}_{rate:.0f}/{name}"
         namespace = self.topics.rpartition("/")[0]
-        ros = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "error"]
+        ros = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "error", *arguments]
         process = stack.enter_context(
             subprocess.Popen([sys.executable, "-m", *_COMMANDS[name], *ros])
         )
-        stack.callback(process.kill)
+        stack.callback(process.kill if name == "echo" else process.terminate)
         self.process, self._driver, self._rate = psutil.Process(process.pid), driver, rate
         self._publisher = driver.create_publisher(JointState, f"{namespace}/joint_states", 10)
         driver.create_subscription(JointState, f"{self.topics}/predicted", self._on_answer, 1000)
-        self._arm = SyntheticArm("panda", 10.0, rate, None)
-        self._readings, self._sent = self._arm.readings(), {}
+        self.arm = SyntheticArm("panda", 10.0, rate, None)
+        self.readings, self._sent = self.arm.readings(), {}
         self._trips: list[float] = []
         while not self._publisher.get_subscription_count():
             time.sleep(0.1)
@@ -67,7 +74,7 @@ class Subject:
             self._driver.executor.spin_once(timeout_sec=left)
 
     def _message(self) -> JointState:
-        reading, message = next(self._readings), JointState(name=self._arm.joint_names)
+        reading, message = next(self.readings), JointState(name=self.arm.joint_names)
         stamp = message.header.stamp
         stamp.sec, stamp.nanosec = divmod(round((reading.time + 1) * 1e9), 10**9)
         message.position, message.velocity, message.effort = (array("d", v) for v in reading[1:4])
@@ -121,6 +128,44 @@ def _endurance(echo: Subject, learner: Subject, driver: Any) -> tuple[list[Any],
     return memory, [*rows, ["Mean of `~/latency_us`", np.mean(reported)]]
 
 
+def _under_way(driver: Any, stack: contextlib.ExitStack) -> Iterator[list[Any]]:
+    """Give the step and the round trip at 1 kHz, over 10 s of each thing that can go on."""
+    checkpoint = f"checkpoint:={stack.enter_context(tempfile.TemporaryDirectory())}/arm.npz"
+    learner = Subject("torque_learner", 1000.0, driver, stack, "-p", checkpoint)
+    loads = [Fault("payload", start, 2.0, 1.0) for start in range(20, 30, 2)]
+    pushes = [Fault("push", start, duration=1.0) for start in range(30, 40, 2)]
+    learner.readings = SyntheticArm("panda", 10.0, 1000.0, None, faults=loads + pushes).readings()
+
+    steps: list[float] = []
+    driver.create_subscription(
+        Float64, f"{learner.topics}/latency_us", lambda step: steps.append(step.data), 1000
+    )
+    point = JointTrajectoryPoint(
+        positions=next(learner.arm.readings()).position,
+        velocities=[0.1] * 7,
+        accelerations=[0.0] * 7,
+    )
+    plan = JointTrajectory(joint_names=learner.arm.joint_names, points=[point] * 1000)
+    plan, plans = serialize_message(plan), f"{learner.topics}/plan"
+    planner = driver.create_publisher(JointTrajectory, plans, 10)
+    saver = driver.create_client(Trigger, f"{learner.topics}/save")
+    learner.run(10.0)
+    for title, each_second in {
+        "Motion": None,
+        "A load changes each second": None,
+        "A contact every other second": None,
+        "A plan of 1000 points each second": lambda: planner.publish(plan),
+        "A save each second": lambda: saver.call_async(Trigger.Request()),
+    }.items():
+        steps.clear()
+        trips = []
+        for _ in range(10):
+            if each_second:
+                each_second()
+            trips += learner.run(1.0)[0]
+        yield [title, *np.percentile(steps, [50, 99, 99.9]), np.percentile(trips, 99), len(trips)]
+
+
 def main() -> None:
     """Print the tables."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -138,6 +183,16 @@ def main() -> None:
     print_table("Over DDS", ["Measure", "Learner", "Echo", "Ratio"], [*rows, memory])
     facts.append(["The first sample's round trip, over the echo's", first])
     print_table("Endurance", ["Measure", "Result"], facts)
+    heads = [
+        "At 1 kHz",
+        "Step, median, µs",
+        "p99, µs",
+        "p99.9, µs",
+        "Round trip, p99, µs",
+        "Answered",
+    ]
+    with contextlib.ExitStack() as stack:
+        print_table("While other things go on", heads, _under_way(driver, stack))
     rclpy.try_shutdown()
 
 

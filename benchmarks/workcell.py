@@ -68,6 +68,19 @@ def _run(name: str, seed: int, optimizer: str = "rls", freeze: float | None = No
     return trial(job, simulate.simulate(job), told, optimizer, freeze)
 
 
+def _wear(seed: int) -> list[Any]:
+    """Let the second joint's friction rise by half over 270 s, and return what is warned of."""
+    simulate = simulator()[0]
+    job = simulate.Job(wear=1.5, seconds=300, seed=seed)
+    pipeline = Pipeline(Settings(urdf=str(job.arm.urdf)))
+    for _ in play(pipeline, messages(simulate.simulate(job))):
+        pass
+    warned = (
+        f"{w.quantity} of `{w.joint}`, {w.change:+.0%}" for w in pipeline.wear() if w.alarming
+    )
+    return [seed, "; ".join(warned)]
+
+
 def _cells(results: list[dict[str, float]]) -> list[str]:
     def each(key: str) -> list[float]:
         return [result[key] for result in results]
@@ -104,6 +117,7 @@ def main() -> None:
         results = pool.starmap(_run, [("pick", 0, *variant) for variant in variants.values()])
         rows = [[name, *_cells([each])] for name, each in zip(variants, results, strict=True)]
         print_table("`pick`, seed 0", ["Optimizer", *_HEADS], rows)
+        print_table("Wear", ["Seed", "Warning at the end"], pool.map(_wear, seeds))
 
 
 if __name__ == "__main__":
