@@ -7,7 +7,7 @@ PINS ?= requirements/$(shell $(PYTHON) -c 'import sys; print("jazzy" if sys.vers
 unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION
 export ROS_AUTOMATIC_DISCOVERY_RANGE = LOCALHOST
 
-.PHONY: demo test soak lint bench bench-all $(VENV)
+.PHONY: demo test scorecard soak lint bench bench-all $(VENV)
 
 demo: $(VENV)
 	$(VENV)/bin/torques demo
@@ -15,7 +15,11 @@ demo: $(VENV)
 test: $(VENV)
 	$(VENV)/bin/python -m pytest --numprocesses 2 --dist loadfile $(TESTS)
 
-# Takes up to half an hour, and needs RECORDINGS for the work cell.
+# Every figure of the learner beside its target. For example: make scorecard CASES="ur10 --seeds 3"
+scorecard: $(VENV)
+	$(VENV)/bin/python -m benchmarks.scorecard $(CASES)
+
+# Takes up to half an hour.
 soak: $(VENV)
 	$(VENV)/bin/python -m pytest --numprocesses 2 -m soak
 	$(VENV)/bin/python -m benchmarks.endurance
@@ -31,7 +35,7 @@ bench: $(VENV)
 
 # Takes up to half an hour, and needs RECORDINGS.
 bench-all: bench
-	for name in sudden_change accuracy contact workcell physical tracking teach tools; do \
+	for name in sudden_change accuracy contact physical tracking teach tools; do \
 		$(VENV)/bin/python -m benchmarks.$$name || exit; done
 
 $(VENV): $(VENV)/installed

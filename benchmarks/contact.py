@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.recordings import TOUCHES, Recording
 from benchmarks.report import print_table
-from dense_armor_ros._cli.playback import play
+from dense_armor_ros._offline.playback import play
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm._optimizers import OPTIMIZERS
 

@@ -9,18 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40, Recording, simulator
+from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40, Recording
 from benchmarks.report import print_table
 from benchmarks.scenarios import run
 from dense_armor_ros import checkpoint
 from dense_armor_ros._cli.main import main as torques
-from dense_armor_ros._cli.playback import play
+from dense_armor_ros._offline.playback import play
 from dense_armor_ros._physical.bodies import pseudo_inertia
 from dense_armor_ros._report.figures import joint_figures
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._consistent import physically_consistent
 from dense_armor_ros.arm._learner import estimator_of
+from simulation import arms
+from simulation.cache import rigid_log
+from simulation.rigid import Job
 
 
 def samples(log: Any) -> list[Any]:
@@ -53,7 +56,7 @@ def frozen_errors(recording: Recording) -> dict[str, float]:
 
 def friction_errors(job: Any, stops: tuple[float, ...]) -> np.ndarray:
     """Return each joint's Coulomb error at each stop: as a share, and in standard deviations."""
-    log, learner, errors = simulator()[0].simulate(job), ArmLearner(job.arm.urdf), []
+    log, learner, errors = rigid_log(job), ArmLearner(job.arm.urdf), []
     for start, end in zip((0.0, *stops), stops, strict=False):
         run(learner, [sample for sample in samples(log) if start <= sample[0] < end])
         figures = joint_figures(estimator_of(learner).model).values()
@@ -82,9 +85,9 @@ def main() -> None:
     print_table("Frozen error", ["Recording", *found[BAG.file]], rows)
     print(f"\nA report on 200 checkpoints takes {report_seconds(200):.1f} s")
 
-    cell, stops = simulator()[0], (30.0, 120.0)
+    stops = (30.0, 120.0)
     profiles = ("min_jerk", "trapezoid")
-    jobs = [cell.Job(cell.TX40, seed, profile=profiles[seed % 2]) for seed in range(100, 110)]
+    jobs = [Job(arms.TX40, seed, profile=profiles[seed % 2]) for seed in range(100, 110)]
     errors = np.concatenate([friction_errors(job, stops) for job in jobs], axis=-1)
     rows = [
         [stop, len(share), np.median(share), share.max(), (share < 0.25).mean(), (z < 2).mean()]

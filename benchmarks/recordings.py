@@ -1,15 +1,13 @@
 """Recordings: the real ones, in the folder that RECORDINGS names, and simulated ones."""
 
 import csv
-import importlib
 import os
-import sys
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
+from dense_armor_ros._params_file import read_params
 from dense_armor_ros._recordings import read_recording
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._settings import Settings
@@ -18,21 +16,28 @@ from dense_armor_ros.datasets import SyntheticArm
 
 
 class Recording(NamedTuple):
-    """A file, the time at which to freeze, and its URDF if it is no Panda's."""
+    """A file, the time at which to freeze, and the URDF and parameter file beside it, if any."""
 
     file: str
     freeze: float = 0.0
     urdf: str = ""
+    params: str = ""
 
     @property
     def path(self) -> Path:
         """Where the file is."""
         return Path(os.environ["RECORDINGS"], self.file)
 
+    @property
+    def at_hand(self) -> bool:
+        """Whether the file is on this computer."""
+        return bool(os.environ.get("RECORDINGS")) and self.path.exists()
+
     def settings(self, optimizer: str = "rls") -> Settings:
         """Return the defaults, with this arm's URDF."""
         urdf = str(self.path.with_name(self.urdf)) if self.urdf else "panda"
-        return Settings(optimizer, urdf=urdf)
+        given = read_params(self.path.with_name(self.params)) if self.params else {}
+        return Settings(optimizer, urdf=urdf).changed(given)
 
     def messages(self) -> list[Message]:
         """Read the file."""
@@ -45,14 +50,11 @@ PANDA_50HZ = Recording("panda-1khz/excitation-50hz.csv", 14.0)
 PANDA_1KHZ = Recording("panda-1khz/excitation.csv", 14.0)
 TX40 = Recording("staubli-tx40/excitation.csv", 6.0, "tx40.urdf")
 TOUCHES = [Recording(f"panda-touches/{name}.csv") for name in ("firm", "medium", "light")]
-
-
-def simulator() -> tuple[ModuleType, ModuleType]:
-    """Import the work cell's `simulate` and `trials`, from the folder beside the recordings."""
-    folder = str(Path(os.environ["RECORDINGS"]).resolve().parent / "workcell")
-    if folder not in sys.path:
-        sys.path.append(folder)
-    return importlib.import_module("simulate"), importlib.import_module("trials")
+UR3_CYCLES = Recording("ur3/cycles.bag", 32.0, "ur3.urdf", "arm.yaml")
+UR3_STICTION = Recording("ur3/stiction.bag", 0.0, "ur3.urdf", "arm.yaml")
+UR3E = Recording("ur3e-rtde/work.csv", 23.0, "ur3e.urdf", "arm.yaml")
+GEN3_SENSOR = Recording("kinova-gen3/sensor.csv", 3.3, "gen3.urdf")
+GEN3_CURRENT = Recording("kinova-gen3/current.csv", 3.3, "gen3.urdf")
 
 
 def write_csv(path: Path, arm: SyntheticArm) -> Path:

@@ -32,7 +32,7 @@ def _torques(*arguments: object) -> tuple[float, float]:
 
 def _in_process(*arguments: object) -> float:
     """Return the command's seconds without the interpreter's start and the imports."""
-    importlib.import_module("dense_armor_ros._cli.search")
+    importlib.import_module("dense_armor_ros._offline.search")
     began = time.perf_counter()
     with contextlib.redirect_stdout(None):
         if torques([str(argument) for argument in arguments]):

@@ -5,7 +5,7 @@ import os
 import hypothesis
 import pytest
 
-from benchmarks.recordings import simulator, write_csv
+from benchmarks.recordings import write_csv
 from benchmarks.scenarios import PANDA, run
 from dense_armor_ros._cli.main import main
 from dense_armor_ros.arm import ArmLearner
@@ -55,15 +55,6 @@ def real():
     if not os.environ.get("RECORDINGS"):
         pytest.skip("RECORDINGS does not name a folder of real recordings")
     pytest.importorskip("rosbags")
-
-
-@pytest.fixture(scope="session")
-def workcell():
-    """The modules `simulate` and `trials` of the MuJoCo work cell."""
-    try:
-        return simulator()
-    except (KeyError, ModuleNotFoundError) as error:
-        pytest.skip(f"needs MuJoCo, and the folder workcell beside RECORDINGS: {error!r}")
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40
-from dense_armor_ros._cli.playback import play, score
-from dense_armor_ros._stream.health import problems
+from dense_armor_ros._diagnostics.problems import problems
+from dense_armor_ros._offline.playback import play, score
 from dense_armor_ros._stream.pipeline import Pipeline
 
 pytestmark = pytest.mark.usefixtures("real")

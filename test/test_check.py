@@ -52,13 +52,6 @@ def test_only_check_says_that_a_standing_arm_moves_too_little(real, check, torqu
     assert torques.json("replay", TOUCHES[0].path)["warnings"] == []
 
 
-def test_loads_and_pushes_are_no_fault(workcell, check):
-    simulate, trials = workcell
-    job = simulate.Job(seed=11, seconds=40, quiet=0, parts=(0.3, 2), push=15)
-    trials.write_csv(Path("pick.csv"), simulate.simulate(job))
-    assert check("pick.csv", "--urdf", job.arm.urdf) == ({}, {})
-
-
 @pytest.mark.parametrize("gravity", [(0, 0, 0), (9.81, 0, 0), (1.0, -1.0, -9.7)])
 def test_a_wrong_gravity_is_mended(check, readings, gravity):
     findings, mended = check(write(JOINTS, readings[:750]), *params(gravity=gravity))

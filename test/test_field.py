@@ -4,21 +4,23 @@ import contextlib
 import functools
 import io
 import json
-import os
-import runpy
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
+pytest.importorskip("mujoco")
+
+from benchmarks.scorecard.case import messages
 from dense_armor_ros._cli.main import main
-from dense_armor_ros._cli.playback import score
+from dense_armor_ros._diagnostics.problems import problems
+from dense_armor_ros._offline.playback import score
 from dense_armor_ros._params_file import read_params
-from dense_armor_ros._recordings import read_recording
 from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.health import problems
-from test.messages import JOINTS
+from simulation import field as faults
+from simulation.arms import TX40
+from simulation.cache import rigid_log
+from simulation.rigid import Job
 
 AS_CLEAN = 1.25
 
@@ -34,13 +36,16 @@ class Replay(NamedTuple):
 class Field:
     """Runs `torques` on the inputs, once for each set of arguments."""
 
-    def __init__(self, folder, recordings):
-        self.folder, self._panda = folder, recordings / "panda-urdf/panda.urdf"
-        self.tx40 = recordings / "staubli-tx40/tx40.urdf"
-        self.replay = functools.cache(self._replay)
+    def __init__(self, folder):
+        self.folder, self.replay = folder, functools.cache(self._replay)
 
     def _run(self, command, name, urdf, *options):
-        urdf, recording = self.folder / (urdf or self._panda), self.folder / f"{name}.csv"
+        """Write the recording and the URDF of those names, unless they are there."""
+        recording, urdf = self.folder / f"{name}.csv", self.folder / urdf if urdf else "panda"
+        if not recording.exists():
+            faults.recording(name).write_csv(recording)
+        if urdf != "panda" and not urdf.exists():
+            urdf.write_text(faults.urdf(urdf.stem), encoding="utf-8")
         with contextlib.redirect_stdout(io.StringIO()) as output:
             code = main([*map(str, [command, recording, "--urdf", urdf, "--json", *options])])
         return code, json.loads(output.getvalue())
@@ -57,9 +62,8 @@ class Field:
 
     def quick_replay(self, name):
         """Replay a long recording without writing its rows, and score its last 25 s."""
-        settings = Settings(urdf=str(self._panda))
-        messages = [message for message, _ in read_recording(self.folder / f"{name}.csv", JOINTS)]
-        result, pipeline = score(settings, messages, messages[-1].stamp - 25, frozen=False)
+        samples = messages(faults.recording(name))
+        result, pipeline = score(Settings(), samples, samples[-1].arrival - 25, frozen=False)
         warnings = "; ".join(text for _, text in problems(pipeline, pipeline.counts))
         return Replay(result.summary(), result.summary()["rmse"], warnings)
 
@@ -76,12 +80,10 @@ class Field:
 
 
 @pytest.fixture(scope="module")
-def field(workcell, tmp_path_factory):
-    recordings, folder = Path(os.environ["RECORDINGS"]), tmp_path_factory.mktemp("field")
-    if not (cases := recordings.parent / "field/cases.py").exists():
-        pytest.skip(f"the inputs are made by {cases}, which is missing")
-    runpy.run_path(str(cases))["write"](folder)
-    return Field(folder, recordings)
+def field(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("field")
+    faults.write_rostopic(faults.recording("clean"), folder / "rostopic.csv")
+    return Field(folder)
 
 
 @pytest.mark.parametrize("name", ["clean", "brakes", "spring"])
@@ -163,8 +165,12 @@ def test_another_spelling_gives_the_same_result(field, name, urdf):
     assert not replay.warnings
 
 
+@pytest.mark.skipif(not TX40.at_hand, reason="RECORDINGS names no folder with the TX40's URDF")
 def test_urs_recorder_gives_the_same_result(field):
-    rtde, plain = (field.replay(name, field.tx40) for name in ("rtde", "six-joints"))
+    log = rigid_log(Job(TX40, seconds=30, rate=125))
+    log.write_csv(field.folder / "six-joints.csv")
+    faults.write_rtde(log, field.folder / "rtde.csv")
+    rtde, plain = (field.replay(name, TX40.urdf) for name in ("rtde", "six-joints"))
     assert rtde.error == pytest.approx(plain.error, rel=0.01)
 
 

@@ -11,12 +11,12 @@ LAYERS = [
     *("__init__", "__version__", "errors", "_text", "_process", "_files", "_declare", "optim"),
     *("linear", "_robot", "_physical", "datasets", "arm", "_report", "_export", "_teach"),
     *("_checkpoints", "checkpoint", "_settings", "_params_file", "_setup", "_stream"),
-    *("_recordings", "_nodes", "_cli"),
+    *("_diagnostics", "_recordings", "_offline", "_nodes", "_cli"),
 ]
 ONLY_IN = {
     "rclpy": {"_nodes"},
     "launch": {"_nodes"},
-    "jax": {"optim", "_cli"},
+    "jax": {"optim", "_offline"},
     "pinocchio": {"_robot", "datasets", "_teach"},
     "rosbags": {"_recordings"},
     "rich": {"_cli"},

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from benchmarks.recordings import BAG
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA
-from dense_armor_ros._cli.playback import play
+from dense_armor_ros._offline.playback import play
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline

@@ -65,12 +65,3 @@ def test_mistakes_get_one_message(torques):
     assert "have different joints" in torques.error("report", "a.png", "b.npz")
     assert "'c.npz' is corrupt" in torques.error("report", "b.npz", "c.npz")
     assert "would overwrite" in torques.error("report", "a.png", "--plot", "a.png")
-
-
-def test_the_geared_arms_friction_is_found(workcell):
-    from benchmarks.physical import friction_errors
-
-    cell = workcell[0]
-    ((share, deviations),) = friction_errors(cell.Job(cell.TX40, seconds=30.0), (30.0,))
-    assert share.max() < 0.25
-    assert (deviations < 2).sum() >= 5

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dense_armor_ros._cli.playback import play
+from dense_armor_ros._offline.playback import play
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm._optimizers import OPTIMIZERS

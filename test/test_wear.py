@@ -1,11 +1,9 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from benchmarks.scenarios import PANDA, run
 from dense_armor_ros import checkpoint
-from dense_armor_ros._stream.upkeep import wear_warnings
+from dense_armor_ros._diagnostics.model_warnings import wear_warnings
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._learner import estimator_of
 from dense_armor_ros.arm._wear import known_joints, set_baseline, wear
@@ -47,12 +45,3 @@ def test_the_baseline_is_kept_in_the_checkpoint_until_it_is_set_again(drifted, t
     np.testing.assert_allclose(
         [entry.change for entry in wear(model, 0.25)], np.zeros(14), atol=1e-12
     )
-
-
-def test_replay_names_the_one_worn_joint(workcell, torques):
-    job = workcell[0].Job(wear=1.5, seconds=200)
-    workcell[1].write_csv(Path("a.csv"), workcell[0].simulate(job))
-    summary = torques.json("replay", "a.csv", "--urdf", job.arm.urdf)
-    worn = {"joint": "panda_joint2", "quantity": "friction", "change": pytest.approx(0.5, abs=0.15)}
-    assert summary["wear"] == [worn]
-    assert "friction of panda_joint2 has changed by +" in summary["warnings"][0]

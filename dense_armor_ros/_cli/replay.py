@@ -9,20 +9,19 @@ from typing import Any
 
 from dense_armor_ros._checkpoints.archive import read_estimator, read_state, reading, write_state
 from dense_armor_ros._checkpoints.robots import check_replaceable
-from dense_armor_ros._cli.cautions import cautions, warn
+from dense_armor_ros._cli.cautions import warn
 from dense_armor_ros._cli.options import check_outputs, given_values, messages_of, settings_of
 from dense_armor_ros._cli.pictures import Trace
-from dense_armor_ros._cli.playback import play
 from dense_armor_ros._cli.rows import write_rows
-from dense_armor_ros._cli.score import Score
 from dense_armor_ros._cli.terminal import print_table
 from dense_armor_ros._files import claiming, replacing
+from dense_armor_ros._offline.playback import play
+from dense_armor_ros._offline.score import Score
+from dense_armor_ros._offline.summary import summarize
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import ARM_SETTINGS, Pipeline
-from dense_armor_ros._stream.upkeep import events
 from dense_armor_ros._text import printable
 from dense_armor_ros.arm._optimizers import OPTIMIZERS, name_of
-from dense_armor_ros.arm._wear import Wear
 
 
 def run(options: Namespace) -> None:
@@ -47,7 +46,7 @@ def run(options: Namespace) -> None:
         estimator = pipeline.estimator
         if options.save:
             estimator.learning = False  # learns the last samples, which wait for their successors
-        warnings = list(dict.fromkeys(cautions(pipeline, options.freeze_after)))
+        summary = summarize(pipeline, score, options.freeze_after)
         if options.save:
             check_replaceable(estimator.robot, options.save)
             write_state(pipeline.state(), options.save)
@@ -55,22 +54,7 @@ def run(options: Namespace) -> None:
     if options.plot:
         title = f"{options.recording.name}, {settings.optimizer}"
         trace.draw(options.plot, title, options.freeze_after)
-    skipped, worn = dict(pipeline.counts), pipeline.wear()
-    summary: dict[str, Any] = score.summary() | {
-        "optimizer": settings.optimizer,
-        "learned": skipped.pop("learned", 0),
-        "skipped": skipped,
-        "rollbacks": events(estimator)["diverged"][0],
-        "shadows": pipeline.shadows.rmse,
-        "wear": [
-            dict(zip(Wear._fields, entry[:3], strict=False)) for entry in worn if entry.alarming
-        ],
-        "needs_motion": estimator.unready,
-        "warnings": warnings,
-    }
-    if any(finding.spoils_model for finding in pipeline.diagnosis):
-        summary["ready_at"] = None
-    warn(warnings)
+    warn(summary["warnings"])
     if options.json:
         print(json.dumps(summary, indent=2))
     else:

@@ -10,11 +10,12 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from dense_armor_ros._cli.cautions import cautions, warn
-from dense_armor_ros._cli.lessons import collect_lessons
+from dense_armor_ros._cli.cautions import warn
 from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
-from dense_armor_ros._cli.playback import default_split, score
 from dense_armor_ros._files import replacing
+from dense_armor_ros._offline.playback import default_split, score
+from dense_armor_ros._offline.summary import cautions
+from dense_armor_ros._offline.training_set import collect_lessons
 from dense_armor_ros._params_file import format_params
 from dense_armor_ros._settings import PARAMETERS, Settings
 from dense_armor_ros._stream.pipeline import Pipeline
@@ -33,7 +34,7 @@ def run(options: Namespace) -> None:
             "`env -u PYTHONPATH -u LD_LIBRARY_PATH ~/torques/bin/torques`. "
             "Elsewhere, pip install jax"
         )
-    from dense_armor_ros._cli.search import rank
+    from dense_armor_ros._offline.search import rank
 
     check_outputs(options)
     settings = settings_of(options).changed({"learning": True})

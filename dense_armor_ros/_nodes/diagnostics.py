@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from dense_armor_ros._stream.status import Status
+from dense_armor_ros._diagnostics.monitor import Status
 from dense_armor_ros._text import printable
 
 _LOG_PERIOD = 30  # reports between two log lines on one problem

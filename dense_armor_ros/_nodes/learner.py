@@ -17,6 +17,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from dense_armor_ros._diagnostics.monitor import Monitor, Status
 from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._nodes.configured import LATCHED, ConfiguredNode
 from dense_armor_ros._nodes.diagnostics import Diagnostics
@@ -30,7 +31,6 @@ from dense_armor_ros._nodes.wire import Reader
 from dense_armor_ros._params_file import LEARNER
 from dense_armor_ros._settings import PARAMETERS, Settings
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._stream.status import Monitor, Status
 from dense_armor_ros._stream.warm_up import warm_up
 from dense_armor_ros._text import printable
 from dense_armor_ros.arm._state import State

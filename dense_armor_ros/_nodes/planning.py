@@ -13,10 +13,10 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from rclpy.node import Node
 from trajectory_msgs.msg import JointTrajectory
 
+from dense_armor_ros._diagnostics.monitor import Status
 from dense_armor_ros._nodes import plan_worker
 from dense_armor_ros._nodes.background import Background
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._stream.status import Status
 from dense_armor_ros._text import printable
 from dense_armor_ros.arm._state import state_of
 

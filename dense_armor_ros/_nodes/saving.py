@@ -13,11 +13,11 @@ from rclpy.node import Node
 from dense_armor_ros._checkpoints.archive import write_state
 from dense_armor_ros._checkpoints.history import keep_history
 from dense_armor_ros._checkpoints.robots import check_replaceable
+from dense_armor_ros._diagnostics.monitor import Status
 from dense_armor_ros._files import claiming
 from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._nodes.patient import Answer, PatientTrigger
 from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.status import Status
 from dense_armor_ros._text import printable
 from dense_armor_ros.arm._state import State
 from dense_armor_ros.errors import CheckpointError

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dense_armor_ros._cli.events import ContactEvents
+from dense_armor_ros._offline.contacts import ContactEvents
 from dense_armor_ros._stream.step import Step
 
 _BINS_PER_E_FOLD = 100  # step times are kept to 1%

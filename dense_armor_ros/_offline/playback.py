@@ -6,8 +6,8 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from dense_armor_ros._cli.cautions import cautions
-from dense_armor_ros._cli.score import Score
+from dense_armor_ros._offline.score import Score
+from dense_armor_ros._offline.summary import cautions
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline

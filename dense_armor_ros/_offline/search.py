@@ -9,8 +9,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from dense_armor_ros._cli.lessons import Lessons
 from dense_armor_ros._declare import Spec, specs
+from dense_armor_ros._offline.training_set import Lessons
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._descent import gradient_factor
 from dense_armor_ros.optim import ElementwiseOptimizer, Optimizer, RecursiveLeastSquares

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._cli.playback import play
+from dense_armor_ros._offline.playback import play
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.message import Message

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dense_armor_ros._stream.health import DRIVES_OFF, problems, recent_errors
+from dense_armor_ros._diagnostics.model_warnings import events, wear_warnings
+from dense_armor_ros._diagnostics.problems import DRIVES_OFF, problems, recent_errors
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._stream.upkeep import events, wear_warnings
 from dense_armor_ros._text import listed
 from dense_armor_ros.arm._optimizers import name_of
 

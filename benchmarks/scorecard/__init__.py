@@ -1,0 +1,1 @@
+"""Every figure of the learner beside its target: `make scorecard`."""

@@ -1,0 +1,57 @@
+"""Print the scorecard: `python -m benchmarks.scorecard [PATTERN ...] [--seeds N ...]`."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from multiprocessing import Pool
+
+from benchmarks.report import print_table
+from benchmarks.scorecard import elastic, real, rigid
+from benchmarks.scorecard.case import Case, Figures
+
+
+def _measure(case: Case, seed: int) -> Figures | str:
+    try:
+        return case.measure(seed) if case.seeded else case.measure()
+    except ValueError as error:  # the package refuses the input
+        return str(error)
+
+
+def _rows(case: Case, results: list[Figures | str]) -> list[list[object]]:
+    if errors := [result for result in results if isinstance(result, str)]:
+        return [[case.name, "refused", errors[0], "", False]]
+    rows = []
+    for figure in results[0]:
+        values, target = [result[figure] for result in results], case.targets.get(figure)
+        verdict = [target, all(map(target.met, values))] if target else ["", ""]
+        rows.append([case.name, figure, " ".join(f"{value:.3g}" for value in values), *verdict])
+    return rows
+
+
+def main() -> None:
+    """Measure the cases that are at hand, on all cores."""
+    parser = argparse.ArgumentParser(description="Print each figure beside its target.")
+    parser.add_argument("patterns", nargs="*", default=[""], help="of the cases' names")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1], help="default: 0 1")
+    options = parser.parse_args()
+    every = [case for module in (rigid, elastic, real) for case in module.cases()]
+    chosen = [case for case in every if any(re.search(p, case.name) for p in options.patterns)]
+    with Pool() as pool:
+        jobs = [
+            (case, [pool.apply_async(_measure, (case, seed)) for seed in seeds])
+            for case in chosen
+            if case.at_hand
+            for seeds in [options.seeds if case.seeded else [0]]
+        ]
+        rows = [row for case, each in jobs for row in _rows(case, [job.get() for job in each])]
+    title = f"Simulated cases give a value for each of the seeds {options.seeds}"
+    print_table(title, ["Case", "Figure", "Value", "Target", "Met"], rows)
+    verdicts = [row[-1] for row in rows if row[-1] != ""]
+    print(f"\n{sum(verdicts)} of {len(verdicts)} targets are met.")
+    if absent := [case.name for case in chosen if not case.at_hand]:
+        print(f"{len(absent)} cases are left out: set RECORDINGS to the folder with their files.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""The elastic arms' jobs. docs/scorecard.md explains the figures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks.scorecard.case import NONE, YES, Case, Figures, Replay, Target, onsets, replay_log
+from benchmarks.scorecard.rigid import SETTLING
+from simulation.arms import PANDA, UR10, XARM7, Arm
+from simulation.cache import production_log
+from simulation.log import Log
+from simulation.production import QUIET
+
+_WEIGHING = 2.0  # s after a change of the load in which the mass is not scored
+_FIRM = 0.8  # of the rated load's weight
+_RUNS = [(job, "auto") for job in ("overrides", "presses", "clamps", "parts", "tools", "mornings")]
+
+
+def job_figures(job: str, arm: Arm, mode: str, seed: int) -> Figures:
+    """Replay a job, and compare with the truth."""
+    log = production_log(job, arm, seed)
+    result = replay_log(log, urdf=str(arm.urdf), tip_frame=arm.tip)
+    changes = [time for time, _ in log.changes]
+    unannounced = [c for c in changes if all(abs(c - at) >= 0.1 for at, _ in log.announcements)]
+    surprises = unannounced + [time for time, _ in log.faults]
+    excused = log.during([(start, end + SETTLING) for start, end, _ in log.pushes])
+    excused |= log.during([(time, time + _WEIGHING) for time in surprises])
+    settled = (log.time > QUIET) & ~log.during([(time, time + _WEIGHING) for time in changes])
+    mass_error = result.column("payload_mass") - log.mass
+    mass_error -= np.nanmedian(mass_error[log.during([(QUIET - 5, QUIET)])])
+    worn = {entry["joint"] for entry in result.summary["wear"]}
+    figures = {
+        "false": len(onsets((result.column("contact") > 0) & ~excused)),
+        "mass": np.nanpercentile(abs(mass_error[settled]), 95) / arm.rated_load,
+        "wrongly_worn": len(worn - ({log.names[1]} if job == "worn" else set())),
+        "warnings": len(result.summary["warnings"]),
+    }
+    if job == "worn":
+        figures["worn_found"] = log.names[1] in worn
+    return figures | (_force_figures(log, result, 9.81 * arm.rated_load) if log.pushes else {})
+
+
+def _force_figures(log: Log, result: Replay, rated_force: float) -> Figures:
+    contact, size = result.column("contact") > 0, np.linalg.norm(log.force, axis=1) / rated_force
+    error = result.column("wrench")[:, :3] - log.force
+    firm, spans = size > _FIRM, [log.during([push[:2]]) for push in log.pushes]
+    return {
+        "held": contact[firm].mean(),
+        "force": np.nanpercentile(np.linalg.norm(error[firm], axis=1) / size[firm], 90)
+        / rated_force,
+        "flagged_at": max(next(iter(size[span & contact]), size[span].max()) for span in spans),
+    }
+
+
+def cases() -> Iterator[Case]:
+    """Yield a case for each job, arm and payload mode."""
+    for arm in (UR10, XARM7, PANDA):
+        geared = arm.effort_from == "motor"  # a sensor behind the gear cannot see the gear's wear
+        for job, mode in _RUNS + [("worn", "auto")] * geared:
+            targets = {"false": Target(most=1), "mass": Target(most=0.05), "wrongly_worn": NONE}
+            if job in ("presses", "clamps"):
+                targets["held"] = Target(0.9 if geared else 0.95)
+                targets["flagged_at"] = Target(most=0.9 if geared else 0.5)
+                targets["force"] = Target(most={"presses": 0.45}.get(job, 0.2) if geared else 0.05)
+            if job == "worn":
+                targets["worn_found"] = YES
+            measure = partial(job_figures, job, arm, mode)
+            yield Case(f"elastic/{arm.name}/{job}/{mode}", measure, targets, arm.at_hand)

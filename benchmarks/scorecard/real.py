@@ -1,0 +1,82 @@
+"""The real arms' logs, and the checkpoints of released versions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import recordings as logs
+from benchmarks.contact import by_learner
+from benchmarks.recordings import Recording
+from benchmarks.scorecard.case import HONEST, NONE, Case, Figures, Target, replay
+from dense_armor_ros._stream.pipeline import Pipeline
+
+_LARGEST_ERRORS = {logs.BAG: 0.328, logs.PANDA_50HZ: 0.406, logs.PANDA_1KHZ: 0.374, logs.TX40: 2.99}
+_SOUND = (logs.UR3_CYCLES, logs.UR3E, logs.GEN3_SENSOR, logs.GEN3_CURRENT)
+# The error in Nm that each checkpoint gave in the version that wrote it.
+_RELEASED = {
+    "format-1-panda-rls": 0.477,
+    "format-1-panda-adam": 0.624,
+    "format-1-tx40-rls": 3.434,
+    "format-2-panda-rls": 0.420,
+    "format-2-panda-adam": 0.490,
+    "format-2-tx40-rls": 3.475,
+}
+
+
+def _sound_arm(recording: Recording) -> Figures:
+    """Replay frozen for the error, and live for the alarms."""
+    samples, settings = recording.messages(), recording.settings()
+    frozen, live = (replay(Pipeline(settings), samples, at) for at in (recording.freeze, None))
+    return {
+        "frozen_rmse": frozen.summary["rmse"],
+        "urdf_rmse": frozen.summary["urdf_rmse"],
+        "in_2_sigma": frozen.summary["within_2_stddev"],
+        "contacts": live.summary["contacts"],
+        "wear": len(live.summary["wear"]),
+        "findings": sum(finding.spoils_model for finding in live.pipeline.findings()),
+    }
+
+
+def _stiction() -> Figures:
+    """Count the contacts while the arm first stands. Those on later spikes may be real."""
+    recording = logs.UR3_STICTION
+    events = replay(Pipeline(recording.settings()), recording.messages()).summary["contact_events"]
+    return {"early_contacts": sum(event["start"] < 4 for event in events), "contacts": len(events)}
+
+
+def _touches() -> Figures:
+    results = [by_learner(recording) for recording in logs.TOUCHES]
+    delays = [delay for result in results for delay in result.delays]
+    return {
+        "found": len(delays) / sum(result.labelled for result in results),
+        "delay_ms": 1e3 * np.median(delays),
+        "false": sum(result.false for result in results),
+    }
+
+
+def _released(path: Path, recording: Recording, optimizer: str) -> Figures:
+    pipeline = Pipeline(recording.settings(optimizer), load=path)
+    return {"frozen_rmse": replay(pipeline, recording.messages(), 0.0).summary["rmse"]}
+
+
+def cases() -> Iterator[Case]:
+    """Yield a case for each log and each checkpoint."""
+    once = partial(Case, seeded=False)
+    for log in (*_LARGEST_ERRORS, *_SOUND):
+        targets = {"contacts": NONE, "wear": NONE, "findings": NONE}
+        if log in _LARGEST_ERRORS:
+            targets |= {"frozen_rmse": Target(most=_LARGEST_ERRORS[log]), "in_2_sigma": HONEST}
+        yield once(f"real/{log.file}", partial(_sound_arm, log), targets, log.at_hand)
+    targets = {"early_contacts": NONE, "contacts": Target(most=3)}
+    yield once("real/ur3/stiction.bag", _stiction, targets, logs.UR3_STICTION.at_hand)
+    targets = {"found": Target(0.97), "delay_ms": Target(most=40), "false": Target(most=1)}
+    yield once("real/panda-touches", _touches, targets, logs.TOUCHES[0].at_hand)
+    for name, error in _RELEASED.items():
+        file, log = Recording(f"../released/{name}.npz"), logs.TX40 if "tx40" in name else logs.BAG
+        measure = partial(_released, file.at_hand and file.path, log, name.rpartition("-")[2])
+        targets = {"frozen_rmse": Target(most=round(1.03 * error, 3))}
+        yield once(f"released/{name}", measure, targets, file.at_hand)

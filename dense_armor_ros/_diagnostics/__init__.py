@@ -1,0 +1,1 @@
+"""Say what is wrong with the stream, the model or the timing, for the node and for `replay`."""

@@ -1,0 +1,1 @@
+"""Run the learner over a recording: replay it, score it, and search for hyper-parameters."""

@@ -1,0 +1,54 @@
+"""Sum up a finished replay, and say what makes its figures doubtful."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from dense_armor_ros._diagnostics.model_warnings import events, wear_warnings
+from dense_armor_ros._diagnostics.problems import DRIVES_OFF, problems
+from dense_armor_ros._offline.score import Score
+from dense_armor_ros._setup.diagnosis import diagnose
+from dense_armor_ros._stream.pipeline import Pipeline
+
+_LEAP = 5.0  # s
+
+
+def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[str]:
+    """Check the set-up of a finished replay, and yield a sentence for each problem."""
+    pipeline.diagnosis = diagnose(pipeline.case())
+    yield from (text for _, text in problems(pipeline, pipeline.counts))
+    if 2 * pipeline.counts["drives_off"] > pipeline.counts.total():
+        yield DRIVES_OFF
+    clock, estimator = pipeline.clock, pipeline.estimator
+    yield from (text for count, text in events(estimator).values() if count)
+    yield from wear_warnings(pipeline.wear()).values()
+    if clock.longest_gap > max(_LEAP, 0.5 * clock.elapsed):
+        yield f"the stamps leap ahead by {clock.longest_gap:.3g} s, which counts as time passed"
+    if freeze_after and freeze_after > clock.elapsed:
+        yield f"--freeze-after is past the end, at {clock.elapsed:.3g} s"
+
+
+def summarize(
+    pipeline: Pipeline, score: Score, freeze_after: float | None = None
+) -> dict[str, Any]:
+    """Return what `torques replay --json` prints. docs/torques.md lists the keys."""
+    warnings = list(dict.fromkeys(cautions(pipeline, freeze_after)))
+    skipped = dict(pipeline.counts)
+    summary = score.summary() | {
+        "optimizer": pipeline.settings.optimizer,
+        "learned": skipped.pop("learned", 0),
+        "skipped": skipped,
+        "rollbacks": events(pipeline.estimator)["diverged"][0],
+        "shadows": pipeline.shadows.rmse,
+        "wear": [
+            {"joint": entry.joint, "quantity": entry.quantity, "change": entry.change}
+            for entry in pipeline.wear()
+            if entry.alarming
+        ],
+        "needs_motion": pipeline.estimator.unready,
+        "warnings": warnings,
+    }
+    if any(finding.spoils_model for finding in pipeline.diagnosis):
+        summary["ready_at"] = None
+    return summary
