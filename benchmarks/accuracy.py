@@ -13,8 +13,7 @@ from dense_armor_ros._offline.playback import play, score
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._optimizers import OPTIMIZERS
-from dense_armor_ros.arm._prior import prior
+from dense_armor_ros.arm._internal import OPTIMIZERS
 
 _RECORDINGS = {
     "Bag, 30 Hz": BAG,
@@ -30,7 +29,7 @@ def _peers(recording: Recording) -> dict[str, float]:
     for step in play(pipeline, recording.messages(), recording.freeze):
         estimator = pipeline.estimator
         if step.urdf is not None and step.time > 0.3:
-            scale = prior(estimator.regressor)[0]
+            scale = estimator.model.prior.stddev
             samples.append(
                 (
                     step.time,

@@ -8,7 +8,7 @@ from benchmarks.recordings import TOUCHES, Recording
 from benchmarks.report import print_table
 from dense_armor_ros._offline.playback import play
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.arm._internal import OPTIMIZERS
 
 
 class Touches(NamedTuple):

@@ -19,8 +19,7 @@ from dense_armor_ros._physical.bodies import pseudo_inertia
 from dense_armor_ros._report.figures import joint_figures
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._consistent import physically_consistent
-from dense_armor_ros.arm._learner import estimator_of
+from dense_armor_ros.arm._internal import estimator_of, physically_consistent
 from simulation import arms
 from simulation.cache import rigid_log
 from simulation.rigid import Job
@@ -39,7 +38,7 @@ def frozen_errors(recording: Recording) -> dict[str, float]:
         if step.urdf is None or estimator.learning:
             continue
         if model is None:
-            model, began = estimator.model.copy(), time.process_time()
+            model, began = estimator.model, time.process_time()
             both = np.array([model.kalman.mean, physically_consistent(model)])
             seconds = time.process_time() - began
         errors.append(step.measured - step.urdf - both @ estimator.latest.rows)

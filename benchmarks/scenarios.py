@@ -9,7 +9,7 @@ import pinocchio as pin
 
 from benchmarks.robots import chain
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._learner import estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 
 

@@ -17,8 +17,7 @@ from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._learner import estimator_of
-from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.arm._internal import OPTIMIZERS, estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from dense_armor_ros.linear import LinearRegression
 
@@ -81,7 +80,7 @@ def under_way(rnea: float) -> Iterator[list[Any]]:
 def given_rows() -> Iterator[list[Any]]:
     """Time predict and learn on the Panda's seven rows a sample, beside padasip and River."""
     estimator, items = estimator_of(ArmLearner()), []
-    axes, unit = estimator.axes, estimator.regressor.unit
+    axes, unit = estimator.axes, estimator.regressor.nominal_error
     axes = np.linalg.svd(axes / np.linalg.norm(axes, axis=0))[0].T[:_WEIGHTS] @ axes
     for reading in SyntheticArm("panda", 10.0, n_cycles=1).readings():
         prediction = estimator.predict(*reading[:3])

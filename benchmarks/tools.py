@@ -14,7 +14,7 @@ from benchmarks.recordings import BAG, write_csv
 from benchmarks.report import print_table
 from benchmarks.scenarios import PANDA
 from dense_armor_ros._cli.main import main as torques
-from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.arm._internal import OPTIMIZERS
 
 _TRIALS, _TIMED = 256, 5
 
@@ -32,7 +32,7 @@ def _torques(*arguments: object) -> tuple[float, float]:
 
 def _in_process(*arguments: object) -> float:
     """Return the command's seconds without the interpreter's start and the imports."""
-    importlib.import_module("dense_armor_ros._offline.search")
+    importlib.import_module("jax")
     began = time.perf_counter()
     with contextlib.redirect_stdout(None):
         if torques([str(argument) for argument in arguments]):

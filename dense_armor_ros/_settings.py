@@ -9,8 +9,7 @@ from typing import Any
 
 from dense_armor_ros._declare import Spec, check_fields, setting, specs, unknown
 from dense_armor_ros._robot.model import GRAVITY
-from dense_armor_ros.arm._feed_forward import TERMS, known_terms
-from dense_armor_ros.arm._optimizers import OPTIMIZERS, known_name
+from dense_armor_ros.arm._internal import OPTIMIZERS, TERMS, known_name, known_terms
 from dense_armor_ros.errors import SettingError
 from dense_armor_ros.optim import Optimizer
 

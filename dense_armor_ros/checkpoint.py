@@ -7,8 +7,7 @@ from pathlib import Path
 
 from dense_armor_ros._checkpoints.archive import read_estimator, write_state
 from dense_armor_ros._checkpoints.robots import check_replaceable
-from dense_armor_ros.arm._learner import ArmLearner, estimator_of, learner_of
-from dense_armor_ros.arm._state import state_of
+from dense_armor_ros.arm._internal import ArmLearner, estimator_of, learner_of, state_of
 
 __all__ = ["load", "save"]
 

@@ -9,7 +9,7 @@ from benchmarks.recordings import write_csv
 from benchmarks.scenarios import PANDA, run
 from dense_armor_ros._cli.main import main
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.arm._internal import OPTIMIZERS
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # so that no worker hears another's nodes

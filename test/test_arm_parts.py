@@ -13,17 +13,14 @@ from dense_armor_ros import arm
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros.arm._backlog import Backlog, complete
-from dense_armor_ros.arm._blocks import Blocker, Prediction
-from dense_armor_ros.arm._change import TentativeChange
-from dense_armor_ros.arm._clock import SampleClock
-from dense_armor_ros.arm._contact import ContactDetector
+from dense_armor_ros._timing.steps import StepEstimator
+from dense_armor_ros.arm._blocks import BlockBuilder, Prediction
+from dense_armor_ros.arm._contact import FREE, next_state
 from dense_armor_ros.arm._descent import whitened_axes
-from dense_armor_ros.arm._differentiator import Differentiator, Motion
-from dense_armor_ros.arm._hypotheses import Explanation, Residuals, explain, force_effects
-from dense_armor_ros.arm._kalman import KalmanFilter
-from dense_armor_ros.arm._noise import INNOVATION, SIGNAL, Noise
-from dense_armor_ros.arm._payload import LoadJudge
+from dense_armor_ros.arm._kalman import Estimate
+from dense_armor_ros.arm._likelihood import explain
+from dense_armor_ros.arm._motion import Motion, MotionFilter
+from dense_armor_ros.arm._noise import DETECTION, LEARNING, Noise
 from dense_armor_ros.arm._prior import prior
 from dense_armor_ros.arm._regressor import Regressor
 
@@ -51,7 +48,7 @@ def test_no_module_imports_itself_by_way_of_others():
 
 @pytest.mark.parametrize("jitter_is_real", [False, True])
 def test_the_clock_believes_jitter_only_if_the_travel_shows_it(rng, jitter_is_real):
-    clock, stamped = SampleClock(), rng.uniform(0.0005, 0.0035, 600)
+    clock, stamped = StepEstimator(), rng.uniform(0.0005, 0.0035, 600)
     true = stamped if jitter_is_real else np.full(600, 0.002)
     steps = [
         clock.step(s, t * VELOCITY, VELOCITY, VELOCITY) for s, t in zip(stamped, true, strict=True)
@@ -62,25 +59,25 @@ def test_the_clock_believes_jitter_only_if_the_travel_shows_it(rng, jitter_is_re
 @pytest.mark.parametrize("step", [0.001, 0.02])
 @pytest.mark.parametrize("reported", [True, False])
 def test_every_filter_settles_on_a_steady_acceleration(step, reported):
-    differentiator = Differentiator(ROBOT)
+    motion_filter = MotionFilter(ROBOT)
     for t in np.arange(0.0, 1.0, step):
-        motion = differentiator.update(t, POSE + 0.5 * t * t, t * ONES if reported else None)
+        motion = motion_filter.update(t, POSE + 0.5 * t * t, t * ONES if reported else None)
     np.testing.assert_allclose(motion.accelerations[0], 1.0, atol=0.01)
     np.testing.assert_allclose(motion.accelerations[1:], 0.0, atol=0.01)
-    assert (motion.activity, motion.sides.min()) == (1.0, 1.0)
+    assert (motion.activity, motion.hysteresis.min()) == (1.0, 1.0)
 
 
 def test_a_slow_reversal_keeps_its_acceleration():
-    differentiator = Differentiator(ROBOT)
+    motion_filter = MotionFilter(ROBOT)
     times = np.arange(-2.0, 1.0, 0.02)
-    motions = [differentiator.update(t, POSE + 0.15 * t * t, 0.3 * t * ONES) for t in times]
+    motions = [motion_filter.update(t, POSE + 0.15 * t * t, 0.3 * t * ONES) for t in times]
     np.testing.assert_allclose([motion.accelerations[0] for motion in motions[50:]], 0.3, rtol=0.02)
 
 
 def test_a_held_reading_takes_no_time():
-    differentiator = Differentiator(ROBOT)
+    motion_filter = MotionFilter(ROBOT)
     readings = ((0.0, 0.0), (0.02, 0.02), (0.03, 0.02), (0.04, 0.04))
-    steps = [differentiator.update(t, POSE + moved, ONES).step for t, moved in readings]
+    steps = [motion_filter.update(t, POSE + moved, ONES).step for t, moved in readings]
     assert steps == pytest.approx([0.0, 0.02, 0.0, 0.02])
 
 
@@ -99,7 +96,7 @@ def test_the_regressor_gives_the_torque_of_a_load_and_of_friction():
 
 
 def test_each_drive_acts_on_its_own_joint_with_its_own_shape():
-    motion = MOVING._replace(sides=np.outer([0.3, -0.6], ONES))
+    motion = MOVING._replace(hysteresis=np.outer([0.3, -0.6], ONES))
     rows, urdf, _ = REGRESSOR.compute(motion)
     sharp = np.tanh(VELOCITY / 0.03)
     for name, effect in {
@@ -133,53 +130,21 @@ def test_only_friction_offsets_and_the_load_drift():
     assert (stddev[: REGRESSOR.learnable] > 0).all()
 
 
-def test_the_filter_gives_the_bayesian_posterior(rng):
+def test_the_filter_gives_the_bayesian_posterior_and_leaves_the_prior_as_it_was(rng):
     rows, targets = rng.normal(size=(12, 4)), rng.normal(size=12)
-    kalman = KalmanFilter(np.zeros(4), np.eye(4), np.ones(4))
+    first = kalman = Estimate(np.zeros(4), np.eye(4), np.ones(4))
     for part in np.split(np.arange(12), 3):
         innovations = targets[part] - rows[part] @ kalman.mean
-        complete(kalman.update(rows[part], innovations, np.full(4, 0.25), np.full(4, 0.5), 1e9))
+        kalman, _ = kalman.updated(rows[part], innovations, np.full(4, 0.25), np.full(4, 0.5), 1e9)
     covariance = np.linalg.inv(np.eye(4) + rows.T @ rows / 0.5)
     np.testing.assert_allclose(kalman.covariance, covariance, atol=1e-12)
     np.testing.assert_allclose(kalman.mean, covariance @ rows.T @ targets / 0.5)
-
-
-def test_each_stage_leaves_the_posterior_of_the_rows_so_far(rng):
-    rows, targets, ones = rng.normal(size=(100, 4)), rng.normal(size=100), np.ones(100)
-    kalman = KalmanFilter(np.zeros(4), np.eye(4), np.ones(4))
-
-    def posterior(count):
-        return np.linalg.inv(np.eye(4) + rows[:count].T @ rows[:count])
-
-    for _ in kalman.update(rows, targets, ones, ones, 1e9):
-        seen = next(n for n in range(101) if np.allclose(kalman.covariance, posterior(n)))
-        np.testing.assert_allclose(kalman.mean, posterior(seen) @ rows[:seen].T @ targets[:seen])
-    assert seen == 100
-
-
-@pytest.mark.parametrize(
-    ("step", "tested", "stages"),
-    [(0.0002, False, 1), (0.001, False, 1), (0.001, True, 0), (0.002, False, 4), (0.02, True, 50)],
-)
-def test_a_sample_does_as_much_of_the_backlog_as_it_has_time_for(step, tested, stages):
-    backlog, done = Backlog(), []
-    backlog.start(done.append(stage) for stage in range(50))
-    backlog.advance(step, tested)
-    assert len(done) == stages
-    backlog.start(iter(()))
-    assert done == list(range(50))
-
-
-def test_a_stage_that_is_interrupted_by_a_save_runs_once():
-    backlog, done = Backlog(), []
-    backlog.start(done.append(backlog.finish()) for _ in range(3))
-    backlog.advance(0.02, tested=False)
-    assert len(done) == 3
+    np.testing.assert_array_equal(first.covariance, np.eye(4))
 
 
 def test_an_outlier_moves_the_filter_little():
-    kalman = KalmanFilter(np.zeros(1), np.eye(1), np.ones(1))
-    complete(kalman.update(np.ones((1, 1)), np.array([1000.0]), np.ones(1), np.ones(1), 3.0))
+    kalman = Estimate(np.zeros(1), np.eye(1), np.ones(1))
+    kalman, _ = kalman.updated(np.ones((1, 1)), np.array([1000.0]), np.ones(1), np.ones(1), 3.0)
     assert 0.0 < kalman.mean[0] < 0.1
 
 
@@ -189,7 +154,7 @@ def at(speed, rows=None):
 
 
 def blocks(samples, step):
-    blocker = Blocker(Noise(ONES, ONES).terms)
+    blocker = BlockBuilder(Noise.first_guess(ONES, ONES).terms)
     return list(filter(None, (blocker.add(each, y, y, False, step) for each, y in samples)))
 
 
@@ -200,25 +165,22 @@ def test_a_fast_stream_gives_means_and_departures():
 
 
 def test_the_noise_learns_how_it_grows_with_speed(rng):
-    noise, speeds = Noise(ONES, ONES), rng.uniform(0.0, 2.0, 3000)
+    noise, speeds = Noise.first_guess(ONES, ONES), rng.uniform(0.0, 2.0, 3000)
     for block in blocks([(at(v), rng.normal(0, np.hypot(0.3, v), 7)) for v in speeds], 0.02):
-        noise.update(block, block.targets, 0.0 * block.targets)
+        noise = noise.updated(block, block.targets, 0.0 * block.targets)
     for speed in (0.7, 2.0):
         np.testing.assert_allclose(
-            noise.of(at(speed), INNOVATION) ** 0.5, np.hypot(0.3, speed), rtol=0.25
+            noise.of(at(speed), LEARNING) ** 0.5, np.hypot(0.3, speed), rtol=0.25
         )
-        assert (np.sum(noise.least(), 0) <= noise.of(at(speed), SIGNAL)).all()
+        assert (np.sum(noise.lower_bound(), 0) <= noise.of(at(speed), DETECTION)).all()
 
 
-def test_the_detector_ignores_one_spike_and_bridges_a_short_pause():
-    detector, flags = ContactDetector(ONES), ""
-    for size in [0, 5, 0, 0, 0, 5, 5, 5, 0, 0, 5, 5] + [0] * 12:
-        detector.update(
-            size * ONES, MOVING, 0.02, [ONES, 0 * ONES], 1.0, lambda more: np.diag(1.0 + more)
-        )
-        flags += "01"[detector.active]
-    assert flags.startswith("000000111111")
-    assert (flags.count("01"), flags[-1]) == (1, "0")
+def test_one_spike_is_no_contact_and_a_short_pause_does_not_end_one():
+    state, seconds, seen = FREE, 0.0, ""
+    for level in [0, 5, 0, 5, 5, 0.7, 0, 0.7, 5] + [0] * 10:
+        before, state = state, next_state(state, seconds + 0.02, level, 0.8)
+        seconds, seen = (seconds + 0.02) * (state is before), seen + "-/T\\"[state.value]
+    assert seen == "-/-/TT\\\\T" + 8 * "\\" + "--"
 
 
 def test_of_two_causes_that_fit_the_simpler_is_likelier(rng):
@@ -237,43 +199,8 @@ def test_the_last_site_is_the_tip():
     assert (sites.links[0], sites.links[-1]) == ("panda_link1", "panda_link7")
 
 
-@pytest.mark.parametrize(
-    ("odds", "misfit", "change", "jumps"),
-    [
-        (3.0, 1.0, 1.0, True),
-        (-3.0, 1.0, 1.0, False),
-        (3.0, 9.0, 1.0, False),
-        (3.0, 1.0, -5.0, False),
-    ],
-    ids=["a load", "a force", "unsteady", "lighter than no tool"],
-)
-def test_a_jump_must_fit_beat_any_force_and_be_possible(odds, misfit, change, jumps):
-    judge = LoadJudge(ROBOT.masses, lightest=-1.5)
-    judge.compare(odds)
-    window = Explanation(np.array(100.0), np.array(misfit), change * np.eye(10)[0])
-    assert (judge.jump(window, 0.0) is not None) == jumps
-
-
-@pytest.mark.parametrize("leaning", [False, True])
-def test_a_change_of_friction_takes_over_and_a_lean_never(leaning):
-    sites = Sites(ROBOT)
-    tentative, changes = TentativeChange(REGRESSOR, sites), []
-    for state in ROBOT.typical_states(70):
-        push = force_effects(sites, state[0])[9, :, :3] @ [20.0, 0.0, 5.0]
-        innovations = push if leaning else 3.0 * np.sign(state[1])
-        rows = REGRESSOR.compute(Motion.exact(*state))[0].T
-        changes.append(
-            tentative.add(Residuals(rows[None], innovations[None], [0.04 * ONES]), state[0])
-        )
-    proven = [REGRESSOR.named(change) for change in changes if change is not None]
-    assert len(proven) == (not leaning)
-    assert leaning or proven[0]["coulomb"] + proven[0]["coulomb_soft"] == pytest.approx(
-        3.0 * ONES, abs=0.5
-    )
-
-
 def test_no_whitened_axis_moves_the_torque_by_much_more_than_a_nominal_error():
     axes = whitened_axes(REGRESSOR)
     rows = [REGRESSOR.compute(Motion.exact(*s))[0][: len(axes)] for s in ROBOT.typical_states(100)]
-    sizes = np.sqrt(np.mean(np.sum((axes @ rows / REGRESSOR.unit) ** 2, axis=2), axis=0))
+    sizes = np.sqrt(np.mean(np.sum((axes @ rows / REGRESSOR.nominal_error) ** 2, axis=2), axis=0))
     assert 0.5 < sizes.max() < 3.0

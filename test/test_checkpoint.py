@@ -17,9 +17,7 @@ from dense_armor_ros._checkpoints.archive import write_state
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._differentiator import Motion
-from dense_armor_ros.arm._learner import estimator_of
-from dense_armor_ros.arm._state import state_of
+from dense_armor_ros.arm._internal import Motion, estimator_of, state_of
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import ElementwiseOptimizer
 
@@ -76,7 +74,7 @@ def test_format_1_still_loads_and_predicts_the_same():
     estimator = estimator_of(learner)
     rows, urdf, _ = estimator.regressor.compute(Motion.exact(*np.array(expected["plan"])))
     np.testing.assert_allclose(
-        urdf + estimator.parameters @ rows, expected["plan_torque"], atol=1e-8
+        urdf + estimator.snapshot.parameters @ rows, expected["plan_torque"], atol=1e-8
     )
     for x in expected["samples"]:
         torque = learner.predict_one(Sample(*x))
@@ -203,7 +201,7 @@ def test_a_full_disk_is_reported(trained):
 def test_a_checkpoint_goes_on_with_the_optimizer_that_is_set(saved):
     learner = Pipeline(Settings("ftrl"), load=saved).estimator
     assert learner.optimizer == Settings("ftrl").chosen
-    assert learner.payload.mass == checkpoint.load(saved).payload.mass
+    assert learner.snapshot.payload.mass == checkpoint.load(saved).payload.mass
 
 
 def test_a_checkpoint_is_refused_under_another_effort_scale(tmp_path):

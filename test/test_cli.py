@@ -10,7 +10,7 @@ import pytest
 from benchmarks.recordings import write_csv
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA, Rig
-from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.arm._internal import OPTIMIZERS
 from dense_armor_ros.datasets import Fault
 from test.messages import JOINTS
 
@@ -212,7 +212,7 @@ def test_tune_mends_a_poor_step_size(torques, arm_csv):
 @pytest.mark.parametrize(
     ("module", "arguments", "advice"),
     [
-        ("jax", ["tune", "a.csv", "--out", "t.yaml"], "pip install jax"),
+        ("jax", ["tune", "a.csv", "--optimizer", "sgd", "--out", "t.yaml"], "pip install jax"),
         ("rclpy", ["demo"], "[ros] extra"),
     ],
 )

@@ -5,7 +5,7 @@ from benchmarks.contact import by_learner
 from benchmarks.recordings import TOUCHES
 from benchmarks.scenarios import HEAVY, PANDA, push_and_load, run, standing
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._learner import estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import Fault
 
 rigs = pytest.mark.parametrize("rig", [PANDA, HEAVY], ids=["panda", "heavy"])
@@ -114,7 +114,7 @@ def test_an_arm_that_has_changed_for_good_is_learned_anew(trained):
     result = run(
         learner, list(PANDA.arm(60.0, faults=[Fault("friction", 22.0, 6.0)]).readings())[1000:]
     )
-    assert estimator_of(learner).tracker.changes
+    assert estimator_of(learner).tallies.arm_changes
     assert not result.contact[result.time > 50.0].any()
     assert result.rmse(50.0) < 0.2 * result.rmse(50.0, of="urdf_error")
 

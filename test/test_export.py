@@ -15,8 +15,9 @@ from dense_armor_ros._robot.links import joints_of
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._learner import estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
+from test.learners import shift
 
 MIXED = chain(["continuous", "prismatic", "revolute"])
 ODD = (
@@ -127,9 +128,7 @@ def test_the_report_takes_any_arm(torques, arm):
 
 def test_the_flange_load_is_the_hand_and_the_payload_together(torques):
     learner = ArmLearner()
-    estimator = estimator_of(learner)
-    load = estimator.regressor.named(estimator.model.kalman.mean)["load"]
-    load[:] = 1.0, 0.0, 0.0, 0.0, 0.001, 0.0, 0.001, 0.0, 0.0, 0.001
+    shift(learner, "load", [1.0, 0.0, 0.0, 0.0, 0.001, 0.0, 0.001, 0.0, 0.0, 0.001])
     checkpoint.save(learner, "arm.npz")
     found = yaml.safe_load(exported(torques, "arm.npz", "yaml"))["flange_load"]
     franka, ur = found["franka_set_load"], found["ur_set_payload"]

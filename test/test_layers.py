@@ -8,8 +8,31 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "dense_armor_ros"
 # Each may import only from those before it.
 LAYERS = [
-    *("__init__", "__version__", "errors", "_text", "_process", "_files", "_declare", "optim"),
-    *("linear", "_robot", "_physical", "datasets", "arm", "_report", "_export", "_teach"),
+    *(
+        "__init__",
+        "__version__",
+        "errors",
+        "_text",
+        "_process",
+        "_files",
+        "_declare",
+        "_blas",
+        "optim",
+    ),
+    *(
+        "linear",
+        "_robot",
+        "_friction",
+        "_finding",
+        "_timing",
+        "_velocity",
+        "_physical",
+        "datasets",
+        "arm",
+        "_report",
+        "_export",
+        "_teach",
+    ),
     *("_checkpoints", "checkpoint", "_settings", "_params_file", "_setup", "_stream"),
     *("_diagnostics", "_recordings", "_offline", "_nodes", "_cli"),
 ]
@@ -48,3 +71,11 @@ def test_every_module_has_a_layer():
         path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")
     }
     assert names <= set(LAYERS)
+
+
+def test_the_learner_is_entered_by_its_front_door_alone():
+    outside = {*PACKAGE.rglob("*.py"), *PACKAGE.parent.glob("benchmarks/**/*.py")}
+    for path in outside - set(PACKAGE.glob("arm/*.py")):
+        for name in imports(path):
+            if name[:2] == [PACKAGE.name, "arm"] and name[2].startswith("_"):
+                assert name[2] == "_internal", f"{path} imports {name[2]}"

@@ -9,8 +9,7 @@ import pytest
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA, Rig, after_rest, run
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._learner import estimator_of
-from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.arm._internal import OPTIMIZERS, estimator_of
 from dense_armor_ros.datasets import SyntheticArm
 from dense_armor_ros.errors import SampleError
 
@@ -89,28 +88,16 @@ def test_a_copy_goes_on_as_the_original_does(trained, readings, duplicate):
     np.testing.assert_array_equal(*(predictions(each, readings[:50]) for each in (learner, twin)))
 
 
-@pytest.mark.parametrize("change", ["copy", "freeze", "swap", "announce", "reset", "gap"])
-def test_a_fast_stream_may_be_interrupted_while_a_block_is_being_learned(change):
-    readings = SyntheticArm("panda", 10.0, 1000.0).readings()
-    learner = ArmLearner(optimizer="adam")
-    run(learner, itertools.islice(readings, 600))
-    blocks = []
-    estimator_of(learner).on_learned = lambda block, _: blocks.append(block)
-    before = estimator_of(learner).model.kalman.mean
-    while estimator_of(learner).model.kalman.mean is before:
-        run(learner, [next(readings)])
-    assert not blocks
-    {
-        "copy": lambda: copy.copy(learner),
-        "freeze": lambda: setattr(learner, "learning", False),
-        "swap": lambda: setattr(learner, "optimizer", "rls"),
-        "announce": learner.announce_load,
-        "reset": learner.reset,
-        "gap": lambda: run(learner, itertools.islice(readings, 500, 501)),
-    }[change]()
-    assert bool(blocks) == (change != "reset")
-    run(learner, itertools.islice(readings, 50))
-    assert estimator_of(learner).model.kalman.mean.any() == (change != "reset")
+def test_saving_and_reading_a_learner_change_no_later_prediction():
+    readings = list(SyntheticArm("panda", 10.0, 1000.0, 0.2).readings())
+    learner, seen = ArmLearner(optimizer="adam"), []
+    for index, reading in enumerate(readings):
+        seen.append(predictions(learner, [reading])[0])
+        if index % 97 == 0:
+            pickle.dumps(learner)
+            learner.feed_forward(*reading[1:3], reading.velocity)
+            assert np.isfinite([*learner.stddev, *learner.external_wrench]).all()
+    np.testing.assert_array_equal(seen, predictions(ArmLearner(optimizer="adam"), readings))
 
 
 def test_a_prediction_uses_neither_its_own_effort_nor_anything_later(optimizer_name, readings):

@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pytest
 
-from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.arm._internal import OPTIMIZERS
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.linear import LinearRegression
 from dense_armor_ros.optim import SGD, Adam, RecursiveLeastSquares

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.robots import chain
 from dense_armor_ros import checkpoint
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._learner import estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from test.messages import clean
 
 

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from dense_armor_ros import checkpoint
-from dense_armor_ros.arm._learner import estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from test.messages import JOINTS, clean
 
 

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 
 from benchmarks import sudden_change
 from dense_armor_ros._declare import specs
-from dense_armor_ros.arm._optimizers import OPTIMIZERS
+from dense_armor_ros.arm._internal import OPTIMIZERS
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.optim import SGD, AdaGrad, Adam, FTRLProximal, OnlineNewtonStep
 from dense_armor_ros.optim import RecursiveLeastSquares as Rls

@@ -1,12 +1,12 @@
+import copy
 import warnings
 
 import numpy as np
 import pytest
 
 from benchmarks.scenarios import PANDA, run
-from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._learner import estimator_of
-from dense_armor_ros.arm._model import Model
+from dense_armor_ros.arm import ArmLearner, Sample
+from dense_armor_ros.arm._internal import Model, estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from dense_armor_ros.errors import SampleError
 
@@ -19,7 +19,7 @@ def loaded():
 
 def friction(learner):
     model = estimator_of(learner).model
-    return model.coulomb() @ model.kalman.mean
+    return model.friction_rows(1.0) @ model.kalman.mean
 
 
 def test_a_load_is_found_at_its_centre_and_leaves_the_friction_alone(trained, loaded, readings):
@@ -34,7 +34,7 @@ def test_a_load_is_found_at_its_centre_and_leaves_the_friction_alone(trained, lo
     np.testing.assert_allclose(friction(learner), friction(unloaded), atol=0.02)
     run(learner, loaded[350:])
     assert learner.payload.mass == pytest.approx(empty.mass, abs=0.05)
-    assert estimator_of(learner).tracker.load.found == 2
+    assert estimator_of(learner).tallies.loads_found == 2
 
 
 @pytest.mark.parametrize("mass", [2.0, None, -1.0])
@@ -64,22 +64,33 @@ def test_a_load_that_is_weighed_over_many_samples_of_a_fast_stream_raises_no_con
 
 
 def test_contact_is_still_found_after_ctrl_c_while_a_load_was_weighed(trained, loaded, monkeypatch):
-    learner = trained()
+    learner, learned = trained(), Model.learned
     run(learner, loaded[:100])
-    model, learn = estimator_of(learner).model, Model.learn
 
-    def interrupted(block, weight):
-        if estimator_of(learner).tracker.load.found:
+    def interrupted(model, block, weight):
+        if estimator_of(learner).tallies.loads_found:
             raise KeyboardInterrupt
-        return learn(model, block, weight)
+        return learned(model, block, weight)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(model, "learn", interrupted)
+        patch.setattr(Model, "learned", interrupted)
         run(learner, loaded[100:200])
     pushed = PANDA.arm(4.0, faults=[Fault("push", 2.0, 30.0)]).readings()
     contact = run(learner, pushed).contact
     assert contact[105:150].all()
     assert not contact[75:100].any()
+
+
+def test_with_learning_off_the_published_load_is_the_one_that_is_served_and_saved(trained):
+    learner = trained()
+    learner.learning = False
+    creeping = [Fault("payload", 21.0 + step, 0.01) for step in range(30)]
+    run(
+        learner, list(PANDA.arm(55.0, faults=[*creeping, Fault("payload", 52.0)]).readings())[1000:]
+    )
+    saved, pose = copy.copy(learner), Sample(0.0, np.ones(7) - 2 * np.eye(7)[3])
+    assert learner.payload.mass == saved.payload.mass > trained().payload.mass + 0.4
+    np.testing.assert_array_equal(learner.predict_one(pose), saved.predict_one(pose))
 
 
 def test_a_slight_change_does_not_use_up_an_announcement(trained):

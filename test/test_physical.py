@@ -8,10 +8,9 @@ from benchmarks.recordings import BAG, PANDA_50HZ, TX40
 from dense_armor_ros._physical.bodies import pseudo_inertia
 from dense_armor_ros._physical.nearest import nearest
 from dense_armor_ros.arm import ArmLearner, Payload
-from dense_armor_ros.arm._consistent import physically_consistent
-from dense_armor_ros.arm._feed_forward import TERMS
-from dense_armor_ros.arm._learner import estimator_of
+from dense_armor_ros.arm._internal import TERMS, estimator_of, physically_consistent
 from dense_armor_ros.errors import SampleError, SettingError
+from test.learners import shift
 
 ROBOT = estimator_of(ArmLearner()).robot
 PLAN = ROBOT.typical_states(6).swapaxes(0, 1)
@@ -36,8 +35,8 @@ def test_the_solver_agrees_with_a_general_one():
 
 def test_a_wild_estimate_gives_a_definite_mass_matrix_and_friction_that_resists():
     learner = ArmLearner()
-    kalman = estimator_of(learner).model.kalman
-    kalman.shift(3 * np.sqrt(kalman.prior) * np.random.default_rng(0).normal(size=len(kalman.mean)))
+    stddev = estimator_of(learner).model.prior.stddev
+    shift(learner, None, 3 * stddev * np.random.default_rng(0).normal(size=len(stddev)))
     for position in PLAN[0]:
         plan = np.tile(position, (7, 1)), np.zeros((7, 7)), np.eye(7)
         inertia = learner.feed_forward(*plan, terms=["inertia"])
@@ -78,10 +77,11 @@ def test_a_given_payload_takes_the_place_of_the_learned_one(trained):
 
 def test_the_physical_payload_is_the_published_one(trained):
     learner = trained()
+    before = learner.payload.mass
+    shift(learner, "tare", [0.1, 0.0, 0.0, 0.0])
     model = estimator_of(learner).model
-    model.kalman.shift(0.1 * np.eye(model.regressor.size)[model.regressor.blocks["tare"].start])
     mass = model.regressor.named(physically_consistent(model))["load"][0]
-    assert mass == pytest.approx(learner.payload.mass - 0.1, abs=0.03)
+    assert mass == pytest.approx(before - 0.1, abs=0.03)
 
 
 def test_wrong_terms_and_payloads_are_named():
@@ -101,7 +101,7 @@ def test_the_model_is_solved_again_only_after_learning(trained, readings):
     assert physically_consistent(model) is first
     for reading in readings[1000:1050]:
         learner.learn_one(reading[:3], reading.effort)
-    assert not np.array_equal(physically_consistent(model), first)
+    assert not np.array_equal(physically_consistent(estimator_of(learner).model), first)
 
 
 @pytest.mark.parametrize("recording", [BAG, PANDA_50HZ, TX40], ids=lambda each: each.file)

@@ -13,11 +13,11 @@ from dense_armor_ros._diagnostics.problems import problems
 from dense_armor_ros._offline.playback import play
 from dense_armor_ros._offline.summary import cautions
 from dense_armor_ros._settings import PARAMETERS, Settings
-from dense_armor_ros._stream.clock import Clock
 from dense_armor_ros._stream.joints import arms_in
 from dense_armor_ros._stream.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._learner import learner_of
+from dense_armor_ros._timing.clock import Clock
+from dense_armor_ros.arm._internal import learner_of
 from dense_armor_ros.errors import SettingError
 from test.messages import FINGERS, JOINTS, SUSPECT, UNUSABLE, clean, shuffled_among_fingers
 
@@ -75,11 +75,11 @@ def test_a_prefix_picks_one_arm_of_a_urdf_with_two():
 def test_an_unusable_message_is_counted_and_leaves_the_weights_alone(messages, case):
     spoil, cause, predicts = UNUSABLE[case]
     pipeline, _ = fed(messages[:100])
-    parameters = pipeline.estimator.parameters.copy()
+    parameters = pipeline.estimator.snapshot.parameters.copy()
     assert (pipeline.predict(spoil(messages[100])) is not None) == predicts
     assert not (predicts and pipeline.learn())
     assert pipeline.counts[cause] == 1
-    np.testing.assert_array_equal(pipeline.estimator.parameters, parameters)
+    np.testing.assert_array_equal(pipeline.estimator.snapshot.parameters, parameters)
     predicted = np.array([step.predicted for step in play(pipeline, messages[101:])])
     assert error(predicted, messages) < 0.1
 
@@ -216,7 +216,7 @@ def test_a_filtered_velocity_is_sound(messages):
 def test_zeros_are_a_velocity_once_the_driver_has_given_another(messages):
     pipeline, moving = Pipeline(Settings()), messages[0]
     given = (np.zeros(7), moving.velocity, np.zeros(7))
-    used = [pipeline.velocity.usable(0.0, moving.position, v, pipeline.estimator) for v in given]
+    used = [pipeline.velocity.usable(0.0, moving.position, v) for v in given]
     assert [velocity is not None for velocity in used] == [False, True, True]
 
 

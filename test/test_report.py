@@ -8,14 +8,11 @@ import pytest
 from benchmarks.robots import chain
 from dense_armor_ros import checkpoint
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._learner import estimator_of
+from test.learners import shift
 
 
 def save_changed(learner, path, block, joint, change):
-    estimator = estimator_of(learner)
-    shift = np.zeros(estimator.regressor.size)
-    estimator.regressor.named(shift)[block][joint] = change
-    estimator.model.kalman.shift(shift)
+    shift(learner, block, change * np.eye(7)[joint])
     checkpoint.save(learner, path)
     return path
 

@@ -5,8 +5,7 @@ from benchmarks.scenarios import PANDA, run
 from dense_armor_ros import checkpoint
 from dense_armor_ros._diagnostics.model_warnings import wear_warnings
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._learner import estimator_of
-from dense_armor_ros.arm._wear import known_joints, set_baseline, wear
+from dense_armor_ros.arm._internal import estimator_of, wear
 
 
 def alarms(learner, threshold=0.25):
@@ -40,8 +39,8 @@ def test_the_baseline_is_kept_in_the_checkpoint_until_it_is_set_again(drifted, t
     checkpoint.save(drifted, tmp_path / "a.npz")
     loaded = checkpoint.load(tmp_path / "a.npz")
     assert alarms(loaded) == alarms(drifted)
+    assert estimator_of(loaded).set_baseline() == 7
     model = estimator_of(loaded).model
-    set_baseline(model, known_joints(model), again=True)
     np.testing.assert_allclose(
         [entry.change for entry in wear(model, 0.25)], np.zeros(14), atol=1e-12
     )

@@ -18,9 +18,7 @@ from dense_armor_ros._checkpoints.format_1 import migrate
 from dense_armor_ros._checkpoints.optimizers import hyper_parameters, revive
 from dense_armor_ros._files import replacing
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._optimizers import RLS, name_of
-from dense_armor_ros.arm._state import State, restore
+from dense_armor_ros.arm._internal import RLS, Estimator, State, name_of, restore
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import RecursiveLeastSquares
 

@@ -10,10 +10,7 @@ import numpy as np
 from scipy.linalg import block_diag, null_space
 
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros.arm._constants import TAIL
-from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._regressor import Regressor
-from dense_armor_ros.arm._state import State
+from dense_armor_ros.arm._internal import PRIOR_TAIL, Model, Regressor, State
 from dense_armor_ros.optim import RecursiveLeastSquares
 
 _BLOCKS = (
@@ -48,23 +45,25 @@ def migrate(old: State) -> State:
     moved, tip = placed.copy(), robot.tip_parameters
     moved[tip] = 0.0
     moved[tip, regressor.blocks["load"]] = np.linalg.inv(robot.load_to_link)
-    parameters, model = anchor + weights @ axes, Model(regressor, rls)
+    parameters, model = anchor + weights @ axes, Model.of_urdf(regressor, rls)
     # Of the new parameters, presliding is the part of the old hysteresis that comes sooner.
     stddev = regressor.named(model.kalman.prior**0.5)
     sooner = regressor.selector(presliding=stddev["presliding"], hysteresis=-stddev["presliding"])
     root = np.vstack(
         (root @ moved, _BARELY * sooner, _BARELY * regressor.selector(spring=stddev["spring"]))
     )
-    noise, unit = model.noise.weights, regressor.unit
+    noise, unit = model.noise.weights, regressor.nominal_error
     noise[:, :4] = np.multiply.outer([0.25, 0.75, 1.0, 0.25], spread * unit**2).swapaxes(0, 1)
     noise[0, 4:] *= _BARELY**2
     arrays = {
         **regressor.named(parameters @ moved),
         "covariance": root.T @ root,
-        "prior_variance": np.maximum(model.kalman.prior, (parameters @ moved / TAIL) ** 2),
+        "prior_variance": np.maximum(model.kalman.prior, (parameters @ moved / PRIOR_TAIL) ** 2),
         "nominal_error": unit,
         "mix_range": 100.0 * robot.speed.max(),  # it knew no bound
-        "noise": noise if old.facts["seconds_moved"] else Model(regressor, rls).noise.weights,
+        "noise": noise
+        if old.facts["seconds_moved"]
+        else Model.of_urdf(regressor, rls).noise.weights,
         "noise_evidence": model.noise.evidence,
         "usual_torque": np.mean([abs(robot.torque(*s)) for s in robot.typical_states(20)], axis=0),
     }

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from dense_armor_ros.arm._optimizers import name_of
+from dense_armor_ros.arm._internal import name_of
 from dense_armor_ros.optim import Optimizer
 
 

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from dense_armor_ros._checkpoints.archive import read_state, reading
 from dense_armor_ros._text import printable
-from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._state import restore
+from dense_armor_ros.arm._internal import Estimator, restore
 
 
 def read_with_cautions(path: Path) -> tuple[Estimator, datetime]:

@@ -11,10 +11,10 @@ from typing import Any
 from dense_armor_ros._cli.options import check_outputs, given_values, messages_of, settings_of
 from dense_armor_ros._diagnostics.problems import stream_problems
 from dense_armor_ros._files import replacing
+from dense_armor_ros._finding import Finding
 from dense_armor_ros._params_file import format_params, read_params
 from dense_armor_ros._settings import PARAMETERS, Settings
 from dense_armor_ros._setup.diagnosis import diagnose
-from dense_armor_ros._setup.finding import Finding
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._text import printable
 

@@ -21,7 +21,7 @@ from dense_armor_ros._offline.summary import summarize
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import ARM_SETTINGS, Pipeline
 from dense_armor_ros._text import printable
-from dense_armor_ros.arm._optimizers import OPTIMIZERS, name_of
+from dense_armor_ros.arm._internal import OPTIMIZERS, name_of
 
 
 def run(options: Namespace) -> None:

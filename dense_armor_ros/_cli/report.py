@@ -75,7 +75,7 @@ def _several(options: Namespace) -> None:
             arms.append(joint_figures(estimator.model))
             dates.append(saved)
             advance(len(arms) / len(paths))
-    marks = outliers(arms, estimator.regressor.unit, Settings().wear_threshold)
+    marks = outliers(arms, estimator.regressor.nominal_error, Settings().wear_threshold)
     if options.plot:
         draw_trend(options.plot, dates, arms, marks)
     if not options.json:

@@ -12,10 +12,12 @@ from typing import Any
 
 from dense_armor_ros._cli.cautions import warn
 from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
+from dense_armor_ros._cli.terminal import progress
 from dense_armor_ros._files import replacing
 from dense_armor_ros._offline.playback import default_split, score
+from dense_armor_ros._offline.search import rank
 from dense_armor_ros._offline.summary import cautions
-from dense_armor_ros._offline.training_set import collect_lessons
+from dense_armor_ros._offline.training_set import training_set
 from dense_armor_ros._params_file import format_params
 from dense_armor_ros._settings import PARAMETERS, Settings
 from dense_armor_ros._stream.pipeline import Pipeline
@@ -26,18 +28,16 @@ _FINALISTS = 3
 
 
 def run(options: Namespace) -> None:
-    """Rank many settings in JAX, then replay the best few, so that the score is `replay`'s own."""
-    if importlib.util.find_spec("jax") is None:
+    """Rank many settings, then replay the best few, so that the score is `replay`'s own."""
+    check_outputs(options)
+    settings = settings_of(options).changed({"learning": True})
+    if settings.optimizer != "rls" and importlib.util.find_spec("jax") is None:
         raise SettingError(
             "tune needs JAX. Beside apt's ROS, run `python3 -m venv ~/torques` and "
             "`env -u PYTHONPATH ~/torques/bin/pip install '.[tune]'` in a clone, then use "
             "`env -u PYTHONPATH -u LD_LIBRARY_PATH ~/torques/bin/torques`. "
             "Elsewhere, pip install jax"
         )
-    from dense_armor_ros._offline.search import rank
-
-    check_outputs(options)
-    settings = settings_of(options).changed({"learning": True})
     messages = list(messages_of(options, settings))
     split = options.freeze_after
     split = default_split(settings, messages) if split is None else split
@@ -47,7 +47,10 @@ def run(options: Namespace) -> None:
     warn(cautions(pipeline))
     before = result.summary()["rmse"]
     rmse = math.inf if _diverged(pipeline) else before
-    ranked = rank(settings.chosen, collect_lessons(settings, messages, split), options.trials)
+    with progress("searching") as advance:
+        ranked = rank(
+            settings.chosen, training_set(settings, messages, split), options.trials, advance
+        )
     for optimizer in ranked[:_FINALISTS]:
         trial = dataclasses.replace(settings, optimizers={**settings.optimizers, name: optimizer})
         result, pipeline = score(trial, messages, split)
@@ -70,8 +73,7 @@ def run(options: Namespace) -> None:
 
 
 def _diverged(pipeline: Pipeline) -> bool:
-    descent = pipeline.estimator.descent
-    return bool(descent and descent.rollbacks)
+    return pipeline.estimator.tallies.rollbacks > 0
 
 
 def _worth_writing(settings: Settings) -> dict[str, Any]:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._optimizers import name_of
-from dense_armor_ros.arm._wear import Wear
+from dense_armor_ros.arm._internal import Estimator, Wear, name_of
 
 _LONG_CONTACT = 30.0  # s
 
 
 def events(estimator: Estimator) -> dict[str, tuple[int, str]]:
     """Return how often each thing worth a warning has happened, and the warning."""
-    tracker, descent = estimator.tracker, estimator.descent
+    tallies = estimator.tallies
     diverged = (
         f"{name_of(type(estimator.optimizer))} diverged, and the last good state was restored: "
         "lower its step size"
@@ -27,10 +25,10 @@ def events(estimator: Estimator) -> dict[str, tuple[int, str]]:
         "if nothing touches the arm, call ~/reset"
     )
     return {
-        "diverged": (descent.rollbacks if descent else 0, diverged),
-        "announcement": (tracker.load.mistakes, tracker.load.mistake),
-        "changed": (tracker.changes, changed),
-        "stuck": (int(tracker.contact_seconds) * (tracker.contact_seconds > _LONG_CONTACT), stuck),
+        "diverged": (tallies.rollbacks, diverged),
+        "announcement": (tallies.mistakes, tallies.mistake),
+        "changed": (tallies.arm_changes, changed),
+        "stuck": (int(tallies.contact_seconds) * (tallies.contact_seconds > _LONG_CONTACT), stuck),
     }
 
 

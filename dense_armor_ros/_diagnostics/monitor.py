@@ -12,7 +12,7 @@ from dense_armor_ros._diagnostics.model_warnings import events, wear_warnings
 from dense_armor_ros._diagnostics.problems import DRIVES_OFF, problems, recent_errors
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._text import listed
-from dense_armor_ros.arm._optimizers import name_of
+from dense_armor_ros.arm._internal import name_of
 
 _OVERRUNS = 0.05  # of the samples; the odd one is the operating system's doing
 _OVERLOAD = 0.02  # of the samples missed, while the node is this busy:
@@ -98,10 +98,10 @@ class Monitor:
             "needs_motion": " ".join(estimator.unready),
             "drives_off": not self._pipeline.driven,
             "contact": estimator.contact,
-            "payload_kg": estimator.payload.mass,
+            "payload_kg": estimator.snapshot.payload.mass,
             "rollbacks": happened["diverged"][0],
-            "loads_found": estimator.tracker.load.found,
-            "relearns": estimator.tracker.changes,
+            "loads_found": estimator.tallies.loads_found,
+            "relearns": estimator.tallies.arm_changes,
             **{f"shadow/{key}/rmse_nm": rmse for key, rmse in self._pipeline.shadows.rmse.items()},
         }
         summary = name

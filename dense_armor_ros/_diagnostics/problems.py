@@ -10,11 +10,11 @@ import numpy as np
 from dense_armor_ros._stream.joints import chained
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._text import listed
-from dense_armor_ros.arm._constants import NOMINAL_ERROR, WARM_UP
+from dense_armor_ros.arm._internal import WARM_UP
 
 _FOREIGN = ("other_joints", "several_arms", "max_rate", "overload")
 _FEWEST = 25  # recent samples from which the effort is judged
-_LOADED = 5.0 * NOMINAL_ERROR  # of the effort limit: a torque large enough to judge by
+_LOADED = 5.0  # nominal errors: a torque large enough to judge by
 _FROZEN = 0.5  # s of the same values; a driver that reads slowly holds them for less
 _TYPO = 0.7  # likeness of two names
 
@@ -143,5 +143,5 @@ def _dead(pipeline: Pipeline) -> list[str]:
     if len(pipeline.recent) < _FEWEST:
         return []
     urdf, _, measured = np.array(pipeline.recent).swapaxes(0, 1)
-    loaded = np.mean(urdf**2, axis=0) > (_LOADED * pipeline.estimator.robot.strength) ** 2
+    loaded = np.mean(urdf**2, axis=0) > (_LOADED * pipeline.estimator.robot.nominal_error) ** 2
     return [pipeline.names[joint] for joint in np.flatnonzero(loaded & ~measured.any(axis=0))]

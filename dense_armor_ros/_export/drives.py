@@ -11,9 +11,7 @@ from dense_armor_ros._physical.bodies import Body, moved, pseudo_inertia, seen_f
 from dense_armor_ros._report.figures import UNITS, joint_figures
 from dense_armor_ros._robot.links import joints_of
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros.arm._consistent import physically_consistent
-from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._payload import Payload
+from dense_armor_ros.arm._internal import Model, Payload, physically_consistent
 
 LACKS = "the links' inertias"
 _FLANGES = ("tool0", "link8", "flange")  # UR's `flange` is turned against its controller's frame

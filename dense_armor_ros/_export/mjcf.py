@@ -12,7 +12,7 @@ from dense_armor_ros._physical.bodies import Body
 from dense_armor_ros._report.figures import joint_figures
 from dense_armor_ros._robot.links import axis_of, joints_of
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm._model import Model
+from dense_armor_ros.arm._internal import Model
 
 LACKS = "offsets, friction's curve and coupling, meshes, or joints that are not modelled"
 _DRIVE = {"armature": "rotor_inertia", "damping": "viscous", "frictionloss": "coulomb"}

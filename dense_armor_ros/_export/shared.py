@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 
 from dense_armor_ros._physical.bodies import pseudo_inertia
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm._consistent import physically_consistent
-from dense_armor_ros.arm._model import Model
+from dense_armor_ros.arm._internal import Model, physically_consistent
 
 
 def loaded_links(model: Model) -> list[Vector]:

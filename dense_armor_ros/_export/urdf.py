@@ -15,7 +15,7 @@ from dense_armor_ros._report.figures import joint_figures
 from dense_armor_ros._robot.links import Link, joints_of
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._robot.outline import Element
-from dense_armor_ros.arm._model import Model
+from dense_armor_ros.arm._internal import Model
 
 LACKS = "rotor inertia, offsets, friction's curve and coupling, or the direction of gravity"
 _ATTRIBUTE = re.compile(r"""\s+([^\s=<>]+)\s*=\s*(?:"[^"]*"|'[^']*')""")

@@ -10,8 +10,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from rclpy.node import Node
 
+from dense_armor_ros._finding import Finding
 from dense_armor_ros._setup.diagnosis import LEAST_MOTION, Case
-from dense_armor_ros._setup.finding import Finding
 from dense_armor_ros._setup.survey import Survey
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._text import printable

@@ -33,7 +33,7 @@ from dense_armor_ros._settings import PARAMETERS, Settings
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.warm_up import warm_up
 from dense_armor_ros._text import printable
-from dense_armor_ros.arm._state import State
+from dense_armor_ros.arm._internal import State
 from dense_armor_ros.errors import Error, UrdfError
 
 # Best effort hears reliable publishers too. A full queue drops its oldest sample.

@@ -16,7 +16,7 @@ from std_msgs.msg import Bool
 
 from dense_armor_ros._nodes.configured import LATCHED
 from dense_armor_ros._stream.step import Step
-from dense_armor_ros.arm._tracker import Touch
+from dense_armor_ros.arm._internal import Touch
 
 
 class Listener:

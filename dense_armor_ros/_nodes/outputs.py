@@ -15,7 +15,7 @@ from dense_armor_ros._nodes.wire import STAMP, Writer
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._tracker import Touch
+from dense_armor_ros.arm._internal import Touch
 
 _DEPTH = 100
 _SLOW_PERIOD = 0.038  # s between payloads and between points to plot
@@ -125,7 +125,7 @@ class Outputs:
 
     def _inertia(self, pipeline: Pipeline) -> InertiaStamped:
         message = self._stamped(InertiaStamped(), pipeline.estimator.robot.tip_frame)
-        inertia, payload = message.inertia, pipeline.estimator.payload
+        inertia, payload = message.inertia, pipeline.estimator.snapshot.payload
         inertia.m = payload.mass
         inertia.com.x, inertia.com.y, inertia.com.z = payload.com.tolist()
         return message

@@ -14,8 +14,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from dense_armor_ros._stream.joints import arms_in
 from dense_armor_ros._text import listed
-from dense_armor_ros.arm._feed_forward import feed_forward
-from dense_armor_ros.arm._state import State, restore
+from dense_armor_ros.arm._internal import State, feed_forward, restore
 from dense_armor_ros.errors import SampleError
 
 MOST_POINTS = 10_000

@@ -18,7 +18,7 @@ from dense_armor_ros._nodes import plan_worker
 from dense_armor_ros._nodes.background import Background
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._text import printable
-from dense_armor_ros.arm._state import state_of
+from dense_armor_ros.arm._internal import state_of
 
 _MOST_BYTES = 16 << 20
 _MOST_WAITING = 10

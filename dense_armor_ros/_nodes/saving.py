@@ -19,7 +19,7 @@ from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._nodes.patient import Answer, PatientTrigger
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._text import printable
-from dense_armor_ros.arm._state import State
+from dense_armor_ros.arm._internal import State
 from dense_armor_ros.errors import CheckpointError
 
 

@@ -44,7 +44,7 @@ def play(
             urdf = estimator.latest.urdf if pipeline.driven else None  # brakes' torque is not seen
             wrench = estimator.wrench() if with_wrench else None
             step = step._replace(contact=contact, urdf=urdf, touch=touch, wrench=wrench)
-        mass, ready = estimator.payload.mass, pipeline.ready
+        mass, ready = estimator.snapshot.payload.mass, pipeline.ready
         yield step._replace(
             measured=pipeline.effort, payload_mass=mass, seconds=seconds, ready=ready
         )

@@ -1,25 +1,33 @@
-"""Try many hyper-parameters at once: `jax.vmap` over the settings, `jax.lax.scan` over time."""
+"""Rank many hyper-parameters by running the arm's own learning steps on a training set.
+
+`rls` is the Kalman filter, one setting at a time. Gradient optimizers run many at once, with
+`jax.vmap` over the settings and `jax.lax.scan` over time.
+"""
 
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
 from dense_armor_ros._declare import Spec, specs
-from dense_armor_ros._offline.training_set import Lessons
+from dense_armor_ros._offline.training_set import TrainingSet
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm._descent import gradient_factor
+from dense_armor_ros.arm._internal import Model, gradient, tick_rows
 from dense_armor_ros.optim import ElementwiseOptimizer, Optimizer, RecursiveLeastSquares
 
 _DECADES = 1.3  # each way from the present value
 _TOGETHER = 8  # settings with a matrix for a state that fit in the processor's cache
 
 
-def rank(optimizer: Optimizer, lessons: Lessons, trials: int) -> list[Optimizer]:
+def rank(
+    optimizer: Optimizer,
+    data: TrainingSet,
+    trials: int,
+    advance: Callable[[float], None] = lambda _: None,
+) -> list[Optimizer]:
     """Draw settings around the optimizer's own, and return those that stay finite, best first."""
     rng = np.random.default_rng(0)
     drawn = {
@@ -27,15 +35,19 @@ def rank(optimizer: Optimizer, lessons: Lessons, trials: int) -> list[Optimizer]
         for name, spec in specs(optimizer).items()
         if getattr(optimizer, name)  # what is switched off stays off
     }
-    weights = _learn_all(optimizer, drawn, lessons)
-    rows = lessons.test_rows.reshape(-1, weights.shape[1])
-    targets = lessons.test_targets.ravel()
-    errors = np.array([np.mean((rows @ each - targets) ** 2) for each in weights])
-    return [
+    candidates: list[Any] = [
         dataclasses.replace(optimizer, **{name: values[i] for name, values in drawn.items()})
-        for i in np.argsort(errors)
-        if np.isfinite(errors[i])
+        for i in range(trials)
     ]
+    if isinstance(optimizer, RecursiveLeastSquares):
+        learned = []
+        for rls in candidates:
+            learned.append(_filter(rls, data))
+            advance(len(learned) / trials)
+    else:
+        learned = list(_descend(optimizer, drawn, data))
+    errors = [np.mean((data.test_rows @ each - data.test_targets) ** 2) for each in learned]
+    return [candidates[i] for i in np.argsort(errors) if np.isfinite(errors[i])]
 
 
 def _draw(spec: Spec, value: float, count: int, rng: np.random.Generator) -> Vector:
@@ -48,29 +60,54 @@ def _draw(spec: Spec, value: float, count: int, rng: np.random.Generator) -> Vec
     return np.array([float(f"{x:.12g}") for x in (bound - rounded if decay else bound + rounded)])
 
 
-def _learn_all(optimizer: Optimizer, drawn: dict[str, Vector], lessons: Lessons) -> Vector:
-    """Return the weights that each setting ends with."""
-    _, outputs, dim = lessons.rows.shape
-    least_squares = isinstance(optimizer, RecursiveLeastSquares)
+def _filter(rls: RecursiveLeastSquares, data: TrainingSet) -> Vector:
+    """Return the parameters that the Kalman filter ends with."""
+    model = Model.of_urdf(data.estimator.regressor, rls)
+    for block, weight, change, variance, _ in data.blocks:
+        if change.any() or variance.any():
+            model = model.with_load_moved(change).with_load_widened(variance)
+        model = model.learned(block, weight)
+    return model.kalman.mean
+
+
+def _descend(optimizer: Optimizer, drawn: dict[str, Vector], data: TrainingSet) -> Vector:
+    """Return the parameters that each setting ends with. The load is the Kalman filter's."""
+    import jax
+
+    assert data.estimator.descent
+    axes, unit = data.estimator.descent.axes, data.estimator.descent.unit
+    ticks = [
+        (rows @ axes.T, targets, each.block.motion.weight)
+        for each in data.blocks
+        for rows, targets in zip(
+            *tick_rows(each.block, each.estimate, unit, axes.shape[1]), strict=True
+        )
+    ]
+    most = max(len(targets) for _, targets, _ in ticks)  # a fast stream has twice the rows
+    stream = (
+        np.array([np.pad(rows, ((0, most - len(rows)), (0, 0))) for rows, _, _ in ticks]),
+        np.array([np.pad(targets, (0, most - len(targets))) for _, targets, _ in ticks]),
+        np.array([weight for _, _, weight in ticks]),
+    )
 
     def learn(values: dict[str, Any], stream: tuple[Any, ...]) -> Any:
         trial: Any = dataclasses.replace(optimizer, **values)
 
-        def step(carry: Any, lesson: Any) -> Any:
-            (state, weights), (rows, target, share) = carry, lesson
-            errors = rows @ weights - target
-            if least_squares:
-                return trial.learn(state, weights, rows, errors, share), None
-            half = errors @ rows
-            factor = gradient_factor(half @ half, errors @ errors, dim / outputs)
-            return trial.rule(state, weights, factor * half), None
+        def step(carry: Any, tick: Any) -> Any:
+            (state, weights), (rows, targets, weight) = carry, tick
+            errors = rows @ weights - targets
+            return trial.rule(
+                state, weights, gradient(errors @ rows, errors, weight, len(unit))
+            ), None
 
-        state = trial.init_state(dim, outputs) if least_squares else trial.init_state(dim)
-        return jax.lax.scan(step, (state, jnp.zeros(dim)), stream)[0][1]
+        start = trial.init_state(len(axes)), jax.numpy.zeros(len(axes))
+        (_, weights), _ = jax.lax.scan(step, start, stream)
+        return weights
 
     trials = len(next(iter(drawn.values())))
     size = trials if isinstance(optimizer, ElementwiseOptimizer) else _TOGETHER
-    learn_batch, stream = jax.jit(jax.vmap(learn, (0, None))), jax.device_put(lessons[:3])
+    learn_batch, stream = jax.jit(jax.vmap(learn, (0, None))), jax.device_put(stream)
     batches = np.resize(np.arange(trials), (-(-trials // size), size))
     found = [learn_batch({n: v[batch] for n, v in drawn.items()}, stream) for batch in batches]
-    return np.concatenate(found, dtype=float)[:trials]
+    own = np.concatenate(found, dtype=float)[:trials] @ axes
+    return np.c_[own, np.tile(data.blocks[-1].estimate[axes.shape[1] :], (trials, 1))]

@@ -1,4 +1,4 @@
-"""Reduce a recording to the rows and targets that its optimizer would be given."""
+"""Reduce a recording to the blocks that the arm's learner learns, and to samples to test on."""
 
 from __future__ import annotations
 
@@ -13,50 +13,60 @@ from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._constants import CORRELATION, TICK
-from dense_armor_ros.arm._prior import prior
+from dense_armor_ros.arm._internal import TICK, Block, Estimator
 from dense_armor_ros.errors import RecordingError
 
 
-class Lessons(NamedTuple):
-    """Samples to learn from, in nominal errors, and samples to be tested on, in Nm.
+class TrainingBlock(NamedTuple):
+    """A block and its weight in learning.
 
-    Rows are samples by joints by weights. `shares` is each sample's weight for least squares.
+    Attributes:
+        load_change, load_variance: What a jump or an announcement added to the load just before.
+        estimate: The Kalman filter's parameters after the block.
     """
 
-    rows: Vector
-    targets: Vector
-    shares: Vector
+    block: Block
+    weight: float
+    load_change: Vector
+    load_variance: Vector
+    estimate: Vector
+
+
+class TrainingSet(NamedTuple):
+    """The blocks before the split; rows and targets after it; and the estimator of that replay."""
+
+    blocks: list[TrainingBlock]
     test_rows: Vector
     test_targets: Vector
+    estimator: Estimator
 
 
-def collect_lessons(settings: Settings, messages: Sequence[Message], split: float) -> Lessons:
-    """Replay once, and keep about 50 samples a second. Those that were not learned are left out."""
-    pipeline, blocks, test, last = Pipeline(settings), [], [], -math.inf
+def training_set(settings: Settings, messages: Sequence[Message], split: float) -> TrainingSet:
+    """Replay once. About 50 samples a second are kept to test on."""
+    pipeline, tested_at = Pipeline(settings), -math.inf
+    test: list[tuple[Vector, Vector]] = []
+    blocks: list[TrainingBlock] = []
+    last, seen = pipeline.estimator.model, None
     for step in play(pipeline, messages, split):
         estimator = pipeline.estimator
-        estimator.on_learned = lambda block, _: blocks.append(
-            (block, pipeline.estimator.model.kalman.mean)
-        )
-        if step.urdf is not None and step.time >= max(split, last + TICK):
-            test.append((estimator.latest.rows.T, step.measured - step.urdf))
-            last = step.time
-    blocks = [(block, mean) for block, mean in blocks if len(mean) == estimator.regressor.size]
+        if estimator.regressor is not last.regressor:  # the learner has started afresh
+            last, blocks, test = estimator.model, [], []
+        load = estimator.regressor.blocks["load"]
+        if estimator.learned_blocks is not seen:
+            seen = estimator.learned_blocks
+            for block, weight, before, after in seen:
+                change = (before.kalman.mean - last.kalman.mean)[load]
+                added = (before.kalman.covariance.diagonal() - last.kalman.covariance.diagonal())[
+                    load
+                ]
+                blocks.append(TrainingBlock(block, weight, change, abs(added), after.kalman.mean))
+                last = after
+        if step.urdf is not None and not step.contact and step.time >= max(split, tested_at + TICK):
+            rows = estimator.latest.rows.T
+            later_load = (estimator.model.kalman.mean - last.kalman.mean)[load]
+            test.append((rows, step.measured - step.urdf - rows[:, load] @ later_load))
+            tested_at = step.time
     if not blocks or not test:
         raise RecordingError(f"tune needs samples to learn from before {split:g} s, and more after")
-
-    # The load is the Kalman filter's whatever the setting, so it is taken off the targets.
-    size, descent, regressor = estimator.regressor.learnable, estimator.descent, estimator.regressor
-    axes = descent.axes if descent else np.diag(prior(regressor)[0][:size])
-    unit = descent.unit if descent else regressor.unit
-    rows = np.concatenate([block.rows[: len(block.last)] for block, _ in blocks])
-    targets = [(b.targets - b.rows[..., size:] @ mean[size:])[: len(b.last)] for b, mean in blocks]
-    test_rows, test_targets = map(np.array, zip(*test, strict=True))
-    return Lessons(
-        rows[..., :size] @ axes.T / unit[:, None],
-        np.concatenate(targets) / unit,
-        np.minimum(np.concatenate([block.seconds for block, _ in blocks]) / CORRELATION, 1.0),
-        test_rows[..., :size] @ axes.T,
-        test_targets - test_rows[..., size:] @ estimator.parameters[size:],
-    )
+    rows, targets = map(np.concatenate, zip(*test, strict=True))
+    return TrainingSet(blocks, rows, targets, estimator)

@@ -7,11 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dense_armor_ros._friction import sliding_shapes
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm import _constants as c
-from dense_armor_ros.arm._consistent import friction_line, physically_consistent
-from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._wear import known_joints
+from dense_armor_ros.arm._internal import (
+    WORKING_SPEED,
+    Model,
+    friction_line,
+    known_joints,
+    physically_consistent,
+)
 
 UNITS = {"coulomb": "Nm", "viscous": "Nm s/rad", "rotor_inertia": "kg m^2", "offset": "Nm"}
 _DETERMINED = 0.5  # of the prior's standard deviation
@@ -45,7 +49,7 @@ def joint_figures(model: Model) -> Figures:
     (coulomb, viscous), error, known = friction_line(model), _bias(model), known_joints(model)
     columns = {
         "coulomb": _figures(model, coulomb, error, known),
-        "viscous": _figures(model, viscous, error / (c.WORKING_SPEED * speed), known),
+        "viscous": _figures(model, viscous, error / (WORKING_SPEED * speed), known),
         "rotor_inertia": _figures(model, regressor.selector(rotor_inertia=1.0), error / speed),
         "offset": _figures(model, regressor.selector(offset=1.0), error),
     }
@@ -76,15 +80,13 @@ def link_combinations(model: Model) -> tuple[int, int]:
 def friction_curves(model: Model) -> dict[str, Curve]:
     """Return each joint's curve, to half of its speed limit each way."""
     regressor, figures, curves = model.regressor, joint_figures(model), {}
-    first, soft, viscous = (
-        regressor.selector(**{name: 1.0}) for name in ("presliding", "coulomb_soft", "viscous")
-    )
-    parts, error = np.array([first, model.coulomb() - first - soft, soft, viscous]), _bias(model)
+    error = _bias(model)
     for index, (joint, own) in enumerate(figures.items()):
         speed = np.linspace(-0.5, 0.5, 300) * regressor.robot.speed[index]
-        rows = (
-            np.c_[np.tanh(speed[:, None] / [c.BREAKAWAY, c.SHARP, c.SOFT]), speed] @ parts[:, index]
-        )
+        shapes, rows = sliding_shapes(speed), np.zeros((len(speed), regressor.size))
+        shapes["load_friction"] = shapes["coulomb"] * model.usual_torque[index]
+        for name, shape in shapes.items():
+            rows[:, regressor.blocks[name].start + index] = shape
         torque, stddev, _ = np.array(_figures(model, rows, error[index])).T
         line = own["coulomb"].value * np.sign(speed) + own["viscous"].value * speed
         curves[joint] = Curve(speed, torque, stddev, line)
@@ -103,6 +105,4 @@ def _figures(
 
 
 def _bias(model: Model) -> Vector:
-    noise = dict(zip(c.NOISE, model.noise.weights[0], strict=True))
-    variance = noise["floor"] + noise["moving"] + c.WORKING_SPEED**2 * noise["speed"]
-    return _SYSTEMATIC * np.sqrt(variance)
+    return _SYSTEMATIC * model.noise.in_steady_motion(WORKING_SPEED)

@@ -9,7 +9,7 @@ import numpy as np
 
 from dense_armor_ros._report.figures import Figures
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm import _constants as c
+from dense_armor_ros.arm._internal import KNOWN, OFFSET_SCALE
 
 
 class Outlier(NamedTuple):
@@ -42,8 +42,8 @@ def _spreads(
             continue
         value, stddev, _ = np.array([arms[place][joint][quantity] for place in places]).T
         low, high, median = value.argmin(), value.argmax(), float(np.median(value))
-        friction = max(value[low], c.KNOWN * nominal)
-        scale = friction if quantity == "coulomb" else c.OFFSET_SCALE * max(nominal, unit.mean())
+        friction = max(value[low], KNOWN * nominal)
+        scale = friction if quantity == "coulomb" else OFFSET_SCALE * max(nominal, unit.mean())
         spread = value[high] - value[low]
         if spread > max(threshold * scale, 2.0 * np.hypot(stddev[low], stddev[high])):
             far = max(low, high, key=lambda end: (round(abs(value[end] - median), 9), end))

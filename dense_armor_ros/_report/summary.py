@@ -7,9 +7,7 @@ from typing import Any
 
 from dense_armor_ros._report.figures import joint_figures, link_combinations, load_figures
 from dense_armor_ros._robot.links import joints_of
-from dense_armor_ros.arm._consistent import physically_consistent
-from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._payload import Payload
+from dense_armor_ros.arm._internal import Estimator, Payload, physically_consistent
 
 _IN_URDF = {"coulomb": "friction", "viscous": "damping"}
 

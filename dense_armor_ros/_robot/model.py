@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pinocchio as pin
-from numpy.typing import NDArray
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._declare import unknown
 from dense_armor_ros._robot.tip import carrier, find_tip
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.errors import SettingError
 
-Vector = NDArray[np.float64]
-
 GRAVITY = (0.0, 0.0, -9.81)
+NOMINAL_ERROR = 0.005  # of the effort limit: about the error that a good model leaves
 _MOST_JOINTS = 48
 _USUAL_BUILD = 12.0  # kg of arm per m² of reach, where the URDF gives no mass
 _FASTEST = 15.0  # rad/s or m/s; a larger velocity limit is a placeholder
@@ -33,6 +32,7 @@ class Robot:
         continuous, endless: Which joints are of that type; which have no real end stops.
         lower, upper, middle: Position limits, one turn for an endless joint; their mean.
         speed, strength: Velocity and effort limits, mended where the URDF's are implausible.
+        nominal_error: Each joint's unit of torque, in which one constant suits arms of any size.
         tip, tip_frame: The id and the name of the frame where wrench and payload are given.
         tip_placement: That frame's pose in the link that carries it.
         tip_link, tip_parameters: That link's index, and the regressor's columns for it.
@@ -83,6 +83,7 @@ class Robot:
         speed = model.velocityLimit
         self.speed = np.where((speed > 0) & (speed <= _FASTEST), speed, _USUAL_SPEED)
         self.strength = self._plausible_strength()
+        self.nominal_error = NOMINAL_ERROR * self.strength
         self.gravity = tuple(gravity)
         model.gravity.linear = np.array(gravity, dtype=float)
 
@@ -95,6 +96,12 @@ class Robot:
         configuration[self._slots] = position
         configuration[slots], configuration[slots + 1] = np.cos(angles), np.sin(angles)
         return configuration
+
+    def unwrapped(self, position: Vector, near: Vector) -> Vector:
+        """Add whole turns to the continuous joints, to bring them as close as can be to `near`."""
+        if not self._has_continuous:
+            return position
+        return position - 2 * np.pi * self.continuous * np.round((position - near) / (2 * np.pi))
 
     def torque(self, position: Vector, velocity: Vector, acceleration: Vector) -> Vector:
         """Return the inverse dynamics."""

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dense_armor_ros._finding import Finding, among
 from dense_armor_ros._robot.model import GRAVITY, Robot, Vector
 from dense_armor_ros._robot.tip import carrier, moving_links
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._setup.finding import Finding, among
 from dense_armor_ros._setup.fit import Fit, G, bears, fit
 from dense_armor_ros._setup.windows import Flags, Windows, rms
-from dense_armor_ros.arm._constants import NOMINAL_ERROR
 
 LEAST_MOTION = 4.0  # s
 _LEAST_RANGE = 0.2  # rad, or that share of a shorter travel
@@ -123,7 +122,7 @@ def _hypotheses(case: Case, data: Windows) -> Iterator[_Hypothesis]:
 
 def _first_gain(data: Windows, gravity: Vector) -> Vector:
     """Guess the gains from the URDF's torque with a little friction."""
-    torque = data.torque(gravity) + 2 * NOMINAL_ERROR * data.robot.strength * np.sign(data.velocity)
+    torque = data.torque(gravity) + 2 * data.robot.nominal_error * np.sign(data.velocity)
     sign = np.where(np.sum(torque * data.effort, axis=0) < 0, -1.0, 1.0)
     size = rms(data.effort) / (rms(torque) + 1e-9) + 1e-9
     bearing = bears(data.robot, data.torque(gravity))

@@ -17,11 +17,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
+from dense_armor_ros._friction import sliding_shapes
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros._setup.survey import SLIDING
 from dense_armor_ros._setup.windows import Flags, Windows, rms
-from dense_armor_ros.arm._constants import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, NOMINAL_ERROR
-from dense_armor_ros.arm._prior import body
+from dense_armor_ros.arm._internal import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, body
 
 G = 9.81
 _INDEPENDENT, _MOST_INDEPENDENT = 0.5, 60.0  # s between independent errors; the most that count
@@ -79,7 +78,7 @@ def fit(
     rigid, prior = slice(drive.start), np.hstack(priors) + 1e-12
 
     weight = min(data.seconds / _INDEPENDENT, _MOST_INDEPENDENT) / len(effort)
-    floor = (_FLOOR * (rms(effort) + _FLOOR * NOMINAL_ERROR * robot.strength)) ** 2
+    floor = (_FLOOR * (rms(effort) + _FLOOR * robot.nominal_error)) ** 2
     floor[~effort.any(axis=0)] = np.finfo(np.float32).max  # a joint with no effort has no say
     x, trust, variance = np.zeros(ends[-1]), np.ones((len(effort), 1)), 25 * floor
     slopes = np.zeros((*effort.shape, len(x)))
@@ -116,7 +115,7 @@ def fit(
     occam = 2 * np.log(prior.mean(axis=0) / spread).sum() + 2 * np.log(factor[0].diagonal()).sum()
     cost = 0.5 * (weight * misses + np.sum((x / spread) ** 2) + occam)
     stddev = np.sqrt(cho_solve(factor, np.eye(len(x))[:, scale])[scale].diagonal()) * spread[scale]
-    usual = abs(k) * (NOMINAL_ERROR * robot.strength + 0.02 * rms(torque))
+    usual = abs(k) * (robot.nominal_error + 0.02 * rms(torque))
     usual += 0.2 * np.std(drives @ x[drive], axis=0)
     return Fit(
         float(cost),
@@ -130,7 +129,7 @@ def fit(
 
 def bears(robot: Robot, torque: Vector) -> Flags:
     """Tell which joints bear enough of the bodies' weight and inertia to show their gain."""
-    return rms(torque) > _BEARING * NOMINAL_ERROR * robot.strength
+    return rms(torque) > _BEARING * robot.nominal_error
 
 
 def _bodies(robot: Robot, free_link: tuple[int, float] | None) -> tuple[Vector, Vector, Vector]:
@@ -151,11 +150,13 @@ def _bodies(robot: Robot, free_link: tuple[int, float] | None) -> tuple[Vector, 
 def _drives(data: Windows, gravity: Vector, gain: Vector) -> tuple[Vector, Vector]:
     """Return the drives' columns and priors. Friction may be of any size, but of one sign only."""
     robot, own, torque = data.robot, np.diag(np.sign(gain)), data.torque(gravity)
-    unit, size = NOMINAL_ERROR * robot.strength * abs(gain), rms(data.effort)
-    sign = np.tanh(data.velocity / SLIDING)
-    passive = [data.acceleration / robot.speed, data.velocity / robot.speed, sign]
+    unit, size = robot.nominal_error * abs(gain), rms(data.effort)
+    friction = sliding_shapes(data.velocity)
+    sign = friction["coulomb"]
+    passive = [data.acceleration / robot.speed, friction["viscous"] / robot.speed, sign]
     effects = [
         *((effect, size, _ACTIVE * unit) for effect in passive),
+        (friction["coulomb_soft"], 0.2 * size, _ACTIVE * unit),
         (sign * abs(torque) / (rms(torque) + 1e-9), 0.2 * size, _ACTIVE * unit),
         (np.ones_like(sign), _OFFSET * unit, _OFFSET * unit),
         (data.position - data.position.mean(axis=0), _SPRING * unit, _SPRING * unit),

@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
+from dense_armor_ros._friction import SHARP_SPEED
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros._setup.means import Mean, Means
+from dense_armor_ros._timing.means import Mean, Means
 
-SLIDING = 0.03  # rad/s or m/s from which a joint's friction has a known sign
 _SHORTEST, _LONGEST = 5, 40  # windows in a stroke
 _MOST = 1000  # windows kept: over a minute of motion
 
@@ -38,7 +38,7 @@ class Survey:
             return
         last, self._last = self._last or mean, mean
         travel, step = math.dist(mean.position, last.position), mean.time - last.time
-        moving = mean.follows and travel > SLIDING * step
+        moving = mean.follows and travel > SHARP_SPEED * step
         if not moving or len(self._rows) == _LONGEST:
             self._end_stroke()
         if moving:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from dense_armor_ros._friction import SHARP_SPEED, sliding_shapes
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros._setup.survey import SLIDING
 
 Flags = NDArray[np.bool_]
 
@@ -30,7 +30,7 @@ class Windows:
         table = np.concatenate([_states(rows) for rows in strokes], axis=1)
         every = -(-table[0].size // _MOST_ROWS)
         self.position, self.velocity, self.acceleration, self.effort = table[:, ::every]
-        self.sliding = abs(self.velocity) > 2 * SLIDING
+        self.sliding = abs(self.velocity) > 2 * SHARP_SPEED
         stroke = np.repeat(np.arange(len(strokes)), [len(rows) - 2 for rows in strokes])[::every]
         self.in_stroke = stroke[:, None] == np.unique(stroke)
 
@@ -52,7 +52,7 @@ class Windows:
     def negative_friction(self) -> Flags:
         """Tell which efforts fall as their joints move forward, whatever gravity and scale are."""
         urdf, found = self.robot.inertial.ravel(), []
-        sign = np.tanh(self.velocity / SLIDING)
+        sign = sliding_shapes(self.velocity)["coulomb"]
         terms = [sign, np.ones_like(sign), self.position, self.acceleration, self.weightless @ urdf]
         columns = np.array([*terms, *(self.per_gravity @ urdf)])
         for rows, effort in zip(columns.T, self.effort.T, strict=True):

@@ -9,26 +9,31 @@ from pathlib import Path
 
 import numpy as np
 
+from dense_armor_ros._blas import dot
 from dense_armor_ros._checkpoints.archive import read_state, reading
 from dense_armor_ros._checkpoints.robots import check_same_robot
+from dense_armor_ros._finding import MASSLESS, Finding
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._setup.diagnosis import Case
-from dense_armor_ros._setup.finding import MASSLESS, Finding
 from dense_armor_ros._setup.survey import Survey
-from dense_armor_ros._stream.clock import Clock
-from dense_armor_ros._stream.guard import VelocityGuard
 from dense_armor_ros._stream.joints import arm_joints, effort_scales
 from dense_armor_ros._stream.layout import Layout
 from dense_armor_ros._stream.message import Message
-from dense_armor_ros._stream.repeats import Repeats
 from dense_armor_ros._stream.shadows import Shadows
-from dense_armor_ros.arm._blas import dot
-from dense_armor_ros.arm._blocks import Prediction
-from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._state import State, restore, state_of
-from dense_armor_ros.arm._wear import Wear, wear
+from dense_armor_ros._timing.clock import Clock
+from dense_armor_ros._timing.repeats import Repeats
+from dense_armor_ros._velocity.guard import VelocityGuard
+from dense_armor_ros.arm._internal import (
+    Estimator,
+    Prediction,
+    State,
+    Wear,
+    restore,
+    state_of,
+    wear,
+)
 from dense_armor_ros.errors import CheckpointError, SampleError
 from dense_armor_ros.optim import RecursiveLeastSquares
 
@@ -107,7 +112,7 @@ class Pipeline:
     def wear(self) -> list[Wear]:
         """Compare the arm with its baseline. Under a wrong set-up the model drifts, not the arm."""
         threshold = 0.0 if self.diagnosis else self.settings.wear_threshold
-        return wear(self.estimator.tracker.model, threshold)
+        return wear(self.estimator.tracked_model, threshold)
 
     def apply(self, settings: Settings) -> None:
         """Take over the settings that can change between two samples."""
@@ -117,14 +122,14 @@ class Pipeline:
             self.estimator.configure(rls)
         self.shadows.arrange(settings.chosen, shadows)
         self.estimator.learning = settings.learning
-        self.estimator.tracker.sensitivity = settings.contact_sensitivity
+        self.estimator.sensitivity = settings.contact_sensitivity
         self.interval = 1.0 / settings.max_rate if settings.max_rate else 0.0
 
     def reset(self) -> None:
         """Forget all that was learned."""
         self.estimator.reset()
         self._adopt(self.estimator)
-        self.velocity, self._load, self._load_taken = VelocityGuard(self.estimator), None, True
+        self.velocity, self._load, self._load_taken = self._new_guard(), None, True
 
     def announce(self, mass: float, com: Sequence[float] | None) -> None:
         """Take an announced load. It applies from the next sample of this arm."""
@@ -159,9 +164,9 @@ class Pipeline:
         reported = None
         if len(message.velocity) >= layout.length:
             reported = np.asarray(message.velocity, np.float64)[layout.index]
-        velocity = self.velocity.usable(clock.time, position, reported, self.estimator)
-        if self.velocity.unspoiled:
-            self._roll_back(self.velocity.unspoiled)
+        velocity = self.velocity.usable(clock.time, position, reported)
+        if self.velocity.rollback_state:
+            self._roll_back(self.velocity.rollback_state)
         if velocity is None and self.repeats.held(clock.time, position) and self._prediction:
             return self._prediction.torque  # with no velocity, the learner would see a stop
         if self._load and not self._load_taken:
@@ -194,9 +199,11 @@ class Pipeline:
         cause = self._repeat or ("repeated_values" if self.repeats.copies > 1 else None)
         if not cause:
             touched = estimator.contact
+            served = estimator.snapshot.parameters
             cause = estimator.observe(prediction, effort) or "learned"
+            self.shadows.queue(estimator.learned_blocks, served)
             if estimator.contact and not touched and self.velocity.doubts():
-                estimator.tracker.detector.release()
+                estimator.dismiss_contact()
             self.driven = cause != "drives_off"
         self.counts[cause] += 1
         if cause not in _UNSURVEYED:
@@ -212,7 +219,7 @@ class Pipeline:
             self.estimator.announce(mass, com)
         except SampleError as error:  # it still says that something changes
             self.estimator.announce(None, None)
-            self.estimator.tracker.load.complain(f"{error}. It is weighed instead")
+            self.estimator.complain(f"{error}. It is weighed instead")
 
     def _skip(self, cause: str) -> Vector | None:
         self.counts[cause] += 1
@@ -245,10 +252,13 @@ class Pipeline:
     def _start(self, estimator: Estimator) -> None:
         """Begin with an arm of which nothing has been seen."""
         self._adopt(estimator)
-        self.velocity, self.survey = VelocityGuard(estimator), Survey(estimator.robot)
+        self.velocity, self.survey = self._new_guard(), Survey(estimator.robot)
         self.diagnosis: list[Finding] = []
         scale = np.array([self._scales[joint] for joint in estimator.robot.names])
         self._scale = None if (scale == 1.0).all() else scale
+
+    def _new_guard(self) -> VelocityGuard[State]:
+        return VelocityGuard(self.estimator.robot, lambda: state_of(self.estimator))
 
     def _adopt(self, estimator: Estimator) -> None:
         self.estimator, self.shadows = estimator, Shadows(estimator)
@@ -259,7 +269,7 @@ class Pipeline:
     def _roll_back(self, state: State) -> None:
         """Undo what a wrong velocity has taught. What it put out of range was no spike."""
         self._adopt(restore(state, self.estimator.robot))
-        self.velocity.unspoiled, self._load_taken = None, False
+        self.velocity.rollback_state, self._load_taken = None, False
         self.layout.names = self.names.copy()  # by which a score knows to start afresh
         if rejected := self.counts.pop("out_of_range", 0):
             self.counts["wrong_velocity"] += rejected

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm._backlog import complete
-from dense_armor_ros.arm._blocks import Block
-from dense_armor_ros.arm._descent import Descent
-from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._optimizers import name_of
+from dense_armor_ros.arm._internal import Block, Descent, Estimator, LearnedBlock, name_of
 from dense_armor_ros.optim import GradientOptimizer, Optimizer
 
 _MEMORY = 5.0  # s, as for the diagnostics' own error
@@ -42,20 +38,19 @@ class Shadows:
     def arrange(self, serving: Optimizer, shadows: Mapping[str, Optimizer]) -> None:
         """Set who serves and who shadows. An optimizer that changes its role keeps its state."""
         estimator = self._estimator
-        estimator.backlog.finish()
         while self._jobs:
             self.catch_up()
         known = [*self._descents.values(), *filter(None, [estimator.descent])]
         learned: dict[Optimizer, Descent] = {descent.optimizer: descent for descent in known}
         estimator.use(serving, learned.get(serving))
         self._descents = {
-            name: learned.get(optimizer) or estimator.new_descent(optimizer, estimator.parameters)
+            name: learned.get(optimizer)
+            or estimator.new_descent(optimizer, estimator.snapshot.parameters)
             for name, optimizer in shadows.items()
             if isinstance(optimizer, GradientOptimizer) and optimizer != serving
         }
         self._names = [*shadows, name_of(type(serving))] if shadows else []
         self._sums = {name: sums for name, sums in self._sums.items() if name in self._names}
-        estimator.on_learned = self._queue if shadows else None
 
     def catch_up(self) -> None:
         """Do a little of the waiting work. Call it once a sample has been answered."""
@@ -63,16 +58,17 @@ class Shadows:
             name, block, before, after = self._jobs.popleft()
             descent = self._descents[name]
             self._score(name, block, np.r_[descent.parameters, before[len(descent.parameters) :]])
-            complete(descent.learn(block, after))
+            descent.learn(block, after)
 
-    def _queue(self, block: Block, before: Vector) -> None:
-        estimator = self._estimator
-        if estimator.descent:
-            self._score(self._names[-1], block, estimator.parameters)
-        if "rls" in self._names:
-            self._score("rls", block, before)
-        after = estimator.model.kalman.mean
-        self._jobs.extend((name, block, before, after) for name in self._descents)
+    def queue(self, learned: Iterable[LearnedBlock], served: Vector) -> None:
+        """Take the blocks that the estimator has just learned, and its parameters before that."""
+        for block, _, before, after in learned if self._names else ():
+            if self._estimator.descent:
+                self._score(self._names[-1], block, served)
+            if "rls" in self._names:
+                self._score("rls", block, before.kalman.mean)
+            means = before.kalman.mean, after.kalman.mean
+            self._jobs.extend((name, block, *means) for name in self._descents)
 
     def _score(self, name: str, block: Block, parameters: Vector) -> None:
         errors, seconds = block.targets - block.rows.dot(parameters), block.duration

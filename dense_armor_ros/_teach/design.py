@@ -15,9 +15,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros._teach.bounds import Bounds
-from dense_armor_ros.arm._differentiator import Motion
-from dense_armor_ros.arm._prior import prior
-from dense_armor_ros.arm._regressor import Regressor
+from dense_armor_ros.arm._internal import Motion, Regressor, prior
 from dense_armor_ros.errors import SettingError
 
 # Seconds for each move, in turn. Long moves cover the range. Brisk ones show how the sensors lag:
@@ -71,7 +69,7 @@ class _Variance:
     def __init__(self, robot: Robot) -> None:
         self._regressor = Regressor(robot)
         typical = np.hstack([self._torques(state) for state in robot.typical_states(_WORKSPACE)])
-        stddev = prior(self._regressor)[0][:, None]
+        stddev = prior(self._regressor).stddev[:, None]
         sizes, axes = np.linalg.eigh((stddev * typical) @ (stddev * typical).T)
         shown = sizes > 1e-8 * sizes[-1]  # the other directions move no joint
         self._axes = stddev * axes[:, shown]
@@ -89,7 +87,7 @@ class _Variance:
         return float(np.vdot(self._weights, cho_solve(factor, self._weights, check_finite=False)))
 
     def _torques(self, state: Vector) -> Vector:
-        return self._regressor.compute(Motion.exact(*state))[0] / self._regressor.unit
+        return self._regressor.compute(Motion.exact(*state))[0] / self._regressor.nominal_error
 
 
 def _through(poses: Vector, times: Vector) -> BPoly:

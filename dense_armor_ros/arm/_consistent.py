@@ -1,4 +1,8 @@
-"""The physical model: the possible arm that is nearest to what was learned."""
+"""The physical model: the possible arm that is nearest to what was learned.
+
+It minimizes (x - mean)' P⁻¹ (x - mean), such that every link can exist (Wensing, Kim and Slotine
+2018), and friction and rotor inertia are not negative.
+"""
 
 from __future__ import annotations
 
@@ -6,22 +10,23 @@ import weakref
 
 import numpy as np
 
+from dense_armor_ros._friction import COULOMB, SOFT_SPEED
 from dense_armor_ros._physical.nearest import nearest
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm import _constants as c
 from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._prior import body, link_masses
-from dense_armor_ros.arm._regressor import COULOMB
+from dense_armor_ros.arm._prior import LINK_SIZE, body, link_masses
 
-_LATEST = weakref.WeakKeyDictionary[Model, tuple[Vector, Vector]]()
+_SOLVED = weakref.WeakKeyDictionary[Model, Vector]()
 _POSITIVE = ("presliding", "viscous", "load_friction", "rotor_inertia")
+_LINE_SPEED = 5.0 * SOFT_SPEED  # up to which a line is fitted to friction: beyond, it is straight
+_LEAST_VARIANCE = 1e-10  # of the prior's, so that rounding leaves no direction fixed
 
 
 def physically_consistent(model: Model) -> Vector:
-    """Return the parameters, as corrections to the URDF. They are found once for each estimate."""
-    if model not in _LATEST or _LATEST[model][0] is not model.kalman.mean:
-        _LATEST[model] = model.kalman.mean, _solve(model)
-    return _LATEST[model][1]
+    """Return the parameters, as corrections to the URDF. They are found once for each model."""
+    if model not in _SOLVED:
+        _SOLVED[model] = _solve(model)
+    return _SOLVED[model]
 
 
 def friction_line(model: Model) -> tuple[Vector, Vector]:
@@ -30,10 +35,10 @@ def friction_line(model: Model) -> tuple[Vector, Vector]:
     Data tells the curve's soft part from its viscous part poorly, but fixes this line well.
     """
     regressor, shares = model.regressor, np.linspace(0.0, 1.0, 51)[1:]
-    top = np.minimum(regressor.robot.speed, c.LINE_SPEED)
-    slope, start = np.polyfit(shares, np.tanh(np.outer(shares, top) / c.SOFT), 1)
+    top = np.minimum(regressor.robot.speed, _LINE_SPEED)
+    slope, start = np.polyfit(shares, np.tanh(np.outer(shares, top) / SOFT_SPEED), 1)
     return (
-        model.coulomb() + regressor.selector(coulomb_soft=start - 1.0),
+        model.friction_rows(0.0) + regressor.selector(coulomb_soft=start),
         regressor.selector(viscous=1.0, coulomb_soft=slope / top),
     )
 
@@ -48,7 +53,7 @@ def _solve(model: Model) -> Vector:
     tip = robot.tip_link
     loaded = links[tip] + robot.load_to_link.T @ rows[regressor.blocks["load"]]
     masses = link_masses(robot)
-    units = np.outer(np.append(masses, masses[tip]), body(min(c.LINK_SIZE, robot.reach / 4)))
+    units = np.outer(np.append(masses, masses[tip]), body(min(LINK_SIZE, robot.reach / 4)))
     bodies = np.r_[links, [loaded]] / units[..., None]
 
     at_speed = regressor.selector(**dict.fromkeys(COULOMB, 1.0))
@@ -58,7 +63,7 @@ def _solve(model: Model) -> Vector:
     spread = np.sqrt(kalman.prior)
     scale = np.where(spread > 0.0, spread, np.inf)
     sizes, axes = np.linalg.eigh(kalman.covariance / np.outer(scale, scale))
-    mean, root = urdf + kalman.mean, spread[:, None] * axes * np.sqrt(abs(sizes) + c.LEAST_VARIANCE)
+    mean, root = urdf + kalman.mean, spread[:, None] * axes * np.sqrt(abs(sizes) + _LEAST_VARIANCE)
 
     # What the load has moved by since its zero was held belongs to the last link.
     tare = np.pad(mean[regressor.blocks["tare"]], (0, 6))

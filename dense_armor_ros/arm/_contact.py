@@ -1,132 +1,190 @@
-"""Flag a contact when the innovation stays beyond what noise, friction and the model explain."""
+"""Flag a contact when the residual stays beyond what noise, stiction and the model explain.
+
+With the smoothed residual e, its covariance S = H P H' + R, and n joints, a sample's level is
+
+    level = sensitivity sqrt(e' S⁻¹ e) / (sqrt(n) + 4)
+
+which is a chi-squared test with its threshold at 1. `next_state` turns levels into contacts.
+"""
 
 from __future__ import annotations
 
+import enum
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm import _constants as c
-from dense_armor_ros.arm._blas import add_to_diagonal, dot, inverse_root
-from dense_armor_ros.arm._differentiator import Motion
+from dense_armor_ros._blas import Vector, add_to_diagonal, dot, inverse_root
+from dense_armor_ros._friction import Stiction
+from dense_armor_ros.arm._blocks import Prediction
+from dense_armor_ros.arm._model import UNCERTAINTY_FACTOR, Model
+from dense_armor_ros.arm._motion import MOVING_SPEED, SETTLING_TIME
+from dense_armor_ros.arm._noise import DETECTION
+
+_THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
+_CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
+_SMOOTHING_AT_REST = 0.003  # s of low-pass on the residual
+_SMOOTHING_IN_MOTION = 0.015  # s; longer, since a moving arm's residual has brief peaks
+_ONSET_AT_REST = 0.5  # the level from which a contact may be beginning
+_ONSET_IN_MOTION = 0.8  # higher, for the same reason
+_PERSISTENCE = 0.008  # s beyond the onset before a contact is flagged: two samples at least
+_RELEASE = 0.6  # the level below which a contact may be ending
+_HOLD = 0.15  # s that it then stays flagged, since a hand or a tool rebounds
+_RINGING = 0.07  # of a contact's peak: the standard deviation with which the arm then vibrates
+_RINGING_TIME_FREE = 0.2  # s over which that dies down
+_RINGING_TIME_TOUCHED = 1.0  # s, the same while the contact is still flagged
+
+_SELF_DRIVEN = 1.5  # of a residual, as a standard deviation, if the joint's own drive may cause it
+_TORQUE_TO_MOTION = 0.03  # s from the torque with which a joint starts to its first motion
+_TORQUE_TO_ACCELERATION = 0.1  # s from that torque until the filters show the acceleration
+_STARTING_SPEED = 0.003  # rad/s or m/s from which a joint counts as starting to move
+_BACKDRIVE_SPEED = 0.0003  # rad/s or m/s from which it counts as back-driven
 
 
-def _between(pair: tuple[float, float], activity: float) -> float:
-    return pair[0] + activity * (pair[1] - pair[0])
+class ContactState(enum.Enum):
+    """FREE -> RISING -> TOUCHED <-> FADING -> FREE. A contact is flagged in TOUCHED and FADING."""
+
+    FREE, RISING, TOUCHED, FADING = range(4)
+
+
+FREE, RISING, TOUCHED, FADING = ContactState
+
+
+def next_state(state: ContactState, seconds: float, level: float, onset: float) -> ContactState:
+    """Return the state after a sample. `seconds` have passed in the present one."""
+    if state is FREE:
+        return RISING if level > onset else FREE
+    if state is RISING:
+        if level > 1.0 and seconds >= _PERSISTENCE:
+            return TOUCHED
+        return RISING if level > onset else FREE
+    if state is TOUCHED:
+        return TOUCHED if level > _RELEASE else FADING
+    if level > 1.0:
+        return TOUCHED
+    return FADING if seconds < _HOLD else FREE
+
+
+def cable_variance(model: Model) -> float:
+    """Return the variance that is allowed on every joint, however small its own noise."""
+    return float(_CABLE_TORQUE * model.regressor.nominal_error.max()) ** 2
+
+
+class ContactDetector:
+    """Keeps the state of contact, and the filters of the residual.
+
+    Attributes:
+        active: Whether a contact is flagged.
+        signal: The latest residual as it was tested, in Nm: smoothed, and less what stiction holds.
+    """
+
+    def __init__(self, model: Model) -> None:
+        """Start with no contact."""
+        joints = model.regressor.robot.size
+        self._cables, self._threshold = cable_variance(model), math.sqrt(joints) + _THRESHOLD
+        self.signal = self._smoothed = self._held_by_stiction = [0.0] * joints
+        self.state, self._seconds_in_state, self.active = FREE, 0.0, False
+        self._squared_peak = 0.0
+        self._seconds_beyond_onset: float | None = None
+
+    def test(
+        self,
+        model: Model,
+        sample: Prediction,
+        residual: Vector,
+        step: float,
+        sensitivity: float,
+        load_stddev: Vector | None = None,
+        weighing: bool = False,
+    ) -> None:
+        """Take a sample. `load_stddev` is given while a change of the load is expected."""
+        activity = sample.motion.activity
+        self._filter(residual.tolist(), model.stiction, activity, step)
+        onset = _ONSET_AT_REST + activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
+        scale, common = (
+            sensitivity / self._threshold,
+            self._cables + _RINGING**2 * self._squared_peak,
+        )
+
+        # The full covariance is costly. Most samples are within even a lower bound of it.
+        bound = 0.0
+        for torque, at_rest, in_motion in zip(self.signal, *model.noise.lower_bound()):
+            bound += torque * torque / (common + at_rest + in_motion * activity)
+        level = scale * math.sqrt(bound)
+        if level > onset or level > _RELEASE:
+            covariance = _covariance(model, sample, common, load_stddev, weighing)
+            level = scale * _mahalanobis(self.signal, covariance)
+        if level <= onset:
+            self._seconds_beyond_onset = None
+        else:
+            before = self._seconds_beyond_onset
+            self._seconds_beyond_onset = seconds = 0.0 if before is None else before + step
+            if not self.active:
+                own = self._self_driven(sample.motion.velocity, model.stiction, seconds)
+                add_to_diagonal(covariance, own)
+                level = scale * _mahalanobis(self.signal, covariance)
+
+        self._seconds_in_state += step
+        state = next_state(self.state, self._seconds_in_state, level, onset)
+        if state is not self.state:
+            self.state, self.active = state, state in (TOUCHED, FADING)
+            self._seconds_in_state = step if state is FADING else 0.0
+        if self.active:
+            self._squared_peak = max(self._squared_peak, math.hypot(*self.signal) ** 2)
+
+    def _filter(
+        self, residual: list[float], stiction: Stiction, activity: float, step: float
+    ) -> None:
+        smoothing = _SMOOTHING_AT_REST + activity * (_SMOOTHING_IN_MOTION - _SMOOTHING_AT_REST)
+        keep = math.exp(-step / smoothing)
+        smoothed = [new + keep * (old - new) for old, new in zip(self._smoothed, residual)]
+        if activity == 1.0:
+            self.signal, self._held_by_stiction = smoothed, [0.0] * len(smoothed)
+        else:
+            fade, touched = (1.0 - activity) ** (step / SETTLING_TIME), self.state is TOUCHED
+            held = stiction.follow(self._held_by_stiction, smoothed, step, touched, fade)
+            self.signal = [min(own, own - part, key=abs) for own, part in zip(smoothed, held)]
+            self._held_by_stiction = held
+        self._smoothed = smoothed
+        ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
+        self._squared_peak *= math.exp(-2.0 * step / ringing_time)
+
+    def _self_driven(self, velocity: Vector, stiction: Stiction, seconds: float) -> Vector:
+        """Return the variance of what slow joints may be doing by themselves.
+
+        A joint that is pushed moves against the torque that it reports, whereas one that starts
+        by itself moves with it. That torque comes first, the motion next, and the estimate of the
+        acceleration last. By then, only friction is left to be unsure of.
+        """
+        signal, slow = np.array(self.signal), 1.0 / (1.0 + (velocity / MOVING_SPEED) ** 2)
+        along = np.sign(signal) * velocity
+        if seconds > _TORQUE_TO_ACCELERATION:
+            return ((along > _STARTING_SPEED) * slow * stiction.limit) ** 2
+        least = -_BACKDRIVE_SPEED if seconds < _TORQUE_TO_MOTION else _STARTING_SPEED
+        arm_starts = dot(signal, velocity) > _STARTING_SPEED * math.sqrt(dot(signal, signal))
+        share = np.maximum((along > least) * slow, arm_starts * slow.min())
+        return (_SELF_DRIVEN * share * signal) ** 2
+
+
+def _covariance(
+    model: Model, sample: Prediction, common: float, load_stddev: Vector | None, weighing: bool
+) -> Vector:
+    """Return S. At rest the parameters' errors are steady, and are taken out with the stiction."""
+    motion, rows = sample.motion, sample.rows
+    share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
+    covariance = share * model.kalman.covariance_of(rows.T)
+    noise = model.noise.of(sample, DETECTION) + model.stiction.variance(motion.velocity)
+    add_to_diagonal(covariance, common + noise)
+    excess = model.acceleration_extrapolation(model.filter_weights(model.kalman.mean), motion)
+    if excess is not None:
+        error = sample.inertia.dot(excess)
+        covariance += np.outer(error, error)
+    if load_stddev is not None:
+        effects = rows[model.regressor.blocks["load"]].T * load_stddev
+        covariance += effects @ effects.T
+    return covariance
 
 
 def _mahalanobis(signal: list[float], covariance: Vector) -> float:
     whiten = inverse_root(covariance)
     return 0.0 if whiten is None else math.hypot(*whiten.dot(signal).tolist())
-
-
-def _timed(seconds: float, holds: bool, step: float) -> float:
-    """Return the time since the first sample in which something held, or -1 if it does not."""
-    return (seconds + step if seconds >= 0.0 else 0.0) if holds else -1.0
-
-
-class ContactDetector:
-    """A chi-squared test with persistence and hysteresis, on the smoothed innovation.
-
-    A standing joint's friction is anywhere within its stiction band. So at rest the test follows
-    that friction, and takes the innovation from there.
-
-    Attributes:
-        active: Whether the arm is being touched.
-        signal: The latest innovation as it was tested, in Nm.
-        friction: Each joint's friction in Nm, and the most that it may be.
-        floor: The least variance of any joint's torque.
-    """
-
-    def __init__(self, unit: Vector) -> None:
-        """Start with no contact."""
-        self.floor = (c.LEAST_TORQUE * unit.max()) ** 2
-        self._threshold = math.sqrt(len(unit)) + c.THRESHOLD
-        self.friction = 0.0 * unit, 0.0 * unit
-        self.release()
-
-    def release(self) -> None:
-        """End any contact, because its cause has gone or is now part of the model."""
-        self.signal = self._smoothed = self._stiction = [0.0] * len(self.friction[0])
-        self.active, self._peak = False, 0.0
-        self._beyond, self._above, self._below = -1.0, -1.0, 0.0
-
-    def update(
-        self,
-        innovation: list[float],
-        motion: Motion,
-        step: float,
-        least: list[list[float]],
-        sensitivity: float,
-        covariance: Callable[[Vector], Vector],
-    ) -> None:
-        """Test one sample.
-
-        `covariance` gives the innovation's, plus a diagonal. That is costly, so the lower bound
-        `least[0] + least[1] * activity` is tried first.
-        """
-        activity = motion.activity
-        keep = math.exp(-step / _between(c.SMOOTHING, activity))
-        self._smoothed = [new + keep * (old - new) for old, new in zip(self._smoothed, innovation)]
-        self.signal = signal = self._less_stiction(activity, step)
-        self._peak *= math.exp(-2.0 * step / c.RING_DOWN[self.active])
-        common = self.floor + c.REBOUND**2 * self._peak
-        scale, onset, bound = sensitivity / self._threshold, _between(c.ONSET, activity), 0.0
-        for torque, at_rest, in_motion in zip(signal, *least):
-            bound += torque * torque / (common + at_rest + in_motion * activity)
-        level = scale * math.sqrt(bound)
-        if level > onset or level > c.RELEASE:  # rare, and what follows can only lower it
-            whole = covariance(common + self.stuck(motion.velocity))
-            level = scale * _mahalanobis(signal, whole)
-            self._beyond = _timed(self._beyond, level > onset, step)
-            if level > onset and not self.active:
-                add_to_diagonal(whole, self._self_driven(motion.velocity))
-                level = scale * _mahalanobis(signal, whole)
-            self._above = _timed(self._above, level > onset, step)
-        else:
-            self._beyond = self._above = -1.0
-
-        if level > (c.RELEASE if self.active and not self._below else 1.0):
-            self.active, self._below = self.active or bool(self._above >= c.PERSISTENCE), 0.0
-        else:
-            self._below += step
-            self.active = self.active and self._below < c.HOLD
-        if self.active:
-            self._peak = max(self._peak, math.hypot(*signal) ** 2)
-
-    def _less_stiction(self, activity: float, step: float) -> list[float]:
-        if activity == 1.0:
-            self._stiction = [0.0] * len(self._smoothed)
-            return self._smoothed
-        keep = math.exp(-step / c.STICTION_MEMORY[1 if self.active and not self._below else 0])
-        fade, followed, signal = (1.0 - activity) ** (step / c.SETTLING), [], []
-        for own, stiction, band in zip(self._smoothed, self._stiction, self.friction[1].tolist()):
-            within = own if -band < own < band else math.copysign(band, own)
-            stiction = fade * (within + keep * (stiction - within))
-            followed.append(stiction)
-            signal.append(own - stiction if abs(own - stiction) < abs(own) else own)
-        self._stiction = followed
-        return signal
-
-    def stuck(self, velocity: Vector) -> Vector:
-        """Return the variance of each joint's friction from being at rest, or nearly."""
-        return (c.STICTION * c.SHARP * self.friction[0] / (c.SHARP + abs(velocity))) ** 2
-
-    def _self_driven(self, velocity: Vector) -> Vector:
-        """Return the variance of what slow joints may be doing by themselves.
-
-        An arm that is pushed gives way, whereas one that sets off moves along its torque. That
-        torque comes first, the motion next, and the acceleration's estimate last. By then, only
-        friction is left to be unsure of.
-        """
-        signal, slow = np.array(self.signal), 1.0 / (1.0 + (velocity / c.MOVING) ** 2)
-        along = np.sign(signal) * velocity
-        if self._beyond > c.START[1]:
-            return ((along > c.SETTING_OFF) * slow * self.friction[1]) ** 2
-        edge = -c.GIVING_WAY if self._beyond < c.START[0] else c.SETTING_OFF
-        driving = dot(signal, velocity) > c.SETTING_OFF * math.sqrt(dot(signal, signal))
-        return (
-            c.SELF_DRIVEN * np.maximum((along > edge) * slow, driving * slow.min()) * signal
-        ) ** 2

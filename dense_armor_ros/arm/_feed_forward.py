@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from dense_armor_ros._declare import unknown
+from dense_armor_ros._friction import COULOMB
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros.arm import _constants as c
+from dense_armor_ros._robot.ranges import ABSURD, check_state
 from dense_armor_ros.arm._consistent import physically_consistent
-from dense_armor_ros.arm._differentiator import Motion, check_state
 from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._regressor import COULOMB
+from dense_armor_ros.arm._motion import Motion
 from dense_armor_ros.errors import SampleError
 
 TERMS = ("inertia", "gravity", "friction", "payload", "offset")
-_SIDES = np.array([[c.SHARP], [c.BREAKAWAY]])
 _BLOCKS = {  # what each term holds, beside the links
     "inertia": ("rotor_inertia",),
     "gravity": (),
@@ -59,8 +58,7 @@ def feed_forward(
             check_state(robot, *point)
         except SampleError as error:
             raise SampleError(f"point {index}: {error}") from None
-        motion = Motion.exact(*point)._replace(sides=np.tanh(point[1] / _SIDES))
-        torques[index] = chosen.dot(regressor.compute(motion)[0])
+        torques[index] = chosen.dot(regressor.compute(Motion.exact(*point))[0])
         if gravity != inertia:  # the links' rows hold both
             weight = robot.dynamics(point[0], still, still)[0].dot(links)
             torques[index] += weight if gravity else -weight
@@ -72,7 +70,7 @@ def _load(robot: Robot, payload: Any) -> Vector:
     try:
         mass, centre = payload if isinstance(payload, tuple | list) else (payload, np.zeros(3))
         mass, centre = float(mass), np.array(centre, float).reshape(3)
-        if abs(mass) < c.ABSURD * robot.masses.sum() and abs(centre).max() < c.ABSURD * robot.reach:
+        if abs(mass) < ABSURD * robot.masses.sum() and abs(centre).max() < ABSURD * robot.reach:
             return mass * np.linalg.solve(robot.load_to_link.T, robot.kilogram_at(centre))
     except (TypeError, ValueError):
         pass

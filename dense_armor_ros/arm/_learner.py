@@ -13,7 +13,6 @@ from dense_armor_ros._declare import Spec
 from dense_armor_ros._robot.model import GRAVITY, Robot, Vector
 from dense_armor_ros._robot.urdf import Source, Urdf
 from dense_armor_ros.arm._blocks import Prediction
-from dense_armor_ros.arm._constants import LATEST_LABEL
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._feed_forward import feed_forward
 from dense_armor_ros.arm._optimizers import choose
@@ -21,6 +20,8 @@ from dense_armor_ros.arm._payload import Payload
 from dense_armor_ros.arm._state import restore, state_of
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.optim import Optimizer
+
+_LATEST_LABEL = 1024  # samples by which `learn_one` may lag: a second at 1 kHz
 
 
 class Sample(NamedTuple):
@@ -88,7 +89,7 @@ class ArmLearner:
         if unlabelled and time < next(reversed(unlabelled)):
             unlabelled.clear()
         unlabelled[time] = prediction
-        if len(unlabelled) > LATEST_LABEL:
+        if len(unlabelled) > _LATEST_LABEL:
             del unlabelled[next(iter(unlabelled))]
         return prediction.torque.copy()
 
@@ -110,9 +111,9 @@ class ArmLearner:
             self.predict_one(x)
         estimator.observe(self._unlabelled[time], effort)
         del self._unlabelled[time]
-        if estimator.tracker.load.mistakes > self._mistakes:
-            warnings.warn(estimator.tracker.load.mistake, stacklevel=2)
-        self._mistakes = estimator.tracker.load.mistakes
+        if (tallies := estimator.tallies).mistakes > self._mistakes:
+            warnings.warn(tallies.mistake, stacklevel=2)
+        self._mistakes = tallies.mistakes
 
     def announce_load(self, mass: float | None = None, com: ArrayLike | None = None) -> None:
         """Say that the load is changing, so that this is no contact.
@@ -185,12 +186,12 @@ class ArmLearner:
     @property
     def contact_sensitivity(self) -> float:
         """The divisor of the contact threshold: 2 halves it, and 0 turns detection off."""
-        return self._estimator.tracker.sensitivity
+        return self._estimator.sensitivity
 
     @contact_sensitivity.setter
     def contact_sensitivity(self, value: float) -> None:
         spec = Spec(1.0, "Sensitivity.", at_least=0)
-        self._estimator.tracker.sensitivity = spec.check("contact_sensitivity", value)
+        self._estimator.sensitivity = spec.check("contact_sensitivity", value)
 
     @property
     def ready(self) -> bool:
@@ -220,7 +221,7 @@ class ArmLearner:
     @property
     def payload(self) -> Payload:
         """The load at the tip beyond the URDF."""
-        return self._estimator.payload
+        return self._estimator.snapshot.payload
 
     def _time(self, x: Sample) -> float:
         try:

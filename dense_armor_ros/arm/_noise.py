@@ -1,60 +1,97 @@
-"""The noise's variance as a learned function of the motion: a weighted sum of `NOISE`'s terms."""
+"""The variance of what the model cannot predict, as a learned function of the motion.
+
+    variance = Σ weight_k g_k(velocity, acceleration)²
+
+for each joint, with the terms g_k of `TERMS`. The weights follow the squared residuals by
+expectation-maximization, in its multiplicative form, so they stay positive.
+"""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm import _constants as c
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._friction import sticking
 from dense_armor_ros.arm._blocks import Block, Prediction
-from dense_armor_ros.arm._filters import ALTERNATIVES
-
-INNOVATION, SIGNAL = range(2)
-"""The rows of the weights: for the innovation, and for contact detection's signal."""
-
-_IN_NOMINAL_ERRORS = 4  # the first terms; the others are shares of a torque
-_ONLY_IN_MOTION = np.array([[name not in ("floor", "speed")] for name in c.NOISE], float)
-_FILTERS = np.eye(1 + ALTERNATIVES)
-_INERTIAL = np.array([_FILTERS[0], _FILTERS[1 + c.SLOW], _FILTERS[1 + c.QUICK] - _FILTERS[1]])
+from dense_armor_ros.arm._filters import picking
 
 
-@functools.cache
-def _trend(count: int) -> Vector:
-    """Return the projection of so many values onto a straight line, if they leave any freedom."""
-    line = np.vander(np.arange(count), 2 if count > 3 else int(count > 1))
-    return line @ np.linalg.pinv(line)
+class _Term(NamedTuple):
+    """Standard deviations. Detection starts with wide ones, so that a first move is no contact."""
+
+    for_learning: float
+    for_detection: float
+    least_for_detection: float = 0.0
 
 
-class Noise:
-    """Variances in Nm², of the `INNOVATION` and of the `SIGNAL`.
+_OF_DRIVE = {  # in nominal errors
+    "floor": _Term(0.7, 0.7),  # `rls.noise` replaces these
+    "moving": _Term(0.2, 4.0),
+    "stiction": _Term(0.1, 2.0),
+    "speed": _Term(0.2, 4.0),  # at the speed limit
+}
+_OF_ACCELERATION = {  # as shares of a torque
+    "inertia": _Term(0.15, 0.15, 0.08),  # the inertial torque
+    "jerk": _Term(0.4, 0.4, 0.21),  # its change in 0.1 s
+    "snap": _Term(0.5, 0.5, 0.3),  # its change in 0.01 s
+}
+TERMS = _OF_DRIVE | _OF_ACCELERATION
+_FLOOR, _MOVING, _STICTION, _SPEED, _DRIVE_TERMS = range(len(_OF_DRIVE) + 1)
+_ONLY_IN_MOTION = np.array([[name not in ("floor", "speed")] for name in TERMS], float)
+_FILTERS = np.array([picking("main"), picking("100 ms"), picking("12 ms") - picking("unfiltered")])
+
+LEARNING, DETECTION = range(2)
+"""The two sets of weights: for the plain residual, and for the one that is tested for contact."""
+
+_FIRST_EVIDENCE = {LEARNING: 0.3, DETECTION: 0.05}  # s of data that the first guesses count for
+_MOST_EVIDENCE = 5.0  # s: the weights' memory, counted while their term matters
+_EVIDENCE_GROWTH = 0.3  # of each new second; under 1, since the model was worse before
+_SPIKE_AT_REST = 3.0  # variances that one residual can count as: more would be a touch
+_SPIKE_IN_MOTION = 12.0  # the same in motion, where the tails are heavier
+
+
+class Noise(NamedTuple):
+    """Variances in Nm², for `LEARNING` and for `DETECTION`.
 
     Attributes:
-        weights: By row, term and joint.
+        weights, least: By set, term and joint; what they never fall below.
         evidence: The seconds of data that each weight rests on.
+        speed: The joints' speed limits.
     """
 
-    def __init__(self, unit: Vector, speed: Vector) -> None:
-        """Start from a wide guess."""
-        self._unit, self._speed = unit, speed
-        guesses = np.array(list(c.NOISE.values())).T[..., None] ** 2 * np.ones(len(unit))
-        guesses[:, :_IN_NOMINAL_ERRORS] *= unit**2
-        self.weights, least = guesses[:2], guesses[2]
-        self._least = np.maximum([0.0 * least, least], 1e-6 * self.weights)
-        self.evidence = np.multiply.outer(c.FIRST_EVIDENCE, np.ones(least.shape))
+    weights: Vector
+    least: Vector
+    evidence: Vector
+    speed: Vector
 
-    def guess(self, floor: float) -> None:
-        """Start the floor again from a standard deviation in nominal errors."""
-        self.weights[:, 0], self.evidence[:, 0] = (floor * self._unit) ** 2, min(c.FIRST_EVIDENCE)
+    @classmethod
+    def first_guess(cls, nominal_error: Vector, speed: Vector) -> Noise:
+        """Return the noise before any data."""
+        variances = np.array(list(TERMS.values())).T[..., None] ** 2 * np.ones(len(speed))
+        variances[:, :_DRIVE_TERMS] *= nominal_error**2
+        weights, least = variances[:-1], variances[-1]
+        evidence = np.multiply.outer(list(_FIRST_EVIDENCE.values()), np.ones(least.shape))
+        least = np.maximum([0.0 * least, least], 1e-6 * weights)
+        return cls(weights, least, evidence, speed)
 
-    def raise_to(self, stddev: Vector) -> None:
-        """Raise the innovation's noise in motion to at least this, in Nm."""
-        self.weights[INNOVATION, 1] = np.maximum(self.weights[INNOVATION, 1], stddev**2)
+    def with_floor(self, stddev: Vector) -> Noise:
+        """Start the floor again from a guess, in Nm."""
+        weights, evidence = self.weights.copy(), self.evidence.copy()
+        weights[:, _FLOOR], evidence[:, _FLOOR] = stddev**2, _FIRST_EVIDENCE[DETECTION]
+        return self._replace(weights=weights, evidence=evidence)
+
+    def at_least(self, stddev: Vector) -> Noise:
+        """Raise the noise for learning in motion to at least this, in Nm."""
+        weights = self.weights.copy()
+        weights[LEARNING, _MOVING] = np.maximum(weights[LEARNING, _MOVING], stddev**2)
+        return self._replace(weights=weights)
 
     def terms(self, samples: Sequence[Prediction]) -> Vector:
-        """Return the terms, by sample, term and joint."""
+        """Return g², by sample, term and joint."""
         columns = (
             (s.motion.velocity, s.motion.accelerations, s.inertia, s.motion.activity)
             for s in samples
@@ -62,54 +99,66 @@ class Noise:
         *arrays, activity = map(np.array, zip(*columns, strict=True))
         return self._terms(activity[:, None, None], *arrays)
 
-    def of(self, sample: Prediction, row: int) -> Vector:
-        """Return one row's variance for one sample."""
+    def of(self, sample: Prediction, purpose: int) -> Vector:
+        """Return the variance for one sample."""
         motion = sample.motion
         terms = self._terms(motion.activity, motion.velocity, motion.accelerations, sample.inertia)
-        return self.variance(terms, row)
+        return self.variance(terms, purpose)
+
+    def variance(self, terms: Vector, purpose: int) -> Vector:
+        """Return each joint's variance, for one sample's terms or for several."""
+        return np.add.reduce(terms * self.weights[purpose], -2)
+
+    def lower_bound(self) -> list[list[float]]:
+        """Return the least variance for detection: at rest, and what an activity of 1 adds."""
+        return self.weights[DETECTION, _FLOOR : _MOVING + 1].tolist()
+
+    def in_steady_motion(self, share_of_speed_limit: float) -> Vector:
+        """Return the standard deviation of joints that slide at that speed."""
+        own = self.weights[LEARNING]
+        return np.sqrt(own[_FLOOR] + own[_MOVING] + share_of_speed_limit**2 * own[_SPEED])
+
+    def of_drives(self, terms: Vector) -> Vector:
+        """Return the variance for learning, without that of the acceleration's error.
+
+        The samples in which that is large are the very ones from which the filters' mix is learned.
+        """
+        return np.add.reduce((terms * self.weights[LEARNING])[:, :_DRIVE_TERMS], 1)
+
+    def updated(self, block: Block, innovations: Vector, uncertainty: Vector) -> Noise:
+        """Take in a block. `uncertainty` is the innovations' variance from the parameters.
+
+        On a standing arm, what is smooth or large is a touch or stiction, and must not be allowed
+        for as noise.
+        """
+        motion, tested = block.motion, block.signals
+        if not motion.moving:
+            tested = tested - _straight_line(len(tested)).dot(tested)
+        residuals = np.array((innovations, tested)).swapaxes(0, 1)
+        parts = block.noise_terms[:, None] * self.weights
+        variance = parts.sum(2) + uncertainty[:, None] * [[1.0], [motion.activity]]
+        exposure = parts * (block.seconds[:, None, None] / variance)[:, :, None]
+        most = [[_SPIKE_IN_MOTION], [_SPIKE_IN_MOTION if motion.moving else _SPIKE_AT_REST]]
+        surprise = np.minimum(residuals * residuals / variance, most)[:, :, None]
+        seen, evidence = exposure.sum(0), self.evidence
+        factor = (evidence + (exposure * surprise).sum(0)) / (evidence + seen)
+        return self._replace(
+            weights=np.maximum(self.weights * factor, self.least),
+            evidence=np.minimum(evidence + _EVIDENCE_GROWTH * seen, _MOST_EVIDENCE),
+        )
 
     def _terms(
         self, activity: Vector | float, velocity: Vector, accelerations: Vector, inertia: Vector
     ) -> Vector:
-        terms = np.empty((*velocity.shape[:-1], *self.weights.shape[1:]))
-        terms[..., :2, :] = 1.0
-        terms[..., 2, :] = c.SHARP / (c.SHARP + abs(velocity))
-        terms[..., 3, :] = velocity / self._speed
-        terms[..., _IN_NOMINAL_ERRORS:, :] = _INERTIAL @ accelerations @ inertia
+        terms = np.ones((*velocity.shape[:-1], *self.weights.shape[1:]))
+        terms[..., _STICTION, :] = sticking(velocity)
+        terms[..., _SPEED, :] = velocity / self.speed
+        terms[..., _DRIVE_TERMS:, :] = _FILTERS @ accelerations @ inertia
         return terms * terms * activity**_ONLY_IN_MOTION
 
-    def least(self) -> list[list[float]]:
-        """Return a lower bound of the signal's variance: at rest, and what activity adds to it."""
-        return self.weights[SIGNAL, :2].tolist()
 
-    def variance(self, terms: Vector, row: int) -> Vector:
-        """Return one row's variance for each joint, for one sample's terms or for several."""
-        return np.add.reduce(terms * self.weights[row], -2)
-
-    def for_learning(self, terms: Vector) -> Vector:
-        """Return the innovation's variance without that of the acceleration's error.
-
-        The samples in which that is large are the very ones from which the filters' mix is learned.
-        """
-        return np.add.reduce((terms * self.weights[INNOVATION])[:, :_IN_NOMINAL_ERRORS], 1)
-
-    def update(self, block: Block, innovations: Vector, uncertainty: Vector) -> None:
-        """Take a step of expectation-maximization, in its multiplicative form.
-
-        `uncertainty` is the part of the innovations' variance that comes from the parameters. On a
-        standing arm, what is smooth or large is a touch or stiction, and no noise to be allowed.
-        """
-        activity, tested = block.motion.activity, block.signals
-        standing = bool(activity < c.FIRST_MOVE)
-        if standing:
-            tested = tested - _trend(len(tested)).dot(tested)
-        signals = np.array((innovations, tested)).swapaxes(0, 1)
-        parts = block.terms[:, None] * self.weights
-        variance = parts.sum(2) + uncertainty[:, None] * [[1.0], [activity]]
-        exposure = parts * (block.seconds[:, None, None] / variance)[:, :, None]
-        most = [[c.NOISE_CLIP[1]], [c.NOISE_CLIP[not standing]]]
-        surprise = np.minimum(signals * signals / variance, most)[:, :, None]
-        seen, evidence = exposure.sum(0), self.evidence
-        factor = (evidence + (exposure * surprise).sum(0)) / (evidence + seen)
-        self.weights = np.maximum(self.weights * factor, self._least)
-        self.evidence = np.minimum(evidence + c.NOISE_GROWTH * seen, c.MOST_EVIDENCE)
+@functools.cache
+def _straight_line(count: int) -> Vector:
+    """Return the projection of so many values onto a straight line, if they leave any freedom."""
+    line = np.vander(np.arange(count), 2 if count > 3 else int(count > 1))
+    return line @ np.linalg.pinv(line)

@@ -1,4 +1,10 @@
-"""The regressor: the torque per unit of each parameter, in named blocks and SI units."""
+"""The regressor: the torque per unit of each parameter, in named blocks and SI units.
+
+    torque = (URDF's parameters + learned corrections) @ rows(q, dq, ddq)
+
+Torque is linear in the links' inertial parameters (Atkeson, An and Hollerbach 1986), and in the
+drives' parameters of `_friction`. docs/checkpoints.md lists each block's feature.
+"""
 
 from __future__ import annotations
 
@@ -10,15 +16,21 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.typing import NDArray
 
+from dense_armor_ros._friction import SHARP_SPEED, SOFT_SPEED
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros.arm import _constants as c
-from dense_armor_ros.arm._differentiator import Motion
-from dense_armor_ros.arm._filters import ALTERNATIVES
+from dense_armor_ros.arm._filters import FILTERS, picking
+from dense_armor_ros.arm._motion import Motion
 
-COULOMB = ("coulomb", "coulomb_soft", "hysteresis", "presliding")
-"""The blocks that add up to the Coulomb friction of a joint at speed."""
+DRIVE = (
+    *("rotor_inertia", "viscous", "coulomb", "coulomb_soft", "hysteresis", "load_friction"),
+    *("lag", "offset", "presliding", "spring"),
+)
+"""The blocks that have one parameter for each joint."""
 
-_COUPLED = 3  # the first blocks of a drive also act across the last two joints, in a geared wrist
+COUPLED = DRIVE[:3]  # these also act across the last two joints, as they do in a geared wrist
+
+_URDF_FILTER = picking("35 ms")  # for the URDF's own torque: a fair choice for any sensor
+_LAGGING_FILTER = list(FILTERS).index("100 ms")  # its difference from the main one shows jerk
 
 
 class _Tables(threading.local):
@@ -29,14 +41,14 @@ class _Tables(threading.local):
     """
 
     def __init__(self, blocks: dict[str, slice], size: int, robot: Robot) -> None:
-        rows, effects = np.zeros((size, robot.size)), np.ones((len(c.DRIVE), robot.size))
-        coulomb, gears, seals = map(list(c.DRIVE).index, ("coulomb", "hysteresis", "presliding"))
+        rows, effects = np.zeros((size, robot.size)), np.ones((len(DRIVE), robot.size))
+        coulomb, gears, seals = map(DRIVE.index, ("coulomb", "hysteresis", "presliding"))
         self.of = SimpleNamespace(
             **{name: rows[blocks[name]] for name in ("inertial", "filter_mix", "load")},
-            **dict(zip(c.DRIVE, effects, strict=True)),
+            **dict(zip(DRIVE, effects, strict=True)),
             tip=rows[robot.tip_parameters],
             coulombs=effects[coulomb : coulomb + 2].ravel(),  # the sharp one and the soft one
-            sides=effects[gears : seals + 1 : seals - gears],
+            hystereses=effects[gears : seals + 1 : seals - gears],
             rows=rows,
             flat_rows=rows.ravel(),
             flat_effects=effects.ravel(),
@@ -49,19 +61,19 @@ class Regressor:
     Attributes:
         shapes, blocks: Each block's shape, and where its parameters are.
         size, learnable: The number of parameters; that of those before the load, the arm's own.
-        unit: Each joint's nominal error, in Nm.
+        nominal_error: The robot's, unless its effort limits have proved too low.
         of_urdf: The parameters that give the URDF's own torque, to which all others are added.
     """
 
-    def __init__(self, robot: Robot, unit: Vector | None = None) -> None:
+    def __init__(self, robot: Robot, nominal_error: Vector | None = None) -> None:
         """Lay out the blocks."""
         self.robot, joints = robot, robot.size
-        self.unit = c.NOMINAL_ERROR * robot.strength if unit is None else unit
+        self.nominal_error = robot.nominal_error if nominal_error is None else nominal_error
         self.shapes: dict[str, tuple[int, ...]] = {
             "inertial": (joints, 10),
-            "filter_mix": (ALTERNATIVES,),
-            **dict.fromkeys(c.DRIVE, (joints,)),
-            "wrist_coupling": (_COUPLED, 2 * (joints > 1)),
+            "filter_mix": (len(FILTERS) - 1,),
+            **dict.fromkeys(DRIVE, (joints,)),
+            "wrist_coupling": (len(COUPLED), 2 * (joints > 1)),
             "load": (10,),
             "tare": (4,),
             "baseline": (2, joints),
@@ -72,25 +84,25 @@ class Regressor:
 
         self.of_urdf = np.zeros(self.size)
         self.of_urdf[self.blocks["inertial"]] = robot.inertial.ravel()
-        self.of_urdf[self.blocks["filter_mix"]][c.PLAIN] = robot.inertial.any()
-        self._from_brisk = self.of_urdf[self.blocks["filter_mix"]] - np.eye(ALTERNATIVES)[c.BRISK]
-        self._per_width = np.kron([[1 / c.SHARP], [1 / c.SOFT]], np.eye(joints))
+        self.of_urdf[self.blocks["filter_mix"]] = _URDF_FILTER[1:] * robot.inertial.any()
+        self._per_width = np.kron([[1 / SHARP_SPEED], [1 / SOFT_SPEED]], np.eye(joints))
         self._tables = _Tables(self.blocks, self.size, robot)
         self._source, self._target = self._places()
 
     def compute(self, motion: Motion) -> tuple[Vector, Vector, Vector]:
         """Return the rows, the URDF's torque, and the mass matrix."""
-        of, (position, velocity, accelerations, sides) = self._tables.of, motion[:4]
+        of, (position, velocity, accelerations, hysteresis) = self._tables.of, motion[:4]
         links, inertia = self.robot.dynamics(position, velocity, acceleration := accelerations[0])
         of.inertial[...] = links.T
         accelerations[1:].dot(inertia, of.filter_mix)
         self.robot.load_to_link.dot(of.tip, of.load)
         torque = self.of_urdf.dot(of.rows)
 
-        of.rotor_inertia[...], of.viscous[...], of.sides[...] = acceleration, velocity, sides
+        of.rotor_inertia[...], of.viscous[...] = acceleration, velocity
+        of.hystereses[...] = hysteresis
         np.tanh(self._per_width.dot(velocity), of.coulombs)
         np.multiply(abs(torque), of.coulomb, of.load_friction)
-        np.multiply(inertia.diagonal(), accelerations[1 + c.SLOW], of.lag)
+        np.multiply(inertia.diagonal(), accelerations[_LAGGING_FILTER], of.lag)
         np.subtract(position, self.robot.middle, of.spring)
         of.flat_rows[self._target] = of.flat_effects[self._source]
         return of.rows.copy(), torque, inertia
@@ -100,7 +112,7 @@ class Regressor:
         joints, start = self.robot.size, {name: part.start for name, part in self.blocks.items()}
         places = [
             (effect * joints + joint, (start[name] + joint) * joints + joint)
-            for effect, name in enumerate(c.DRIVE)
+            for effect, name in enumerate(DRIVE)
             for joint in range(joints)
             if not (name == "spring" and self.robot.endless[joint])
         ]
@@ -108,10 +120,6 @@ class Regressor:
         for row, (effect, side) in enumerate(coupled, start["wrist_coupling"]):
             places.append(((effect + 1) * joints - 1 - side, (row + 1) * joints - 2 + side))
         return np.array(places).T.copy()
-
-    def mix(self, parameters: Vector) -> Vector:
-        """Return weights on the accelerations, for the learned mix less the brisk filter."""
-        return np.concatenate(([0.0], parameters[self.blocks["filter_mix"]] + self._from_brisk))
 
     def named(self, parameters: Vector) -> dict[str, Vector]:
         """Return a view of each block, in its shape."""

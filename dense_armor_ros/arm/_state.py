@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm._descent import Descent
 from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._kalman import KalmanFilter
+from dense_armor_ros.arm._kalman import Estimate
+from dense_armor_ros.arm._model import Model
+from dense_armor_ros.arm._regressor import Regressor
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
 
@@ -42,15 +45,14 @@ class State(NamedTuple):
 
 
 def state_of(estimator: Estimator) -> State:
-    """Finish the latest block, and take the state. That is quick enough between two samples."""
-    estimator.backlog.finish()
+    """Take the state. That changes nothing, and is quick enough between two samples."""
     robot, model, descent = estimator.robot, estimator.model, estimator.descent
     facts = {
         "urdf": robot.urdf.text,
         "joints": robot.names,
         "gravity": robot.gravity,
         "tip_frame": robot.tip_frame,
-        "contact_sensitivity": estimator.tracker.sensitivity,
+        "contact_sensitivity": estimator.sensitivity,
         "samples_learned": estimator.learned,
         "seconds_learned": model.seconds,
         "seconds_moved": model.moved,
@@ -58,11 +60,11 @@ def state_of(estimator: Estimator) -> State:
     }
     arrays = {
         **estimator.regressor.named(model.kalman.mean),
-        "covariance": model.kalman.covariance.copy(),
+        "covariance": model.kalman.covariance,
         "prior_variance": model.kalman.prior,
-        "nominal_error": estimator.regressor.unit,
-        "noise": model.noise.weights.copy(),
-        "noise_evidence": model.noise.evidence.copy(),
+        "nominal_error": estimator.regressor.nominal_error,
+        "noise": model.noise.weights,
+        "noise_evidence": model.noise.evidence,
         "mix_range": np.array(model.mix_range),
         "usual_torque": model.usual_torque,
     }
@@ -76,36 +78,47 @@ def state_of(estimator: Estimator) -> State:
 def restore(state: State, robot: Robot | None = None) -> Estimator:
     """Make the estimator of a state: on its own robot, or on a like one with another tip frame."""
     own = state.robot()
-    estimator = Estimator(robot or own, state.rls)
-    estimator.start(abs(state.array("nominal_error", (own.size,))))
-    regressor, model, stored = estimator.regressor, estimator.model, state.array
-    mean = np.concatenate([stored(*block).ravel() for block in regressor.shapes.items()])
-    prior = abs(stored("prior_variance", mean.shape))
-    model.kalman = KalmanFilter(mean, stored("covariance", 2 * mean.shape), prior)
+    regressor = Regressor(robot or own, abs(state.array("nominal_error", (own.size,))))
+    model, estimator = _model(state, regressor), Estimator(regressor.robot, state.rls)
     if robot and robot.tip_frame != own.tip_frame:
-        load, rows = regressor.blocks["load"], np.zeros((10, regressor.size))
-        rows[:, load] = (own.load_to_link @ np.linalg.inv(robot.load_to_link)).T
-        model.kalman.clone(rows, np.r_[load])
-        tare, own_rows = regressor.blocks["tare"], rows[:4, load][:, :4]
-        model.kalman.clone(own_rows @ np.eye(4, regressor.size, tare.start), np.r_[tare])
-    model.noise.weights = abs(stored("noise", model.noise.weights.shape))
-    model.noise.evidence = abs(stored("noise_evidence", model.noise.weights.shape))
-    model.usual_torque = stored("usual_torque", regressor.unit.shape)
-    model.mix_range = abs(float(stored("mix_range", ())))
-    model.seconds = float(state.facts["seconds_learned"])
-    model.moved = float(state.facts["seconds_moved"])
-    if isinstance(state.optimizer, GradientOptimizer):
-        weights = stored("optimizer_weights", (len(state.arrays["optimizer_weights"]),))
-        anchor = stored("optimizer_anchor", (regressor.learnable,))
-        axes = stored("optimizer_axes", (len(weights), len(anchor)))
-        descent = Descent(
-            state.optimizer, axes, stored("optimizer_unit", regressor.unit.shape), anchor
+        load, tare, rows = (
+            regressor.blocks["load"],
+            regressor.blocks["tare"],
+            np.eye(regressor.size),
         )
-        parts = enumerate(descent.state)
-        descent.resume(
-            tuple(stored(f"optimizer_state_{i}", np.shape(p))[()] for i, p in parts), weights
-        )
-        estimator.descent = descent
-    estimator.adopt(model, abs(float(state.facts["contact_sensitivity"])))
+        to_tip = (own.load_to_link @ np.linalg.inv(robot.load_to_link)).T
+        kalman = model.kalman.cloned(to_tip @ rows[load], np.r_[load])
+        model = replace(model, kalman=kalman.cloned(to_tip[:4, :4] @ rows[tare], np.r_[tare]))
+    estimator.adopt(model, _descent(state, regressor))
+    estimator.sensitivity = abs(float(state.facts["contact_sensitivity"]))
     estimator.learned = int(state.facts["samples_learned"])
     return estimator
+
+
+def _model(state: State, regressor: Regressor) -> Model:
+    fresh, stored = Model.of_urdf(regressor, state.rls), state.array
+    mean = np.concatenate([stored(*block).ravel() for block in regressor.shapes.items()])
+    prior, shape = abs(stored("prior_variance", mean.shape)), fresh.noise.weights.shape
+    weights, evidence = abs(stored("noise", shape)), abs(stored("noise_evidence", shape))
+    return replace(
+        fresh,
+        kalman=Estimate(mean, stored("covariance", 2 * mean.shape), prior),
+        noise=fresh.noise._replace(weights=weights, evidence=evidence),
+        usual_torque=stored("usual_torque", fresh.usual_torque.shape),
+        mix_range=abs(float(stored("mix_range", ()))),
+        seconds=float(state.facts["seconds_learned"]),
+        moved=float(state.facts["seconds_moved"]),
+    )
+
+
+def _descent(state: State, regressor: Regressor) -> Descent | None:
+    if not isinstance(state.optimizer, GradientOptimizer):
+        return None
+    weights = state.array("optimizer_weights", (len(state.arrays["optimizer_weights"]),))
+    anchor = state.array("optimizer_anchor", (regressor.learnable,))
+    axes = state.array("optimizer_axes", (len(weights), len(anchor)))
+    unit = state.array("optimizer_unit", regressor.nominal_error.shape)
+    descent = Descent(state.optimizer, axes, unit, anchor)
+    parts = (state.array(f"optimizer_state_{i}", np.shape(p)) for i, p in enumerate(descent.state))
+    descent.resume(tuple(part[()] for part in parts), weights)
+    return descent

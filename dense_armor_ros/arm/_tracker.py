@@ -1,241 +1,151 @@
-"""Decide what each innovation is: noise to learn from, a jump of the load, or a force."""
+"""Keep the model up to date: classify each block, and apply the result, in one plain call."""
 
 from __future__ import annotations
 
+import math
 from collections import deque
-from collections.abc import Generator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm import _constants as c
-from dense_armor_ros.arm._backlog import Stages
-from dense_armor_ros.arm._blas import add_to_diagonal
-from dense_armor_ros.arm._blocks import Block, Blocker, Prediction
-from dense_armor_ros.arm._change import TentativeChange
-from dense_armor_ros.arm._contact import ContactDetector
-from dense_armor_ros.arm._hypotheses import LOAD_SHAPE, Residuals, explain, force_effects
+from dense_armor_ros.arm._blocks import BLOCK, Block
+from dense_armor_ros.arm._classifier import WINDOW, Cause, Evidence, Result, classify
 from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._noise import INNOVATION, SIGNAL
-from dense_armor_ros.arm._payload import LoadJudge
+from dense_armor_ros.arm._payload import ANNOUNCEMENT_TIME, Expectation, light_load
+from dense_armor_ros.arm._prior import LOAD_SHAPE
+
+LEAST_WEIGHT = 0.02  # of a block that is still worth learning: it has that after 7 s at rest
+_WEIGHING_TIME = 2.0  # s for which a new load is refined, even at rest or with learning off
+_UNSETTLED = 0.1  # of a jump, that stays in doubt: the weight may still have been passing
 
 
-class Touch(NamedTuple):
-    """The link that is touched, and the force on it in N, in its own frame."""
+class LearnedBlock(NamedTuple):
+    """A block that was learned, its weight, and the model before and after."""
 
-    link: str
-    force: Vector
+    block: Block
+    weight: float
+    before: Model
+    after: Model
 
 
 class Tracker:
-    """Keeps a model up to date. A block is learned once those on both sides are free of contact.
+    """A block is learned once the blocks on both sides of it are free of contact.
 
     Attributes:
-        accepted: The blocks that were learned, until someone takes them.
-        shaken: Whether the block before this one was touched, so that this one is not learned.
-        since_test: Seconds since the latest test for contact.
-        changes: Lasting changes of the arm that have been accepted.
-        contact_seconds: Seconds for which the present contact has lasted.
+        previous_block_had_contact: If so, the next block is not learned.
+        weighing: Seconds for which the latest change of the load is still being refined.
+        loads_found, arm_changes: Changes of the load that nobody announced; of the arm itself.
+        mistakes, mistake: Wrong announcements; what was wrong with the latest of them.
     """
 
-    def __init__(self, model: Model, sensitivity: float = 1.0) -> None:
+    def __init__(self, model: Model) -> None:
         """Start with nothing seen."""
-        self.model, regressor = model, model.regressor
-        robot, self._of_load = regressor.robot, regressor.blocks["load"]
-        self._sites, self.detector = Sites(robot), ContactDetector(regressor.unit)
-        self.load = LoadJudge(robot.masses, -robot.masses[robot.tip_link])
-        self._any_load = c.FIRST_LOAD * robot.masses.sum() * LOAD_SHAPE
-        self.sensitivity, self.changes = sensitivity, 0
-        self.accepted: list[Block] = []
-        self._centre: list[float] | None = None
-        self._waiting: Block | None
-        self._jumping = self.shaken = False
+        self.model, self.sites = model, Sites(model.regressor.robot)
+        self._light = light_load(model.regressor.robot)
+        self.expected, self.weighing = Expectation(), 0.0
+        self.loads_found = self.arm_changes = self.mistakes = 0
+        self.mistake, self.previous_block_had_contact = "", False
+        self._waiting: Block | None = None
         self.restart()
 
     def restart(self) -> None:
         """Drop all that is transient, after a gap in which the load may have changed."""
-        self._clear()
-        self._change = TentativeChange(self.model.regressor, self._sites)
-        self.detector.release()
-        self.detector.friction = self.model.stiction()
-        self.since_test = 0.0
-        self.contact_seconds, self._site_odds = 0.0, np.zeros(len(self._sites.links))
-        if self.model.seconds and not self.load.expected:
-            self.load.expect((c.WINDOW + 0.5) * c.BLOCK)
+        self._drop_blocks()
+        self.evidence = Evidence()
+        if self.model.seconds and not self.expected.seconds:
+            self.expected = self.expected._replace(seconds=(WINDOW + 0.5) * BLOCK, mass=None)
 
-    def announce(self, mass: float | None, com: Vector | None) -> None:
-        """Take the cell's word for the load, until the data has had its say."""
-        centre, self._centre = self._centre, None if com is None else com.tolist()
-        if not self.load.is_news(mass) and centre == self._centre:
-            return
-        self._clear()
-        self.load.announce(mass, self._mass)
+    def announce(self, mass: float | None, com: Vector | None) -> bool:
+        """Take the cell's word for the load, until it is weighed. Tell whether it was news."""
+        last, load, centre = self.expected, self.model.load, None if com is None else com.tolist()
+        if mass is not None and (mass, centre) == (last.mass, last.com):
+            return False
+        self._drop_blocks()
+        bias = min(max(load.item(0) - (last.mass or 0.0), -self._light), self._light)
+        self.expected = Expectation(ANNOUNCEMENT_TIME, mass, centre, bias)
+        self.evidence = self.evidence._replace(load_odds=0.0)
         if mass is not None:
-            load = self.model.load
-            # What is put down takes its moment along.
-            kept = mass / load[0] if load[0] > mass else 1.0
+            kept = mass / load[0] if load[0] > mass else 1.0  # what is put down takes its moment
             change = np.r_[mass, kept * load[1:] if com is None else mass * com] - load
-            self.model.kalman.shift(self._as_parameters(np.pad(change, (0, 6))))
-            self.load.weighing = c.WEIGHING
+            self.model, self.weighing = self.model.with_load_moved(change), _WEIGHING_TIME
+        return True
 
-    def observe(self, prediction: Prediction, effort: Vector, step: float) -> Block | None:
-        """Test a sample for contact. Now and then, return a block for `take`."""
-        detector, target = self.detector, effort - prediction.urdf
-        self.since_test += step
-        if self.since_test >= c.TEST:
-            if not self._jumping:
-                self._test(prediction, target, self.since_test)
-            self.since_test = 0.0
-        return self._blocker.add(prediction, target, detector.signal, detector.active, step)
+    def complain(self, mistake: str) -> None:
+        """Note a wrong announcement."""
+        self.mistakes, self.mistake = self.mistakes + 1, mistake
 
-    def take(self, block: Block) -> Stages:
-        """Judge a block, and learn the one before it if both are free of contact."""
+    def take(self, block: Block) -> tuple[Cause, list[LearnedBlock]]:
+        """Return what the block is put down to, and the blocks that were learned."""
         self._window.append(block)
-        waiting = self._waiting
-        self._waiting = None if block.touched or self.shaken else block
-        self.shaken = block.touched
-        yield
-        if (yield from self._judge(block)):
-            self.detector.release()
-            self._drop_samples()
-        elif waiting and not (block.touched or self.load.expected):
-            yield from self._learn(waiting)
-        self.load.wait(block.duration, self._mass)
+        result = classify(self.model, self.sites, self._window, self.evidence, self.expected)
+        learned = self._apply(result, block)
+        self._let_time_pass(block.duration)
+        return result.cause, learned
 
-    def flush(self) -> Stages:
-        """Learn what is waiting for the next block, since there will be none."""
-        if block := self._blocker.close():
-            yield from self.take(block)
-        if self._waiting and not self.load.expected:
-            yield from self._learn(self._waiting)
-        self._waiting = None
+    def flush(self) -> list[LearnedBlock]:
+        """Learn the block that waits for its successor, since there will be none."""
+        waiting, self._waiting = self._waiting, None
+        return self._learn(waiting) if waiting and not self.expected.seconds else []
 
-    def touch(self, prediction: Prediction) -> Touch:
-        """Return the likeliest place of the present contact, and the force there."""
-        weight = (self.model.noise.of(prediction, INNOVATION) + self.detector.floor) ** -0.5
-        effects = force_effects(self._sites, prediction.motion.position) * weight[:, None]
-        force = explain(weight * self.detector.signal, effects)
-        site = int(np.argmax(self._site_odds + force.log_odds))
-        return Touch(self._sites.links[site], self._sites.in_link(site, force.cause[site, :3]))
+    def _apply(self, result: Result, block: Block) -> list[LearnedBlock]:
+        self.evidence, learned = result.evidence, []
+        if result.cause in (Cause.NOISE, Cause.FORCE):
+            learned = [] if block.touched else self.flush()
+            self._waiting = None if block.touched or self.previous_block_had_contact else block
+            self.previous_block_had_contact = block.touched
+            return learned
+        if result.cause is Cause.LOAD:
+            learned = self._weigh(result.change)
+        elif result.cause is Cause.CHANGED_ARM:
+            kalman = self.model.kalman.shifted(result.change).widened(result.change**2)
+            self.model, self.arm_changes = replace(self.model, kalman=kalman), self.arm_changes + 1
+        else:
+            self.model = Model.of_urdf(self.model.regressor, self.model.rls)
+        self._drop_blocks()
+        return learned
 
-    def _test(self, prediction: Prediction, target: Vector, step: float) -> None:
-        model, motion = self.model, prediction.motion
-        moving = motion.activity > c.FIRST_MOVE
-        known = model.moved > c.FIRST_MOTION[0] if moving else model.seconds > c.FIRST_DATA
-        self.detector.update(
-            (target - model.kalman.mean.dot(prediction.rows)).tolist(),
-            motion,
-            step,
-            model.noise.least(),
-            self.sensitivity * known,
-            lambda variances: self._covariance(prediction, variances),
-        )
-        self.contact_seconds = self.contact_seconds + step if self.detector.active else 0.0
+    def _weigh(self, change: Vector) -> list[LearnedBlock]:
+        """Learn a jump of the load. Its variance is widened first, so the load takes all of it."""
+        expected, mass = self.expected, self.model.load.item(0) + change.item(0)
+        if not expected.seconds:
+            self.loads_found, self.expected = self.loads_found + 1, expected._replace(mass=None)
+        elif (
+            abs(change[0]) > self._light  # else it may be the model's error, and the load to come
+            if expected.mass is None
+            else expected.agrees_with(mass, self._light)
+        ):
+            self.expected = expected._replace(seconds=0.0)
+        variance = (LOAD_SHAPE * math.hypot(change[0], self._light)) ** 2 + change**2
+        self.model, self.weighing = self.model.with_load_widened(variance), _WEIGHING_TIME
+        _, *settled = self._window  # in the first block, the weight may still be passing
+        learned = [each for block in settled for each in self._learn(block)]
+        self.model = self.model.with_load_widened(_UNSETTLED**2 * variance)
+        return learned
 
-    def _covariance(self, prediction: Prediction, variances: Vector) -> Vector:
-        """Return that of an innovation with no contact. At rest, a bias passes as stiction."""
-        model, (_, _, motion, rows, inertia) = self.model, prediction
-        share = c.COLOUR * (1.0 if self.load.weighing else motion.activity)
-        covariance = share * model.kalman.predictive(rows.T)
-        add_to_diagonal(covariance, variances + model.noise.of(prediction, SIGNAL))
-        overreach = model.overreach(model.regressor.mix(model.kalman.mean), motion)
-        if overreach is not None:
-            error = inertia.dot(overreach)
-            covariance += np.outer(error, error)
-        if self.load.expected:
-            effects = rows[self._of_load].T * self._any_load
-            covariance += effects @ effects.T
-        return covariance
+    def _learn(self, block: Block) -> list[LearnedBlock]:
+        before, weight = self.model, 1.0 if self.weighing else block.motion.weight
+        if weight <= LEAST_WEIGHT:
+            return []
+        self.model = before.learned(block, weight)
+        return [LearnedBlock(block, weight, before, self.model)]
 
-    def _clear(self) -> None:
-        self._window: deque[Block] = deque(maxlen=c.WINDOW)
-        self._drop_samples()
-
-    def _drop_samples(self) -> None:
-        self._blocker, self._waiting, self.shaken = Blocker(self.model.noise.terms), None, False
-
-    def _judge(self, block: Block) -> Generator[None, None, bool]:
-        """Weigh the causes of the window's innovations; tell whether the model took them in."""
-        model, window, kalman = self.model, self._window, self.model.kalman
-        rows, targets, terms = map(np.array, zip(*(each.means for each in window), strict=True))
-        noise = np.maximum(*(model.noise.variance(terms, row) for row in (INNOVATION, SIGNAL)))
-        noise += self.detector.floor + self.detector.stuck(block.motion.velocity)
-        residuals = Residuals(rows, targets - rows.dot(kalman.mean), noise)
-        innovations = residuals.innovations
-        if not block.touched:
-            self._site_odds[:] = 0.0
-            surprise = np.vdot(innovations, innovations / noise) - noise.size
-            if surprise < c.LOAD_ODDS and not self.load.expected:  # the usual case
-                self.load.compare(None)
-                return False
-
-        yield
-        loads, position = rows[..., self._of_load] * LOAD_SHAPE, block.motion.position
-        forces = force_effects(self._sites, position)
-        yield
-        whiten = residuals.whitener(kalman, 1)
-        latest = whiten @ innovations[-1]
-        force = explain(latest, whiten @ forces)
-        yield
-        any_force = np.logaddexp.reduce(force.log_odds) - np.log(len(force.log_odds))
-        odds = explain(latest, whiten @ loads[-1]).log_odds - any_force
-        self.load.compare(float(odds), block.motion.activity)
-        self._site_odds += block.touched * (force.log_odds - force.log_odds.max())
-        if len(window) == c.WINDOW:
-            yield
-            whiten = residuals.whitener(kalman, c.WINDOW)
-            yield
-            load = explain(whiten @ innovations.ravel(), whiten @ np.concatenate(loads))
-            if (variance := self.load.jump(load, self._mass)) is not None:
-                yield from self._weigh(self._as_parameters(variance))
-                return True
-
-        yield
-        if block.touched and not model.moved:
-            learned, now = (
-                model.implausibility(rows[-1], t) for t in (rows[-1] @ kalman.mean, targets[-1])
+    def _let_time_pass(self, seconds: float) -> None:
+        """Also note an announcement that has not come true."""
+        expected, mass = self.expected, self.model.load.item(0)
+        overdue = expected.mass is not None and 0.0 < expected.seconds <= seconds
+        if overdue and not expected.agrees_with(mass, self._light):
+            self.complain(
+                f"the load was announced as {expected.mass:.3g} kg, but weighs {mass:.2f} kg, "
+                "which is used instead. Announce all of the load beyond the URDF, or -1 if that is "
+                "unknown or negative"
             )
-            if (learned - now) * min(self.contact_seconds, 1.0) > c.TOUCHED_FIRST:
-                self.model = Model(model.regressor, model.rls)
-                self.restart()
-                return True
-        moving_contact = block.touched and block.motion.activity > c.FIRST_MOVE
-        if moving_contact and (change := self._change.add(residuals, position)) is not None:
-            kalman.shift(change)
-            kalman.widen(change**2)
-            self.changes += 1
-            return True
-        return False
+            expected = expected._replace(mass=None)
+        self.expected = expected._replace(seconds=max(expected.seconds - seconds, 0.0))
+        self.weighing = max(self.weighing - seconds, 0.0)
 
-    def _weigh(self, variance: Vector) -> Stages:
-        """Learn a jump of the load. Until that is done, the innovations tell nothing of contact."""
-        self._jumping = True
-        try:
-            self.model.kalman.widen(variance)
-            for block in list(self._window)[1:]:  # in the first, the weight may still be passing
-                yield from self._learn(block)
-            self.model.kalman.widen(c.UNSETTLED**2 * variance)
-            self._window.clear()
-        finally:
-            self._jumping = False
-
-    def _learn(self, block: Block) -> Stages:
-        weight = 1.0 if self.load.weighing else block.motion.novelty
-        if weight > c.NEGLIGIBLE:
-            before = int(self.model.seconds)
-            yield
-            yield from self.model.learn(block, weight)
-            if int(self.model.seconds) > before or self.model.moved < c.FIRST_MOTION[1]:
-                self.detector.friction = self.model.stiction()
-            self.accepted.append(block)
-
-    def _as_parameters(self, load: Vector) -> Vector:
-        parameters = np.zeros(self.model.regressor.size)
-        parameters[self._of_load] = load
-        return parameters
-
-    @property
-    def _mass(self) -> float:
-        return self.model.load.item(0)
+    def _drop_blocks(self) -> None:
+        self._window: deque[Block] = deque(maxlen=WINDOW)
+        self._waiting, self.previous_block_had_contact = None, False

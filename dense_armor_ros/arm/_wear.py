@@ -6,15 +6,21 @@ cloning). What later data says of the arm as it was then cancels out, and only t
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm import _constants as c
 from dense_armor_ros.arm._consistent import friction_line
 from dense_armor_ros.arm._model import Model
+
+WORKING_SPEED = 0.15  # of the speed limit: the usual speed of work, at which friction is compared
+KNOWN = 0.2  # of that friction, or of a nominal error: the standard deviation of a known joint
+OFFSET_SCALE = 4.0  # nominal errors to which an offset's drift is relative; more at the wrist
+_VISCOUS_SHARE = 0.33  # the most of that friction taken for viscous: a work cycle tells it poorly
+_SIGNIFICANT = 3.0  # standard deviations of a change
 
 
 class Wear(NamedTuple):
@@ -30,17 +36,18 @@ def known_joints(model: Model) -> NDArray[np.bool_]:
     """Tell which joints have moved enough, both ways, for their friction to be known."""
     regressor = model.regressor
     rows = _at_work(model)
-    limit = c.KNOWN * np.maximum(abs(rows.dot(model.kalman.mean)), regressor.unit)
+    limit = KNOWN * np.maximum(abs(rows.dot(model.kalman.mean)), regressor.nominal_error)
     limit *= 1.0 + _has_baseline(model)  # hysteresis
     return model.kalman.variances(rows) < limit**2
 
 
-def set_baseline(model: Model, joints: NDArray[np.bool_], again: bool) -> None:
+def with_baseline(model: Model, joints: NDArray[np.bool_], again: bool) -> Model:
     """Take these joints as they are now; unless `again`, only those that have no baseline yet."""
     chosen = np.tile(joints if again else joints & ~_has_baseline(model), 2)
-    if chosen.any():
-        places = np.r_[model.regressor.blocks["baseline"]][chosen]
-        model.kalman.clone(_watched(model)[chosen], places)
+    if not chosen.any():
+        return model
+    places = np.r_[model.regressor.blocks["baseline"]][chosen]
+    return replace(model, kalman=model.kalman.cloned(_watched(model)[chosen], places))
 
 
 def wear(model: Model, threshold: float) -> list[Wear]:
@@ -49,12 +56,14 @@ def wear(model: Model, threshold: float) -> list[Wear]:
     rows, baseline = _watched(model), regressor.blocks["baseline"]
     rows[:, baseline] = -np.eye(len(rows))
     changes, doubts = rows.dot(mean), model.kalman.variances(rows) ** 0.5
-    viscous = friction_line(model)[1].dot(mean) * c.WORKING_SPEED * regressor.robot.speed
+    viscous = friction_line(model)[1].dot(mean) * WORKING_SPEED * regressor.robot.speed
     friction = regressor.named(mean)["baseline"][0]
-    friction = friction - np.clip(viscous, 0.0, c.VISCOUS_SHARE * friction)  # its Coulomb part
-    friction = np.maximum(friction, c.KNOWN * regressor.unit)
-    scales = np.r_[friction, c.OFFSET_SCALE * np.sqrt(regressor.unit * regressor.unit.max())]
-    alarming = abs(changes) > np.maximum((threshold or np.inf) * scales, c.SIGNIFICANT * doubts)
+    friction = friction - np.clip(viscous, 0.0, _VISCOUS_SHARE * friction)  # its Coulomb part
+    friction = np.maximum(friction, KNOWN * regressor.nominal_error)
+    scales = np.r_[
+        friction, OFFSET_SCALE * np.sqrt(regressor.nominal_error * regressor.nominal_error.max())
+    ]
+    alarming = abs(changes) > np.maximum((threshold or np.inf) * scales, _SIGNIFICANT * doubts)
     changes[: len(friction)] /= friction
     labels = [(j, quantity) for quantity in ("friction", "offset") for j in regressor.robot.names]
     figures = zip(labels, changes.tolist(), alarming.tolist(), strict=True)
@@ -63,7 +72,7 @@ def wear(model: Model, threshold: float) -> list[Wear]:
 
 
 def _at_work(model: Model) -> Vector:
-    return model.friction(c.WORKING_SPEED * model.regressor.robot.speed)
+    return model.friction_rows(WORKING_SPEED * model.regressor.robot.speed)
 
 
 def _watched(model: Model) -> Vector:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from dense_armor_ros._stream.losses import Losses
-from dense_armor_ros.arm._constants import LONGEST_STEP
+from dense_armor_ros._timing import LONGEST_STEP
+from dense_armor_ros._timing.losses import Losses
 
 _STUCK = 3  # repeats after which a stamp is taken to be stuck
 _OUTAGE = 5.0  # s; in a longer gap the driver was off, and no samples were lost

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros.arm._constants import LONGEST_STEP
+from dense_armor_ros._timing import LONGEST_STEP
 
 WINDOW = 0.075  # s
 
@@ -27,7 +27,7 @@ class Means:
 
     def __init__(self, robot: Robot) -> None:
         """Start before the first sample."""
-        self._turn = 2 * np.pi * robot.continuous if robot.continuous.any() else None
+        self._robot = robot
         self._position = self._positions = self._values = np.zeros(robot.size)
         self._time = self._start = self._times = -math.inf
         self._count, self._follows = 0, False
@@ -35,8 +35,7 @@ class Means:
     def add(self, time: float, position: Vector, value: Vector) -> Mean | None:
         """Take a sample. If it is the first of a window, return the window before."""
         mean, count = None, self._count
-        if self._turn is not None:
-            position = position - self._turn * np.round((position - self._position) / (2 * np.pi))
+        position = self._robot.unwrapped(position, self._position)
         if time - self._start < WINDOW:
             self._count += 1
             self._times += time

@@ -1,13 +1,33 @@
-"""Notice values that come again under fresh stamps."""
+"""Tell an old reading under a fresh stamp from an arm that stands still.
+
+A prediction must not use its own sample's effort. So `is_last_reading` and `Repeats.held` go by
+position and velocity alone, and only learning is stopped by `Repeats.copies`.
+"""
 
 from __future__ import annotations
 
 import math
 
+from dense_armor_ros._blas import dot
 from dense_armor_ros._robot.model import Vector
-from dense_armor_ros.arm._constants import LONGEST_STEP
+from dense_armor_ros._timing import LONGEST_STEP
 
-_LONGEST_HOLD = LONGEST_STEP / 2
+_LONGEST_HOLD = LONGEST_STEP / 2  # s: a driver that reads more rarely than this has stopped
+_SUDDEN_STOP = 0.1  # rad/s or m/s from which no arm comes to rest between two samples
+
+
+def is_last_reading(
+    stamped: float, velocity: Vector | None, reported_before: Vector | None, speed_before: Vector
+) -> bool:
+    """Tell whether a sample with an unchanged position is the last reading again.
+
+    `stamped` is the step between the stamps. `speed_before` is the last velocity, even if derived.
+    """
+    if not 0.0 < stamped < LONGEST_STEP:
+        return stamped == 0.0
+    if velocity is None or reported_before is None:
+        return dot(speed_before, speed_before) > _SUDDEN_STOP**2
+    return bool(velocity.any()) and velocity.tobytes() == reported_before.tobytes()
 
 
 class Repeats:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from dense_armor_ros._finding import Finding, among
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros._setup.finding import Finding, among
-from dense_armor_ros._setup.means import Mean, Means
 from dense_armor_ros._text import listed
-from dense_armor_ros.arm._constants import LONGEST_STEP
+from dense_armor_ros._timing import LONGEST_STEP
+from dense_armor_ros._timing.means import Mean, Means
 
 _SHARE = 0.1  # of the speed, by which a sound velocity may be off
 _LAG = 0.05  # s by which a driver's filter may delay it

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
-from dense_armor_ros._robot.model import Vector
+Vector = NDArray[np.float64]
 
 dot = blas.ddot
 """The inner product of two vectors, as a float."""
@@ -19,9 +21,9 @@ def inverse_root(covariance: Vector) -> Vector | None:
     return None if failed else lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
 
 
-def subtract_gram(matrix: Vector, rows: Vector) -> None:
-    """Subtract `rows.T @ rows` from a symmetric, contiguous matrix, in place."""
-    blas.dgemm(-1.0, rows.T, rows.T, 1.0, matrix.T, trans_b=1, overwrite_c=1)
+def minus_gram(matrix: Vector, rows: Vector) -> Vector:
+    """Return a symmetric matrix less `rows.T @ rows`."""
+    return blas.dgemm(-1.0, rows.T, rows.T, 1.0, matrix.T, trans_b=1).T
 
 
 def add_to_diagonal(matrix: Vector, values: Vector) -> None:

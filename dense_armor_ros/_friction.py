@@ -1,0 +1,75 @@
+"""Friction and stiction, for the learner, contact detection, `check`, `report` and `export`.
+
+A joint at velocity v, under the URDF's torque t, has the friction
+
+    viscous v + (coulomb + load_friction |t|) tanh(v / SHARP_SPEED)
+        + coulomb_soft tanh(v / SOFT_SPEED)
+        + hysteresis h(GEAR_HYSTERESIS) + presliding h(PRESLIDING)
+
+where h(w) is the joint's travel over w, held between -1 and 1 (a simple form of Dahl's model). A
+joint that stands can hold any torque within its friction. That is its stiction.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dense_armor_ros._blas import Vector
+
+# These four are part of the checkpoint's format.
+SHARP_SPEED = 0.03  # rad/s or m/s over which most of Coulomb friction sets in
+SOFT_SPEED = 0.25  # rad/s or m/s over which the rest does, as a lubricated gear shows
+GEAR_HYSTERESIS = 0.005  # rad or m of travel over which a gear's friction changes its sign
+PRESLIDING = 0.00005  # rad or m over which that of a seal or a bearing does
+
+BREAKAWAY_SPEED = PRESLIDING / 0.01  # rad/s or m/s at which presliding is over in 10 ms
+COULOMB = ("coulomb", "coulomb_soft", "hysteresis", "presliding")
+"""The parameters that add up to the Coulomb friction of a joint at speed."""
+
+_STICTION_STDDEV = 0.5  # of the friction, so that its two limits are four deviations apart
+_FOLLOW_FREE = 0.2  # s over which the torque that stiction holds is followed
+_FOLLOW_TOUCHED = 4.0  # s, the same during a contact, which must not fade while it lasts
+
+
+def sliding_shapes(velocity: Vector) -> dict[str, Vector]:
+    """Return the friction per unit of each parameter, for joints that slide steadily."""
+    sharp = np.tanh(velocity / SHARP_SPEED)
+    return {
+        "viscous": velocity,
+        "coulomb": sharp,
+        "coulomb_soft": np.tanh(velocity / SOFT_SPEED),
+        "hysteresis": sharp,
+        "presliding": np.tanh(velocity / BREAKAWAY_SPEED),
+    }
+
+
+def sticking(velocity: Vector) -> Vector:
+    """Return how far each joint sticks: 1 at rest, and falling to 0 as it slides."""
+    return SHARP_SPEED / (SHARP_SPEED + abs(velocity))
+
+
+class Stiction(NamedTuple):
+    """The torque that each standing joint can hold by friction: as learned, and at the most."""
+
+    expected: Vector
+    limit: Vector
+
+    def variance(self, velocity: Vector) -> Vector:
+        """Return the variance that stiction adds to each joint's torque."""
+        return (_STICTION_STDDEV * self.expected * sticking(velocity)) ** 2
+
+    def follow(
+        self, held: list[float], residuals: list[float], step: float, touched: bool, fade: float
+    ) -> list[float]:
+        """Return the torque that stiction now holds: a low-pass of the residual, within the limit.
+
+        A standing arm's servo lets that torque drift. `fade` is below 1 once the arm moves.
+        """
+        keep, followed = math.exp(-step / (_FOLLOW_TOUCHED if touched else _FOLLOW_FREE)), []
+        for residual, before, limit in zip(residuals, held, self.limit.tolist()):
+            within = residual if -limit < residual < limit else math.copysign(limit, residual)
+            followed.append(fade * (within + keep * (before - within)))
+        return followed

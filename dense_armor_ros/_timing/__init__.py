@@ -1,0 +1,9 @@
+"""Time, and samples that are repeated or lost.
+
+`clock` turns a driver's stamps into a time that only goes forward, and `losses` counts what they
+show to be missing. `steps` takes the jitter out of that time. `repeats` tells an old reading under
+a new stamp. `means` averages over short windows.
+"""
+
+LONGEST_STEP = 0.25
+"""Seconds between two samples beyond which there is a gap: their difference is no derivative."""

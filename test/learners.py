@@ -1,0 +1,15 @@
+"""Give a learner parameters that it has not learned."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dense_armor_ros.arm._internal import estimator_of
+
+
+def shift(learner, block, change):
+    """Add to a block of parameters, or with None for the block, to all of them."""
+    estimator = estimator_of(learner)
+    model, whole = estimator.model, np.zeros(estimator.regressor.size)
+    (estimator.regressor.named(whole)[block] if block else whole)[:] = change
+    estimator.adopt(replace(model, kalman=model.kalman.shifted(whole)), estimator.descent)
