@@ -80,7 +80,7 @@ def under_way(rnea: float) -> Iterator[list[Any]]:
 def given_rows() -> Iterator[list[Any]]:
     """Time predict and learn on the Panda's seven rows a sample, beside padasip and River."""
     estimator, items = estimator_of(ArmLearner()), []
-    axes, unit = estimator.axes, estimator.regressor.nominal_error
+    axes, unit = estimator.new_descent(optim.SGD()).axes, estimator.regressor.nominal_error
     axes = np.linalg.svd(axes / np.linalg.norm(axes, axis=0))[0].T[:_WEIGHTS] @ axes
     for reading in SyntheticArm("panda", 10.0, n_cycles=1).readings():
         prediction = estimator.predict(*reading[:3])

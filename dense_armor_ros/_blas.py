@@ -21,9 +21,9 @@ def inverse_root(covariance: Vector) -> Vector | None:
     return None if failed else lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
 
 
-def minus_gram(matrix: Vector, rows: Vector) -> Vector:
-    """Return a symmetric matrix less `rows.T @ rows`."""
-    return blas.dgemm(-1.0, rows.T, rows.T, 1.0, matrix.T, trans_b=1).T
+def plus_gram(matrix: Vector, rows: Vector, factor: float) -> Vector:
+    """Return a symmetric matrix plus `factor * rows.T @ rows`."""
+    return blas.dgemm(factor, rows.T, rows.T, 1.0, matrix.T, trans_b=1).T
 
 
 def add_to_diagonal(matrix: Vector, values: Vector) -> None:

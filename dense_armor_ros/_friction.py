@@ -52,10 +52,22 @@ def sticking(velocity: Vector) -> Vector:
 
 
 class Stiction(NamedTuple):
-    """The torque that each standing joint can hold by friction: as learned, and at the most."""
+    """The torque that each standing joint can hold by friction.
+
+    Attributes:
+        expected: As learned.
+        limit, widest: That plus one standard deviation, and plus three. Until friction has been
+            learned, the second is enough for any gearbox.
+    """
 
     expected: Vector
     limit: Vector
+    widest: Vector
+
+    @classmethod
+    def of(cls, friction: Vector, stddev: Vector) -> Stiction:
+        """Make it from an estimate of the friction."""
+        return cls(friction, friction + stddev, friction + 3.0 * stddev)
 
     def variance(self, velocity: Vector) -> Vector:
         """Return the variance that stiction adds to each joint's torque."""
@@ -69,7 +81,9 @@ class Stiction(NamedTuple):
         A standing arm's servo lets that torque drift. `fade` is below 1 once the arm moves.
         """
         keep, followed = math.exp(-step / (_FOLLOW_TOUCHED if touched else _FOLLOW_FREE)), []
-        for residual, before, limit in zip(residuals, held, self.limit.tolist()):
+        limits = self.limit if touched else self.widest
+        for residual, before, limit in zip(residuals, held, limits.tolist()):
+            limit = max(limit, abs(before))  # what it has been seen to hold, it can hold
             within = residual if -limit < residual < limit else math.copysign(limit, residual)
             followed.append(fade * (within + keep * (before - within)))
         return followed

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dense_armor_ros._declare import Spec, check_fields, setting, specs, unknown
+from dense_armor_ros._parts import known_mode
 from dense_armor_ros._robot.model import GRAVITY
 from dense_armor_ros.arm._internal import OPTIMIZERS, TERMS, known_name, known_terms
 from dense_armor_ros.errors import SettingError
@@ -34,12 +35,22 @@ class Settings:
     contact_sensitivity: float = setting(
         1.0, "Divides the contact threshold; 0 turns detection off.", at_least=0, live=True
     )
+    payload_mode: str = setting(
+        "auto", "`auto`, or `announced` for a cell that presses on things.", live=True
+    )
+    load_tolerance: float = setting(
+        0.2, "Share of a part's announced mass by which it may be off.", at_least=0, live=True
+    )
     max_rate: float = setting(
         0.0, "Samples used a second, from 5 up; 0 uses all.", at_least=0, live=True
     )
     checkpoint: str = setting("", "File loaded at the start, saved periodically and at exit.")
     checkpoint_period: float = setting(60.0, "Seconds between saves.", at_least=0.001, at_most=1e6)
     checkpoint_history: int = setting(0, "Dated daily copies to keep.", at_least=0, at_most=10_000)
+    journal: str = setting("", "Folder in which events and clips of them are kept.")
+    journal_limit_mb: float = setting(
+        500.0, "Most that the journal takes; the oldest clips go first.", at_least=0.01, at_most=1e7
+    )
     plan_terms: tuple[str, ...] = setting(TERMS, "What `~/plan_torques` holds.", live=True)
     shadows: tuple[str, ...] = setting(("",), "Optimizers that learn beside the serving one.")
     wear_threshold: float = setting(
@@ -53,6 +64,7 @@ class Settings:
         object.__setattr__(self, "optimizer", known_name(self.optimizer))
         object.__setattr__(self, "shadows", tuple(dict.fromkeys(map(known_name, self.shadows))))
         object.__setattr__(self, "plan_terms", known_terms(self.plan_terms))
+        object.__setattr__(self, "payload_mode", known_mode(self.payload_mode))
         if len(self.gravity) != 3:
             raise SettingError(f"gravity must have 3 values, not {len(self.gravity)}")
         if 0.0 in self.effort_scale:

@@ -24,6 +24,8 @@ LAYERS = [
         "_robot",
         "_friction",
         "_finding",
+        "_event",
+        "_parts",
         "_timing",
         "_velocity",
         "_physical",

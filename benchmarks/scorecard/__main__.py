@@ -7,7 +7,7 @@ import re
 from multiprocessing import Pool
 
 from benchmarks.report import print_table
-from benchmarks.scorecard import elastic, real, rigid
+from benchmarks.scorecard import elastic, field, real, rigid
 from benchmarks.scorecard.case import Case, Figures
 
 
@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("patterns", nargs="*", default=[""], help="of the cases' names")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1], help="default: 0 1")
     options = parser.parse_args()
-    every = [case for module in (rigid, elastic, real) for case in module.cases()]
+    every = [case for module in (rigid, elastic, field, real) for case in module.cases()]
     chosen = [case for case in every if any(re.search(p, case.name) for p in options.patterns)]
     with Pool() as pool:
         jobs = [

@@ -72,7 +72,7 @@ class Replay(NamedTuple):
     def column(self, field: str) -> np.ndarray:
         """Return a field of every step, with NaN where it has none."""
         values = [getattr(step, field) for step in self.steps]
-        missing = np.nan * next(value for value in values if value is not None)
+        missing = np.nan * np.array(next(value for value in values if value is not None))
         return np.array([missing if value is None else value for value in values], float)
 
 

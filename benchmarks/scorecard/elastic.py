@@ -7,8 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.scorecard.case import NONE, YES, Case, Figures, Replay, Target, onsets, replay_log
+from benchmarks.scorecard.case import (
+    HONEST,
+    NONE,
+    YES,
+    Case,
+    Figures,
+    Replay,
+    Target,
+    onsets,
+    replay_log,
+)
 from benchmarks.scorecard.rigid import SETTLING
+from dense_armor_ros._event import PART_FAULTS
 from simulation.arms import PANDA, UR10, XARM7, Arm
 from simulation.cache import production_log
 from simulation.log import Log
@@ -16,13 +27,16 @@ from simulation.production import QUIET
 
 _WEIGHING = 2.0  # s after a change of the load in which the mass is not scored
 _FIRM = 0.8  # of the rated load's weight
-_RUNS = [(job, "auto") for job in ("overrides", "presses", "clamps", "parts", "tools", "mornings")]
+_RUNS = [
+    *((job, "auto") for job in ("overrides", "clamps", "parts", "tools", "mornings")),
+    *((job, "announced") for job in ("presses", "clamps", "parts")),
+]
 
 
 def job_figures(job: str, arm: Arm, mode: str, seed: int) -> Figures:
     """Replay a job, and compare with the truth."""
     log = production_log(job, arm, seed)
-    result = replay_log(log, urdf=str(arm.urdf), tip_frame=arm.tip)
+    result = replay_log(log, urdf=str(arm.urdf), tip_frame=arm.tip, payload_mode=mode)
     changes = [time for time, _ in log.changes]
     unannounced = [c for c in changes if all(abs(c - at) >= 0.1 for at, _ in log.announcements)]
     surprises = unannounced + [time for time, _ in log.faults]
@@ -31,13 +45,23 @@ def job_figures(job: str, arm: Arm, mode: str, seed: int) -> Figures:
     settled = (log.time > QUIET) & ~log.during([(time, time + _WEIGHING) for time in changes])
     mass_error = result.column("payload_mass") - log.mass
     mass_error -= np.nanmedian(mass_error[log.during([(QUIET - 5, QUIET)])])
+    events = result.summary["events"]
     worn = {entry["joint"] for entry in result.summary["wear"]}
+    ever_worn = worn | {event.joint for event in events if event.kind == "wear"}
+    verdicts = [event for event in events if event.kind in PART_FAULTS]
+    named = sum(
+        any(event.kind == kind and -0.2 < event.start - time < 3.0 for event in verdicts)
+        for time, kind in log.faults
+    )
     figures = {
         "false": len(onsets((result.column("contact") > 0) & ~excused)),
         "mass": np.nanpercentile(abs(mass_error[settled]), 95) / arm.rated_load,
-        "wrongly_worn": len(worn - ({log.names[1]} if job == "worn" else set())),
+        "wrongly_worn": len(ever_worn - ({log.names[1]} if job == "worn" else set())),
+        "misnamed": len(verdicts) - named,
         "warnings": len(result.summary["warnings"]),
     }
+    if log.faults:
+        figures["named"] = named / len(log.faults)
     if job == "worn":
         figures["worn_found"] = log.names[1] in worn
     return figures | (_force_figures(log, result, 9.81 * arm.rated_load) if log.pushes else {})
@@ -45,9 +69,13 @@ def job_figures(job: str, arm: Arm, mode: str, seed: int) -> Figures:
 
 def _force_figures(log: Log, result: Replay, rated_force: float) -> Figures:
     contact, size = result.column("contact") > 0, np.linalg.norm(log.force, axis=1) / rated_force
-    error = result.column("wrench")[:, :3] - log.force
+    force, stddev = result.column("wrench")[..., :3].swapaxes(0, 1)
+    error, resting = force - log.force, abs(log.velocity).max(axis=1) < 0.005
+    covered, working = abs(error) < 2 * stddev, log.time > QUIET
     firm, spans = size > _FIRM, [log.during([push[:2]]) for push in log.pushes]
     return {
+        "force_in_2_sigma_at_rest": covered[working & resting].mean(),
+        "force_in_2_sigma_moving": covered[working & ~resting].mean(),
         "held": contact[firm].mean(),
         "force": np.nanpercentile(np.linalg.norm(error[firm], axis=1) / size[firm], 90)
         / rated_force,
@@ -61,10 +89,16 @@ def cases() -> Iterator[Case]:
         geared = arm.effort_from == "motor"  # a sensor behind the gear cannot see the gear's wear
         for job, mode in _RUNS + [("worn", "auto")] * geared:
             targets = {"false": Target(most=1), "mass": Target(most=0.05), "wrongly_worn": NONE}
+            targets["misnamed"] = NONE
             if job in ("presses", "clamps"):
+                targets["force_in_2_sigma_at_rest"] = targets["force_in_2_sigma_moving"] = HONEST
                 targets["held"] = Target(0.9 if geared else 0.95)
                 targets["flagged_at"] = Target(most=0.9 if geared else 0.5)
                 targets["force"] = Target(most={"presses": 0.45}.get(job, 0.2) if geared else 0.05)
+            if job == "parts":
+                targets["named"] = Target(0.95)
+            else:
+                targets["warnings"] = Target(most=float(job == "worn"))
             if job == "worn":
                 targets["worn_found"] = YES
             measure = partial(job_figures, job, arm, mode)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,9 @@ import numpy as np
 from benchmarks import recordings as logs
 from benchmarks.contact import by_learner
 from benchmarks.recordings import Recording
-from benchmarks.scorecard.case import HONEST, NONE, Case, Figures, Target, replay
+from benchmarks.scorecard.case import HONEST, NONE, Case, Figures, Target, onsets, replay
+from dense_armor_ros._checkpoints.archive import write_state
+from dense_armor_ros._offline.playback import play
 from dense_armor_ros._stream.pipeline import Pipeline
 
 _LARGEST_ERRORS = {logs.BAG: 0.328, logs.PANDA_50HZ: 0.406, logs.PANDA_1KHZ: 0.374, logs.TX40: 2.99}
@@ -48,6 +51,27 @@ def _stiction() -> Figures:
     return {"early_contacts": sum(event["start"] < 4 for event in events), "contacts": len(events)}
 
 
+def _new_run() -> Figures:
+    """Learn from one log of the UR3, and predict its other one frozen."""
+    pipeline = Pipeline(logs.UR3_CYCLES.settings())
+    replay(pipeline, logs.UR3_CYCLES.messages())
+    with tempfile.TemporaryDirectory() as folder:
+        write_state(pipeline.state(), path := Path(folder, "arm.npz"))
+        loaded = Pipeline(logs.UR3_STICTION.settings(), load=path)
+    summary = replay(loaded, logs.UR3_STICTION.messages(), 0.0).summary
+    return {"frozen_rmse": summary["rmse"], "in_2_sigma": summary["within_2_stddev"]}
+
+
+def _cold_starts(recording: Recording) -> Figures:
+    """Start the learner afresh at ten places, and count the contacts in 8 s from each."""
+    samples, contacts = recording.messages(), 0
+    for first in samples[: len(samples) * 3 // 4 : len(samples) * 3 // 40][:10]:
+        part = [each for each in samples if 0.0 <= each.stamp - first.stamp < 8.0]
+        flags = [bool(step.contact) for step in play(Pipeline(recording.settings()), part)]
+        contacts += len(onsets(np.array(flags)))
+    return {"contacts": contacts}
+
+
 def _touches() -> Figures:
     results = [by_learner(recording) for recording in logs.TOUCHES]
     delays = [delay for result in results for delay in result.delays]
@@ -73,6 +97,10 @@ def cases() -> Iterator[Case]:
         yield once(f"real/{log.file}", partial(_sound_arm, log), targets, log.at_hand)
     targets = {"early_contacts": NONE, "contacts": Target(most=3)}
     yield once("real/ur3/stiction.bag", _stiction, targets, logs.UR3_STICTION.at_hand)
+    yield once("real/ur3/new-run", _new_run, {"in_2_sigma": Target(0.85)}, logs.UR3_CYCLES.at_hand)
+    for log in (logs.UR3_CYCLES, logs.UR3E, logs.PANDA_50HZ):
+        measure = partial(_cold_starts, log)
+        yield once(f"real/{log.file}/cold-starts", measure, {"contacts": NONE}, log.at_hand)
     targets = {"found": Target(0.97), "delay_ms": Target(most=40), "false": Target(most=1)}
     yield once("real/panda-touches", _touches, targets, logs.TOUCHES[0].at_hand)
     for name, error in _RELEASED.items():

@@ -14,7 +14,7 @@ from typing import IO
 
 import numpy as np
 
-from dense_armor_ros._checkpoints.format_1 import migrate
+from dense_armor_ros._checkpoints import format_1, format_2
 from dense_armor_ros._checkpoints.optimizers import hyper_parameters, revive
 from dense_armor_ros._files import replacing
 from dense_armor_ros._robot.model import Vector
@@ -22,7 +22,7 @@ from dense_armor_ros.arm._internal import RLS, Estimator, State, name_of, restor
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import RecursiveLeastSquares
 
-_FORMAT = 2
+_FORMAT = 3
 _LARGEST, _LARGEST_FACTS = 256 << 20, 8 << 20  # bytes unpacked; a Panda's takes 0.3 MiB in all
 _MOST_MEMBERS = 1000
 _DAMAGE = (
@@ -64,7 +64,7 @@ def read_state(path: Path) -> State:
                 f"or {_MOST_MEMBERS} files"
             )
         facts = json.loads(archive.read("facts.json"))
-        if facts["format"] not in (1, _FORMAT):
+        if facts["format"] not in (1, 2, _FORMAT):
             raise CheckpointError(
                 f"checkpoint '{path}' has format {facts['format']}, and this version reads up to "
                 f"format {_FORMAT}. A newer version wrote it: upgrade, or choose another file"
@@ -74,11 +74,17 @@ def read_state(path: Path) -> State:
         facts.setdefault("saved", datetime.datetime(*archive.infolist()[0].date_time).isoformat())
     rls = RecursiveLeastSquares(**facts["rls"]) if "rls" in facts else RLS
     state = State(facts, arrays, revive(facts["optimizer"], facts["hyper_parameters"], rls), rls)
-    return migrate(state) if facts["format"] == 1 else state
+    for migrate in (format_1.migrate, format_2.migrate)[int(facts["format"]) - 1 :]:
+        state = migrate(state)
+    return state
 
 
 def write_state(state: State, path: Path) -> None:
-    """Write a checkpoint atomically."""
+    """Write a checkpoint atomically. A model that is spoiled replaces none."""
+    if state.facts.get("spoiled") and path.exists():
+        raise CheckpointError(
+            f"checkpoint '{path}' is kept as it was, since the model is far worse than the URDF"
+        )
     facts = state.facts | {
         "format": _FORMAT,
         "saved": datetime.datetime.now().astimezone().isoformat(timespec="seconds"),

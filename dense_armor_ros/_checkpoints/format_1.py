@@ -21,7 +21,7 @@ _BARELY = 0.1  # of the prior, for what format 1 did not learn: it got along wit
 
 
 def migrate(old: State) -> State:
-    """Return the same model in today's arrays."""
+    """Return the same model in the arrays of format 2."""
     robot = old.robot()
     strength = np.maximum(old.array("strength", (robot.size,)), 0.5 * robot.strength)
     regressor = Regressor(robot, 0.005 * strength)

@@ -8,10 +8,13 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import IO
 
+import numpy as np
+
 from dense_armor_ros._stream.step import Step
 
 _KINDS = ("measured", "predicted", "stddev")
 _WRENCH = [f"{part}_{axis}" for part in ("force", "torque") for axis in "xyz"]
+_WRENCH_STDDEV = [f"{name}_stddev" for name in _WRENCH]
 _LOOK_AHEAD = 2000  # predictions after which the set of joints is known
 
 
@@ -26,10 +29,12 @@ def write_rows(file: IO[str], steps: Iterator[Step]) -> Iterator[Step]:
     names = max((step.names for step in first), key=len)
     writer = csv.writer(file, lineterminator="\n")
     heads = [f"{_inert(name)}/{kind}" for name in names for kind in _KINDS]
-    writer.writerow(["time", *heads, "contact", "payload_mass", *_WRENCH])
+    writer.writerow(["time", *heads, "contact", "payload_mass", *_WRENCH, *_WRENCH_STDDEV])
     for step in itertools.chain(first, steps):
         contact = None if step.contact is None else int(step.contact)
-        wrench = [None] * len(_WRENCH) if step.wrench is None else step.wrench.tolist()
+        wrench = (
+            [None] * 2 * len(_WRENCH) if step.wrench is None else np.ravel(step.wrench).tolist()
+        )
         cells = [*_cells(step, names), contact, step.payload_mass, *wrench]
         writer.writerow([round(step.time, 9), *cells])
         yield step

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dense_armor_ros.arm._internal import Estimator, Wear, name_of
+from dense_armor_ros.arm._internal import Estimator, Wear, name_of, wear_sentence
 
 _LONG_CONTACT = 30.0  # s
 
+SPOILED = (
+    "the model is far worse than the URDF alone, so it is not ready and replaces no checkpoint. "
+    "With learning on, it recovers within seconds"
+)
 
-def events(estimator: Estimator) -> dict[str, tuple[int, str]]:
+
+def model_warnings(estimator: Estimator) -> dict[str, tuple[int, str]]:
     """Return how often each thing worth a warning has happened, and the warning."""
     tallies = estimator.tallies
     diverged = (
@@ -24,7 +29,12 @@ def events(estimator: Estimator) -> dict[str, tuple[int, str]]:
         f"a contact has lasted over {_LONG_CONTACT:g} s, and nothing is learned meanwhile: "
         "if nothing touches the arm, call ~/reset"
     )
+    recovered = (
+        "the model had become far worse than the URDF alone, and went back to an earlier state, "
+        "with the default rls parameters: check those, and the checkpoint"
+    )
     return {
+        "recovered": (tallies.recoveries, recovered),
         "diverged": (tallies.rollbacks, diverged),
         "announcement": (tallies.mistakes, tallies.mistake),
         "changed": (tallies.arm_changes, changed),
@@ -35,9 +45,5 @@ def events(estimator: Estimator) -> dict[str, tuple[int, str]]:
 def wear_warnings(entries: Iterable[Wear]) -> dict[str, str]:
     """Return a sentence for each alarming change, under a key of its own."""
     return {
-        f"{joint}/{quantity}": f"{quantity} of {joint} has changed by "
-        + (f"{change:+.0%}" if quantity == "friction" else f"{change:+.2f} Nm")
-        + " since the baseline"
-        for joint, quantity, change, alarming in entries
-        if alarming
+        f"{each.joint}/{each.quantity}": wear_sentence(each) for each in entries if each.alarming
     }

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dense_armor_ros._diagnostics.model_warnings import events, wear_warnings
+from dense_armor_ros._diagnostics.model_warnings import SPOILED, model_warnings, wear_warnings
 from dense_armor_ros._diagnostics.problems import DRIVES_OFF, problems, recent_errors
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._text import listed
@@ -84,12 +84,14 @@ class Monitor:
 
     def _model(self, now: float) -> Status:
         estimator, found = self._pipeline.estimator, {}
-        happened, name = events(estimator), name_of(type(estimator.optimizer))
+        happened, name = model_warnings(estimator), name_of(type(estimator.optimizer))
         for key, (count, text) in happened.items():
             seen, when = self._events.get(key, (0, -math.inf))
             self._events[key] = count, now if count > seen else when
             if count and now - self._events[key][1] < _REMEMBERED:
                 found[key] = text
+        if estimator.spoiled:
+            found["spoiled"] = SPOILED
         values: dict[str, object] = {
             "optimizer": name,
             "joints": " ".join(self._pipeline.names),
@@ -99,7 +101,9 @@ class Monitor:
             "drives_off": not self._pipeline.driven,
             "contact": estimator.contact,
             "payload_kg": estimator.snapshot.payload.mass,
-            "rollbacks": happened["diverged"][0],
+            "least_part_kg": estimator.least_part,
+            "rollbacks": estimator.tallies.rollbacks,
+            "recoveries": estimator.tallies.recoveries,
             "loads_found": estimator.tallies.loads_found,
             "relearns": estimator.tallies.arm_changes,
             **{f"shadow/{key}/rmse_nm": rmse for key, rmse in self._pipeline.shadows.rmse.items()},
@@ -112,10 +116,10 @@ class Monitor:
             summary += f"; {DRIVES_OFF}"
         elif estimator.unready:
             summary += f"; not ready until {listed(estimator.unready)} have moved more, both ways"
-        return Status("model", summary, found, values)
+        return Status("model", summary, found, values, severe=estimator.spoiled)
 
     def _health(self) -> Status:
-        entries = self._pipeline.wear()
+        entries = self._pipeline.estimator.wear()
         values = {f"{entry.joint}/{entry.quantity}_change": entry.change for entry in entries}
         summary = "as at the baseline" if entries else "no baseline yet"
         return Status("health", summary, wear_warnings(entries), values)

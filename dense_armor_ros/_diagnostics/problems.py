@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from dense_armor_ros._robot.ranges import beyond_limits
 from dense_armor_ros._stream.joints import chained
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._text import listed
@@ -65,7 +66,7 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
         yield (
             "out_of_range",
             (
-                f"{spikes} samples were out of range and skipped: "
+                f"{spikes} samples were out of range and skipped ({pipeline.refusal}): "
                 "a spike, or units other than rad, rad/s and Nm (see effort_scale)"
             ),
         )
@@ -103,6 +104,11 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
         )
     if own and (locked := _locked(pipeline)):
         yield "joints", locked
+    if own and (
+        beyond := beyond_limits(pipeline.estimator.robot, pipeline.estimator.latest.motion.position)
+    ):
+        advice = "it is taken to be endless. If it is, make it a continuous joint"
+        yield "limits", f"{'; '.join(beyond)}: {advice}"
     if own and (dead := _dead(pipeline)):
         yield (
             "effort",

@@ -35,6 +35,7 @@ from dense_armor_ros._stream.warm_up import warm_up
 from dense_armor_ros._text import printable
 from dense_armor_ros.arm._internal import State
 from dense_armor_ros.errors import Error, UrdfError
+from dense_armor_ros.optim import SGD
 
 # Best effort hears reliable publishers too. A full queue drops its oldest sample.
 _INPUT = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -115,7 +116,7 @@ class TorqueLearner(ConfiguredNode):
         warm_up(self._settings, urdf)
         self._monitor = Monitor(pipeline)
         self._outputs.flags(pipeline)
-        _ = pipeline.estimator.axes  # found now, so that a change of optimizer delays no sample
+        pipeline.estimator.new_descent(SGD())  # slow only the first time, which so delays no sample
         origin = f"checkpoint '{load}'" if load else "the URDF"
         self.get_logger().info(printable(f"learning with {self._settings.chosen}, from {origin}"))
 

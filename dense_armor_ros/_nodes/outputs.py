@@ -113,7 +113,7 @@ class Outputs:
     def _wrench(self, pipeline: Pipeline) -> WrenchStamped:
         message = self._stamped(WrenchStamped(), pipeline.estimator.robot.tip_frame)
         force, torque = message.wrench.force, message.wrench.torque
-        wrench = pipeline.estimator.wrench().tolist()
+        wrench = pipeline.estimator.wrench().value.tolist()
         force.x, force.y, force.z, torque.x, torque.y, torque.z = wrench
         return message
 

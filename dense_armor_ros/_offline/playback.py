@@ -46,7 +46,11 @@ def play(
             step = step._replace(contact=contact, urdf=urdf, touch=touch, wrench=wrench)
         mass, ready = estimator.snapshot.payload.mass, pipeline.ready
         yield step._replace(
-            measured=pipeline.effort, payload_mass=mass, seconds=seconds, ready=ready
+            measured=pipeline.effort,
+            payload_mass=mass,
+            seconds=seconds,
+            ready=ready,
+            events=pipeline.take_events(),
         )
     if not any_predicted:
         causes = "; ".join(cautions(pipeline))

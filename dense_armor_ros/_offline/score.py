@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from dense_armor_ros._event import Event
 from dense_armor_ros._offline.contacts import ContactEvents
 from dense_armor_ros._stream.step import Step
 
@@ -26,6 +27,7 @@ class Score:
         self._times: Counter[int] = Counter()
         self._contacts, self._mass = ContactEvents(), 0.0
         self._ready_at: float | None = None
+        self._events: dict[object, Event] = {}
         self.samples = self.scored = 0
 
     def add(self, step: Step) -> None:
@@ -34,9 +36,11 @@ class Score:
         if step.seconds is not None and step.payload_mass is not None:
             self._times[round(math.log(step.seconds + 1e-9) * _BINS_PER_E_FOLD)] += 1
             self._mass = step.payload_mass
+        self.add_events(step.events)
+        if step.contact is not None:
+            self._contacts.add(step)
         if step.urdf is None:
             return
-        self._contacts.add(step)
         if step.ready and self._ready_at is None:
             self._ready_at = step.time
         if step.names is not self._names:  # more joints have turned up, or the model began anew
@@ -45,6 +49,11 @@ class Score:
             error, urdf_error = step.measured - step.predicted, step.measured - step.urdf
             self._sums += np.array([error**2, urdf_error**2, abs(error) <= 2 * step.stddev])
             self.scored += 1
+
+    def add_events(self, events: Iterable[Event]) -> None:
+        """Keep events. The end of a contact takes the place of its start."""
+        for event in events:
+            self._events[event.start if event.kind == "contact" else (len(self._events),)] = event
 
     def summary(self) -> dict[str, Any]:
         """Return the figures. The errors are None if no sample was scored."""
@@ -68,6 +77,7 @@ class Score:
             "step_us": {"p50": self._step_us(0.5), "p99": self._step_us(0.99)},
             "contacts": len(self._contacts.events),
             "contact_events": self._contacts.events,
+            "events": sorted(self._events.values(), key=lambda event: event.start),
             "ready_at": self._ready_at,
             "payload_mass": self._mass,
         }

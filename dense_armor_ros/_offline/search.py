@@ -65,7 +65,7 @@ def _filter(rls: RecursiveLeastSquares, data: TrainingSet) -> Vector:
     model = Model.of_urdf(data.estimator.regressor, rls)
     for block, weight, change, variance, _ in data.blocks:
         if change.any() or variance.any():
-            model = model.with_load_moved(change).with_load_widened(variance)
+            model = model.with_load_moved(change).widened("load", variance)
         model = model.learned(block, weight)
     return model.kalman.mean
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from dense_armor_ros._diagnostics.model_warnings import events, wear_warnings
+from dense_armor_ros._diagnostics.model_warnings import SPOILED, model_warnings, wear_warnings
 from dense_armor_ros._diagnostics.problems import DRIVES_OFF, problems
 from dense_armor_ros._offline.score import Score
 from dense_armor_ros._setup.diagnosis import diagnose
@@ -21,8 +21,10 @@ def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[
     if 2 * pipeline.counts["drives_off"] > pipeline.counts.total():
         yield DRIVES_OFF
     clock, estimator = pipeline.clock, pipeline.estimator
-    yield from (text for count, text in events(estimator).values() if count)
-    yield from wear_warnings(pipeline.wear()).values()
+    yield from (text for count, text in model_warnings(estimator).values() if count)
+    if estimator.spoiled:
+        yield SPOILED
+    yield from wear_warnings(pipeline.estimator.wear()).values()
     if clock.longest_gap > max(_LEAP, 0.5 * clock.elapsed):
         yield f"the stamps leap ahead by {clock.longest_gap:.3g} s, which counts as time passed"
     if freeze_after and freeze_after > clock.elapsed:
@@ -34,21 +36,22 @@ def summarize(
 ) -> dict[str, Any]:
     """Return what `torques replay --json` prints. docs/torques.md lists the keys."""
     warnings = list(dict.fromkeys(cautions(pipeline, freeze_after)))
+    score.add_events(pipeline.take_events())
     skipped = dict(pipeline.counts)
     summary = score.summary() | {
         "optimizer": pipeline.settings.optimizer,
         "learned": skipped.pop("learned", 0),
         "skipped": skipped,
-        "rollbacks": events(pipeline.estimator)["diverged"][0],
+        "rollbacks": pipeline.estimator.tallies.rollbacks,
         "shadows": pipeline.shadows.rmse,
         "wear": [
             {"joint": entry.joint, "quantity": entry.quantity, "change": entry.change}
-            for entry in pipeline.wear()
+            for entry in pipeline.estimator.wear()
             if entry.alarming
         ],
         "needs_motion": pipeline.estimator.unready,
         "warnings": warnings,
     }
-    if any(finding.spoils_model for finding in pipeline.diagnosis):
+    if pipeline.estimator.spoiled or any(finding.spoils_model for finding in pipeline.diagnosis):
         summary["ready_at"] = None
     return summary

@@ -19,6 +19,7 @@ _MOST_JOINTS = 48
 _USUAL_BUILD = 12.0  # kg of arm per m² of reach, where the URDF gives no mass
 _FASTEST = 15.0  # rad/s or m/s; a larger velocity limit is a placeholder
 _USUAL_SPEED = 2.0
+_FULL_TURN = 6.2  # rad; URDFs give endless joints limits of ±pi or ±2 pi, rounded either way
 # Most contacts are a force near the tip, so a moment counts as a force on a lever this long.
 _LEVER = np.array([1.0, 1.0, 1.0, 0.07, 0.07, 0.07])  # m
 _DAMPING = 0.005  # m
@@ -30,6 +31,7 @@ class Robot:
     Attributes:
         names: The joints, parents first. Every vector has one entry for each, in this order.
         continuous, endless: Which joints are of that type; which have no real end stops.
+        full_turn: Which joints can turn all the way round, and so may in truth be endless.
         lower, upper, middle: Position limits, one turn for an endless joint; their mean.
         speed, strength: Velocity and effort limits, mended where the URDF's are implausible.
         nominal_error: Each joint's unit of torque, in which one constant suits arms of any size.
@@ -79,6 +81,7 @@ class Robot:
         lower, upper = model.lowerPositionLimit[self._slots], model.upperPositionLimit[self._slots]
         self.endless = endless = self.continuous | (upper <= lower) | (upper - lower > 100.0)
         self.lower, self.upper = np.where(endless, -np.pi, lower), np.where(endless, np.pi, upper)
+        self.full_turn = self.upper - self.lower > _FULL_TURN
         self.middle = (self.lower + self.upper) / 2
         speed = model.velocityLimit
         self.speed = np.where((speed > 0) & (speed <= _FASTEST), speed, _USUAL_SPEED)
@@ -127,14 +130,14 @@ class Robot:
         jacobian = pin.computeFrameJacobian(self.model, self.data, configuration, self.tip, axes)
         return np.reshape(jacobian, (6, self.size))
 
-    def wrench_at_tip(self, position: Vector, residual: Vector) -> Vector:
-        """Find the force and moment on the tip, in its axes, that the joints are resisting.
+    def wrench_per_torque(self, position: Vector) -> Vector:
+        """Return the matrix from joint torques to the wrench on the tip that they resist.
 
-        Damping bounds the force by `|residual| / (2 * _DAMPING)`, even in a singular pose.
+        Damping bounds the force by `|torques| / (2 * _DAMPING)`, even in a singular pose.
         """
         jacobian = self.tip_jacobian(position) * _LEVER[:, None]
         damped = jacobian @ jacobian.T + _DAMPING**2 * np.eye(6)
-        return -_LEVER * np.linalg.solve(damped, jacobian @ residual)
+        return -_LEVER[:, None] * np.linalg.solve(damped, jacobian)
 
     def kilogram_at(self, centre: Vector, radius: float = 0.0) -> Vector:
         """Return the ten parameters of a ball of 1 kg, given its centre in the tip frame."""
@@ -163,9 +166,11 @@ class Robot:
         limits, outstretched = self.model.effortLimit, 0.25 * 9.81 * self.masses.sum() * self.reach
         most = max(needed.max(), outstretched)
         believable = (limits > 0) & (limits < 10.0 * most)
-        return np.where(
-            believable, np.maximum(limits, needed), np.maximum(2.0 * needed, 0.4 * most)
-        )
+        # Where a limit is not believed, the joint is still as strong as those that it carries.
+        subtrees = [np.array(list(joints)) - 1 for joints in list(self.model.subtrees)[1:]]
+        carried = [np.max(limits[joints] * believable[joints]) for joints in subtrees]
+        guess = np.maximum(np.maximum(2.0 * needed, 0.4 * most), carried)
+        return np.where(believable, np.maximum(limits, needed), guess)
 
 
 def _change_of_frame(placement: pin.SE3) -> Vector:

@@ -12,8 +12,10 @@ import numpy as np
 from dense_armor_ros._blas import dot
 from dense_armor_ros._checkpoints.archive import read_state, reading
 from dense_armor_ros._checkpoints.robots import check_same_robot
+from dense_armor_ros._event import Event
 from dense_armor_ros._finding import MASSLESS, Finding
 from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.ranges import effort_error
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._setup.diagnosis import Case
@@ -23,16 +25,16 @@ from dense_armor_ros._stream.layout import Layout
 from dense_armor_ros._stream.message import Message
 from dense_armor_ros._stream.shadows import Shadows
 from dense_armor_ros._timing.clock import Clock
-from dense_armor_ros._timing.repeats import Repeats
+from dense_armor_ros._timing.repeats import Repeats, stands_still
 from dense_armor_ros._velocity.guard import VelocityGuard
 from dense_armor_ros.arm._internal import (
     Estimator,
+    Options,
     Prediction,
     State,
-    Wear,
     restore,
+    restore_into,
     state_of,
-    wear,
 )
 from dense_armor_ros.errors import CheckpointError, SampleError
 from dense_armor_ros.optim import RecursiveLeastSquares
@@ -50,10 +52,11 @@ class Pipeline:
         estimator, shadows: The learner, and the optimizers beside it.
         effort: The latest effort in Nm, with NaN where it is missing.
         driven: Whether that effort was the drives', and not of an arm that its brakes hold.
+        refusal: Why the latest sample that was out of range was refused.
         interval: The least time between two samples used, from `max_rate`.
         counts: Messages by their fate: `learned`, or the cause why not.
         recent: The URDF's, the predicted and the measured torque of the last few seconds.
-        survey, diagnosis: The motion so far, and what `diagnose` last made of its `case`.
+        survey: The motion so far, for checking the set-up.
     """
 
     def __init__(
@@ -66,15 +69,16 @@ class Pipeline:
         self.clock, self.repeats = Clock(), Repeats()
         self.counts: Counter[str] = Counter()
         self.recent: deque[tuple[Vector, Vector, Vector]] = deque(maxlen=_RECENT)
-        self.driven = True
+        self.driven, self.refusal = True, ""
         self._due = self._recent_due = -math.inf
         self._prediction: Prediction | None = None
         self._load: tuple[float, Vector | None] | None = None
         self._load_taken, self._loaded = True, load is not None
 
-        self._start(self._loaded_from(load) if load else self._fresh(self.joints))
-        loaded = self.estimator.robot.names if load else ()
+        estimator = self._loaded_from(load) if load else self._fresh(self.joints)
+        loaded = estimator.robot.names if load else ()
         self.layout = Layout(self.joints, settings.joint_prefix, loaded)
+        self._start(estimator)
 
     @property
     def names(self) -> list[str]:
@@ -89,7 +93,7 @@ class Pipeline:
     @property
     def ready(self) -> bool:
         """Whether the model can be trusted."""
-        return not (self.estimator.unready or any(f.spoils_model for f in self.diagnosis))
+        return self.estimator.ready
 
     def state(self) -> State:
         """Return what a checkpoint holds, with how the arm is read and what is wrong with that."""
@@ -97,6 +101,20 @@ class Pipeline:
         state.facts["arm"] = {name: getattr(self.settings, name) for name in ARM_SETTINGS}
         state.facts["findings"] = [f.message for f in self.diagnosis if f.spoils_model]
         return state
+
+    @property
+    def diagnosis(self) -> list[Finding]:
+        """What `diagnose` last made of the `case`."""
+        return self._diagnosis
+
+    @diagnosis.setter
+    def diagnosis(self, findings: list[Finding]) -> None:
+        self._diagnosis = findings
+        self.estimator.report_findings(self.findings())
+
+    def take_events(self) -> list[Event]:
+        """Return the events since the last call, in seconds from the first sample."""
+        return self.estimator.take_events()
 
     def case(self) -> Case:
         """Return what `diagnose` needs. It stays as it is while the stream goes on."""
@@ -109,11 +127,6 @@ class Pipeline:
         massless = [MASSLESS] * self.urdf.massless
         return [*massless, *self.velocity.check.findings(self.names), *self.diagnosis]
 
-    def wear(self) -> list[Wear]:
-        """Compare the arm with its baseline. Under a wrong set-up the model drifts, not the arm."""
-        threshold = 0.0 if self.diagnosis else self.settings.wear_threshold
-        return wear(self.estimator.tracked_model, threshold)
-
     def apply(self, settings: Settings) -> None:
         """Take over the settings that can change between two samples."""
         self.settings = settings
@@ -122,7 +135,7 @@ class Pipeline:
             self.estimator.configure(rls)
         self.shadows.arrange(settings.chosen, shadows)
         self.estimator.learning = settings.learning
-        self.estimator.sensitivity = settings.contact_sensitivity
+        self.estimator.options = Options(*(getattr(settings, name) for name in Options._fields))
         self.interval = 1.0 / settings.max_rate if settings.max_rate else 0.0
 
     def reset(self) -> None:
@@ -130,6 +143,7 @@ class Pipeline:
         self.estimator.reset()
         self._adopt(self.estimator)
         self.velocity, self._load, self._load_taken = self._new_guard(), None, True
+        self.estimator.report_findings(self.findings())
 
     def announce(self, mass: float, com: Sequence[float] | None) -> None:
         """Take an announced load. It applies from the next sample of this arm."""
@@ -170,10 +184,12 @@ class Pipeline:
         if velocity is None and self.repeats.held(clock.time, position) and self._prediction:
             return self._prediction.torque  # with no velocity, the learner would see a stop
         if self._load and not self._load_taken:
-            self._take_load(*self._load)
+            self._load_taken = True
+            self.estimator.announce(*self._load)
         try:
             self._prediction = self.estimator.predict(clock.time, position, velocity)
-        except SampleError:
+        except SampleError as error:
+            self.refusal = str(error)
             return self._skip("out_of_range" if np.isfinite(position).all() else "no_position")
         return self._prediction.torque
 
@@ -189,18 +205,20 @@ class Pipeline:
             self.effort *= self._scale
         effort, size = self.effort, dot(self.effort, self.effort)
         if not 0.0 < size < estimator.largest_effort:
-            finite = np.isfinite(effort).all()
+            if (finite := np.isfinite(effort).all()) and size:
+                self.refusal = str(effort_error(estimator.robot, effort))
             self._skip("zero_effort" if not size else "out_of_range" if finite else "no_effort")
             return False
 
         now, position = self.clock.time, prediction.motion.position
         self.repeats.add(now, position, effort)
         # A driver's odd repeated sample is part of what the model must predict.
-        cause = self._repeat or ("repeated_values" if self.repeats.copies > 1 else None)
+        copied = self.repeats.copies > 1 and not stands_still(prediction.motion.velocity)
+        cause = self._repeat or ("repeated_values" if copied else None)
         if not cause:
             touched = estimator.contact
             served = estimator.snapshot.parameters
-            cause = estimator.observe(prediction, effort) or "learned"
+            cause = estimator.observe(self.clock.elapsed, prediction, effort) or "learned"
             self.shadows.queue(estimator.learned_blocks, served)
             if estimator.contact and not touched and self.velocity.doubts():
                 estimator.dismiss_contact()
@@ -212,14 +230,6 @@ class Pipeline:
             self._recent_due = now + _RECENT_SPACING
             self.recent.append((prediction.urdf, prediction.torque, effort))
         return True
-
-    def _take_load(self, mass: float, com: Vector | None) -> None:
-        self._load_taken = True
-        try:
-            self.estimator.announce(mass, com)
-        except SampleError as error:  # it still says that something changes
-            self.estimator.announce(None, None)
-            self.estimator.complain(f"{error}. It is weighed instead")
 
     def _skip(self, cause: str) -> Vector | None:
         self.counts[cause] += 1
@@ -253,7 +263,7 @@ class Pipeline:
         """Begin with an arm of which nothing has been seen."""
         self._adopt(estimator)
         self.velocity, self.survey = self._new_guard(), Survey(estimator.robot)
-        self.diagnosis: list[Finding] = []
+        self.diagnosis = []
         scale = np.array([self._scales[joint] for joint in estimator.robot.names])
         self._scale = None if (scale == 1.0).all() else scale
 
@@ -268,7 +278,9 @@ class Pipeline:
 
     def _roll_back(self, state: State) -> None:
         """Undo what a wrong velocity has taught. What it put out of range was no spike."""
-        self._adopt(restore(state, self.estimator.robot))
+        restore_into(self.estimator, state)
+        self._adopt(self.estimator)
+        self.estimator.report_findings(self.findings())
         self.velocity.rollback_state, self._load_taken = None, False
         self.layout.names = self.names.copy()  # by which a score knows to start afresh
         if rejected := self.counts.pop("out_of_range", 0):

@@ -44,8 +44,7 @@ class Shadows:
         learned: dict[Optimizer, Descent] = {descent.optimizer: descent for descent in known}
         estimator.use(serving, learned.get(serving))
         self._descents = {
-            name: learned.get(optimizer)
-            or estimator.new_descent(optimizer, estimator.snapshot.parameters)
+            name: learned.get(optimizer) or estimator.new_descent(optimizer)
             for name, optimizer in shadows.items()
             if isinstance(optimizer, GradientOptimizer) and optimizer != serving
         }

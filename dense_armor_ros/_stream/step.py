@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dense_armor_ros.arm._internal import Touch
+from dense_armor_ros._event import Event
+from dense_armor_ros.arm._internal import Touch, Wrench
 
 
 class Step(NamedTuple):
@@ -17,6 +18,7 @@ class Step(NamedTuple):
         urdf: The URDF's own torque, if the sample's effort was usable.
         seconds: Spent in predict plus learn.
         touch, wrench: Where and how hard, during a contact; the residual as a wrench on the tip.
+        events: Those that were reported at this sample.
     """
 
     time: float
@@ -29,5 +31,6 @@ class Step(NamedTuple):
     urdf: Any = None
     seconds: float | None = None
     touch: Touch | None = None
-    wrench: Any = None
+    wrench: Wrench | None = None
     ready: bool = False
+    events: Sequence[Event] = ()

@@ -13,6 +13,7 @@ from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._timing import LONGEST_STEP
 
 _LONGEST_HOLD = LONGEST_STEP / 2  # s: a driver that reads more rarely than this has stopped
+_STANDSTILL = 1e-4  # rad/s or m/s: less than the noise of any measured velocity
 _SUDDEN_STOP = 0.1  # rad/s or m/s from which no arm comes to rest between two samples
 
 
@@ -27,7 +28,12 @@ def is_last_reading(
         return stamped == 0.0
     if velocity is None or reported_before is None:
         return dot(speed_before, speed_before) > _SUDDEN_STOP**2
-    return bool(velocity.any()) and velocity.tobytes() == reported_before.tobytes()
+    return velocity.tobytes() == reported_before.tobytes() and not stands_still(velocity)
+
+
+def stands_still(velocity: Vector) -> bool:
+    """Tell whether unchanged values are to be expected, as from a simulator without noise."""
+    return dot(velocity, velocity) < _STANDSTILL**2
 
 
 class Repeats:

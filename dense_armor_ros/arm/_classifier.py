@@ -3,6 +3,9 @@
 Each cause competes by its marginal likelihood (see `_likelihood`): noise, a jump of the load, a
 force at one of two sites on each link, or a change of the arm's friction and offsets. Odds are
 natural logarithms.
+
+A weight and a steady vertical force give the same torques. They are told apart by what else is
+known of loads: one arrives at once and then stays, and an arm cannot lose more than it holds.
 """
 
 from __future__ import annotations
@@ -14,13 +17,15 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._blas import Vector, add_to_diagonal, inverse_root
+from dense_armor_ros._parts import Expectation
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._blocks import BLOCK, Block
 from dense_armor_ros.arm._contact import cable_variance
 from dense_armor_ros.arm._likelihood import Explanation, explain, force_effects
 from dense_armor_ros.arm._model import Model
 from dense_armor_ros.arm._noise import DETECTION, LEARNING
-from dense_armor_ros.arm._payload import Expectation, light_load
+from dense_armor_ros.arm._onset import HISTORY, odds_of_sudden_onset
+from dense_armor_ros.arm._payload import light_load
 from dense_armor_ros.arm._prior import LOAD_SHAPE
 
 WINDOW = 3  # blocks that one load must explain; a hand is not steady for so long
@@ -28,12 +33,15 @@ _CAUSE_ERROR = 0.04  # of a residual: what even its true cause leaves unexplaine
 _LARGEST_MISFIT = 2.5  # mean squared standard deviations that a load may leave
 _ODDS_OVER_NOISE = 5.0  # that a load needs; modest, since a block is given one sample's variance
 _ODDS_OVER_FORCE = 2.0  # that it needs over any force, summed over the blocks
+_ODDS_OVER_RAMP = 1.0  # that its onset needs over a gradual one
+_KNOWN_LOAD_ERROR = 0.1  # of a change, by which it may miss the load that it is said to return to
 _MOST_ODDS = 25.0  # that this sum can reach either way, so that it can still turn
 _MOST_ODDS_PER_BLOCK = 3.0  # since one block may be spoiled by a move that starts
 _SHARE_AT_REST = 0.05  # of that, for a load: it then takes 1.4 s, which is longer than a touch
 _TOUCHED_AT_START = 3.0  # chi-squared, for a second, by which the first data is the likelier touch
 _CHANGE_TIME = 6.0  # s of motion in which a changed arm must show itself
 _CHANGE_MARGIN = 4.0  # times its misfit that the best force must leave
+_NEW_OFFSETS = 2.0  # `offset_scale`s by which sensors may be zeroed anew while the driver is down
 _CHANGING = ("viscous", "coulomb", "coulomb_soft", "offset", "spring", "load")
 
 
@@ -42,7 +50,10 @@ class Cause(enum.Enum):
 
     NOISE = "the model holds"
     FORCE = "something touches the arm"
+    UNCLEAR = "the load may be changing, as expected"
+    NOT_AS_ANNOUNCED = "the load is still nearer to what it was before its announcement"
     LOAD = "the load has jumped"
+    NEW_OFFSETS = "the sensors were zeroed anew during a gap"
     CHANGED_ARM = "friction or offsets have changed for good"
     TOUCHED_AT_START = "the arm was being touched while it was first learned"
 
@@ -52,6 +63,7 @@ class Evidence(NamedTuple):
 
     Attributes:
         load_odds: For a load against any force.
+        masses: For the latest blocks, the mass that would explain the residual, and its variance.
         site_odds: For each site, as the place of the present contact.
         contact_seconds: For which that contact has lasted.
         moving_contacts: For blocks with a contact in motion: whitened residuals, and the effects
@@ -59,9 +71,25 @@ class Evidence(NamedTuple):
     """
 
     load_odds: float = 0.0
+    masses: tuple[tuple[float, float], ...] = ()
     site_odds: Vector | float = 0.0
     contact_seconds: float = 0.0
     moving_contacts: tuple[tuple[Vector, Vector, Vector], ...] = ()
+
+
+class Context(NamedTuple):
+    """What is known besides the residuals.
+
+    Attributes:
+        after_gap: Whether the window is the first after a gap, in which much may have changed.
+        announced_change: What announcements have added to the load, and no data has borne out yet.
+        resolution: The change of the load that the arm can resolve, in kg.
+    """
+
+    load: Expectation = Expectation()
+    after_gap: bool = False
+    announced_change: Vector | None = None
+    resolution: float = 0.0
 
 
 class Result(NamedTuple):
@@ -97,30 +125,58 @@ class _Residuals(NamedTuple):
         return np.zeros(covariance.shape) if whiten is None else whiten
 
 
+def offset_stddev_after_gap(model: Model) -> Vector:
+    """Return by how much each joint's sensor may have been zeroed anew, in Nm."""
+    return _NEW_OFFSETS * model.regressor.offset_scale
+
+
 def classify(
-    model: Model, sites: Sites, window: Sequence[Block], evidence: Evidence, expected: Expectation
+    model: Model, sites: Sites, window: Sequence[Block], evidence: Evidence, context: Context
 ) -> Result:
     """Return the cause of the window, whose last block is new."""
     block, residuals = window[-1], _Residuals.of(model, window)
+    loads = residuals.rows[..., model.regressor.blocks["load"]]
+    per_kg, values, noise = loads[-1, :, 0], residuals.values[-1], residuals.noise[-1]
+    variance = 1.0 / (per_kg.dot(per_kg / noise) + 1e-12)
+    masses = (*evidence.masses[1 - HISTORY :], (variance * per_kg.dot(values / noise), variance))
+    evidence, expected = (
+        evidence._replace(masses=masses),
+        context.load.changing or context.after_gap,
+    )
     if not block.touched:
         evidence = evidence._replace(site_odds=0.0, contact_seconds=0.0)
         surprise = np.sum(residuals.values**2 / residuals.noise - 1.0)
-        if surprise < _ODDS_OVER_NOISE and not expected.seconds:  # the usual case
+        if surprise < _ODDS_OVER_NOISE and not expected:  # the usual case
             return Result(Cause.NOISE, evidence._replace(load_odds=0.0))
 
-    loads = residuals.rows[..., model.regressor.blocks["load"]] * LOAD_SHAPE
-    forces = force_effects(sites, block.motion.position)
-    whiten = residuals.whitener(model, 1)
-    latest = whiten @ residuals.values[-1]
-    as_load, as_force = explain(latest, whiten @ loads[-1]), explain(latest, whiten @ forces)
-    evidence = _with_block(evidence, block, as_load, as_force)
+    forces, whiten = force_effects(sites, block.motion.position), residuals.whitener(model, 1)
+    latest = whiten @ values
+    as_force = explain(latest, whiten @ forces)
+    evidence = _with_block(
+        evidence, block, explain(latest, whiten @ loads[-1] * LOAD_SHAPE), as_force
+    )
+    unexplained = expected
     if len(window) == WINDOW:
+        if context.announced_change is not None:
+            unannounced = latest + whiten @ loads[-1] @ context.announced_change
+            if unannounced @ unannounced < latest @ latest - 2.0 * _ODDS_OVER_NOISE:
+                return Result(Cause.NOT_AS_ANNOUNCED, evidence._replace(masses=()))
         whiten = residuals.whitener(model, WINDOW)
-        load = explain(whiten @ residuals.values.ravel(), whiten @ np.concatenate(loads))
-        if _is_jump(model, load, evidence.load_odds, expected):
-            return Result(Cause.LOAD, evidence._replace(load_odds=0.0), load.cause * LOAD_SHAPE)
+        whitened, of_load = whiten @ residuals.values.ravel(), whiten @ np.concatenate(loads)
+        load = explain(whitened, of_load * LOAD_SHAPE)
+        if context.after_gap:
+            of_offsets = whiten @ np.tile(np.diag(offset_stddev_after_gap(model)), (WINDOW, 1))
+            of_force = whiten @ np.tile(forces, (1, WINDOW, 1))
+            if _has_new_offsets(whitened, of_offsets, load, explain(whitened, of_force)):
+                return Result(Cause.NEW_OFFSETS, Evidence())
+        if _is_jump(model, load, evidence, context) and _is_allowed(
+            model, whitened, of_load, context
+        ):
+            evidence = evidence._replace(load_odds=0.0, masses=())
+            return Result(Cause.LOAD, evidence, load.cause * LOAD_SHAPE)
+        unexplained = expected and bool(load.log_odds > _ODDS_OVER_NOISE)
     if not block.touched:
-        return Result(Cause.NOISE, evidence)
+        return Result(Cause.UNCLEAR if unexplained else Cause.NOISE, evidence)
     if not model.moved and _was_touched_at_start(model, block, evidence.contact_seconds):
         return Result(Cause.TOUCHED_AT_START, Evidence())
     if block.motion.moving:
@@ -142,20 +198,44 @@ def _with_block(
     )
 
 
-def _is_jump(
-    model: Model, load: Explanation, odds_over_force: float, expected: Expectation
-) -> bool:
+def _is_jump(model: Model, load: Explanation, evidence: Evidence, context: Context) -> bool:
     """Tell whether a change of the load fits, is possible, and is likely enough."""
-    robot, mass = model.regressor.robot, model.load[0] + load.cause[0]
+    robot, expected = model.regressor.robot, context.load
+    after = model.load / LOAD_SHAPE + load.cause  # the moments too are in kg here
     without_tool = -robot.masses[robot.tip_link] - light_load(robot)
-    possible = mass > without_tool and np.linalg.norm(load.cause) < robot.masses.sum()
+    possible = after[0] > without_tool and np.linalg.norm(after) < robot.masses.sum()
     if load.misfit > _LARGEST_MISFIT or not possible:
         return False
-    announced = expected.seconds and expected.mass is not None
-    if announced and expected.agrees_with(mass, light_load(robot)):
+    if expected.mass is not None and abs(after[0] - expected.mass) < context.resolution:
         return True
-    beats_force = bool(expected.seconds) or odds_over_force > _ODDS_OVER_FORCE
-    return bool(load.log_odds > _ODDS_OVER_NOISE and beats_force)
+    if load.log_odds < _ODDS_OVER_NOISE or expected.changing or context.after_gap:
+        return bool(load.log_odds >= _ODDS_OVER_NOISE)
+    sudden = odds_of_sudden_onset(*np.transpose(evidence.masses)) > _ODDS_OVER_RAMP
+    return sudden and evidence.load_odds > _ODDS_OVER_FORCE
+
+
+def _is_allowed(model: Model, whitened: Vector, of_load: Vector, context: Context) -> bool:
+    """Tell whether the residuals lead to one of the loads that `payload_mode` allows."""
+    if context.load.only is None or context.after_gap:
+        return True
+    for load in context.load.only:
+        change = load - model.load
+        share = explain(whitened, (of_load @ change)[:, None])
+        miss = abs((share.cause[0] - 1.0) * change[0])
+        near = miss < _KNOWN_LOAD_ERROR * abs(change[0]) + context.resolution < abs(change[0])
+        if near and share.misfit < _LARGEST_MISFIT:
+            return True
+    return False
+
+
+def _has_new_offsets(
+    whitened: Vector, of_offsets: Vector, load: Explanation, force: Explanation
+) -> bool:
+    """Tell whether offsets of a plausible size explain more than a load or a force does."""
+    offsets = explain(whitened, of_offsets)
+    plausible = np.mean(offsets.cause**2) < _LARGEST_MISFIT**2 and offsets.misfit < _LARGEST_MISFIT
+    rival = max(0.0, float(load.log_odds), force.log_odds.max())
+    return bool(plausible and offsets.log_odds > rival + _ODDS_OVER_NOISE)
 
 
 def _was_touched_at_start(model: Model, block: Block, contact_seconds: float) -> bool:

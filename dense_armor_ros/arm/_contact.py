@@ -94,11 +94,17 @@ class ContactDetector:
         residual: Vector,
         step: float,
         sensitivity: float,
-        load_stddev: Vector | None = None,
+        expected: Vector | None = None,
         weighing: bool = False,
     ) -> None:
-        """Take a sample. `load_stddev` is given while a change of the load is expected."""
+        """Take a sample.
+
+        `expected` is the standard deviation by which each parameter may just have jumped, as the
+        load does after an announcement. `weighing` says that the load is still being refined.
+        """
         activity = sample.motion.activity
+        if not sensitivity:  # whatever a standing arm holds until detection starts is stiction
+            self._held_by_stiction = residual.tolist()
         self._filter(residual.tolist(), model.stiction, activity, step)
         onset = _ONSET_AT_REST + activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
         scale, common = (
@@ -112,7 +118,7 @@ class ContactDetector:
             bound += torque * torque / (common + at_rest + in_motion * activity)
         level = scale * math.sqrt(bound)
         if level > onset or level > _RELEASE:
-            covariance = _covariance(model, sample, common, load_stddev, weighing)
+            covariance = _covariance(model, sample, common, expected, weighing)
             level = scale * _mahalanobis(self.signal, covariance)
         if level <= onset:
             self._seconds_beyond_onset = None
@@ -167,7 +173,7 @@ class ContactDetector:
 
 
 def _covariance(
-    model: Model, sample: Prediction, common: float, load_stddev: Vector | None, weighing: bool
+    model: Model, sample: Prediction, common: float, expected: Vector | None, weighing: bool
 ) -> Vector:
     """Return S. At rest the parameters' errors are steady, and are taken out with the stiction."""
     motion, rows = sample.motion, sample.rows
@@ -179,8 +185,8 @@ def _covariance(
     if excess is not None:
         error = sample.inertia.dot(excess)
         covariance += np.outer(error, error)
-    if load_stddev is not None:
-        effects = rows[model.regressor.blocks["load"]].T * load_stddev
+    if expected is not None:
+        effects = rows.T * expected
         covariance += effects @ effects.T
     return covariance
 

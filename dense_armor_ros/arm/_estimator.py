@@ -2,7 +2,7 @@
 
     predict:  sample -> `MotionFilter` -> `Snapshot.predict` -> torque
     observe:  effort -> `ContactDetector.test` -> `BlockBuilder`
-              and for each full block: `Tracker.take` -> a new `Snapshot`
+              and for each full block: `Tracker.take` -> `Server.follow` -> a new `Snapshot`
 
 Only samples and commands change the state. Reading it, as saving and diagnostics do, does not.
 """
@@ -10,54 +10,50 @@ Only samples and commands change the state. Reading it, as saving and diagnostic
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from dense_armor_ros._blas import Vector, dot
+from dense_armor_ros._event import Event
+from dense_armor_ros._finding import Finding
+from dense_armor_ros._parts import LEAST_PART, PartSupervisor
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
-from dense_armor_ros._robot.ranges import ABSURD
+from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_doubt
 from dense_armor_ros._timing import LONGEST_STEP
 from dense_armor_ros.arm._blocks import Block, BlockBuilder, Prediction
+from dense_armor_ros.arm._brakes import drives_are_off
 from dense_armor_ros.arm._classifier import Cause
-from dense_armor_ros.arm._contact import ContactDetector, cable_variance
-from dense_armor_ros.arm._descent import Descent, whitened_axes
-from dense_armor_ros.arm._likelihood import explain, force_effects
+from dense_armor_ros.arm._contact import ContactDetector
+from dense_armor_ros.arm._descent import Descent
 from dense_armor_ros.arm._model import CORRELATION_TIME, FIRST_MOTION, Model
-from dense_armor_ros.arm._motion import MOVING_SPEED, Motion, MotionFilter
-from dense_armor_ros.arm._noise import LEARNING
+from dense_armor_ros.arm._motion import Motion, MotionFilter
 from dense_armor_ros.arm._optimizers import RLS
-from dense_armor_ros.arm._prior import LOAD_SHAPE, USUAL_LOAD
+from dense_armor_ros.arm._payload import light_load
 from dense_armor_ros.arm._regressor import Regressor
+from dense_armor_ros.arm._reporter import Reporter
+from dense_armor_ros.arm._server import Server
 from dense_armor_ros.arm._snapshot import Snapshot
 from dense_armor_ros.arm._tracker import LEAST_WEIGHT, LearnedBlock, Tracker
-from dense_armor_ros.arm._wear import known_joints, with_baseline
-from dense_armor_ros.errors import SampleError
+from dense_armor_ros.arm._watchdog import Watchdog
+from dense_armor_ros.arm._wear import Wear, known_joints, settled_joints, wear, with_baseline
+from dense_armor_ros.arm._wrench import TARE_RANGE, Touch, Wrench, locate_touch, tip_wrench
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
 WARM_UP = 0.3  # s after a start in motion: three time constants of the slowest filter
 _TEST_PERIOD = 0.0035  # s between two tests for contact, which is well within their smoothing
 _DATA_BEFORE_CONTACT = 0.15  # s that must have been learned before a standing arm can be touched
 _MOTION_BEFORE_CONTACT = 0.5  # s of motion, the same for an arm that moves
-_BRAKED = 0.15  # of the torque that holds the arm: with less effort, brakes must be holding it
-_HOLDING = 0.03  # of an effort limit: the least holding torque by which that can be told
 _RESCALE_THRESHOLD = 80.0  # nominal errors by which no URDF is off, unless its limits are too low
 _RESCALED_ERROR = 20.0  # nominal errors by which a rough arm's URDF is off
-_HANDOVER_TIME = 1.0  # s over which a new optimizer's prediction takes over from the old one's
-
-
-class Touch(NamedTuple):
-    """The link that is touched, and the force on it in N, in its own frame."""
-
-    link: str
-    force: Vector
 
 
 class Tallies(NamedTuple):
     """Counts since the start; the latest wrong announcement; seconds of the present contact."""
 
     rollbacks: int
+    recoveries: int
     loads_found: int
     arm_changes: int
     mistakes: int
@@ -65,15 +61,19 @@ class Tallies(NamedTuple):
     contact_seconds: float
 
 
+class Options(NamedTuple):
+    """The parameters of these names."""
+
+    contact_sensitivity: float = 1.0
+    payload_mode: str = "auto"
+    load_tolerance: float = 0.2
+    wear_threshold: float = 0.25
+
+
 class Estimator:
     """Takes arrays of the right shape.
 
-    The Kalman filter always runs: contact, load and uncertainty come from it. With `rls` its
-    estimate also gives the predictions. Any other optimizer learns its own from the same blocks.
-    With learning off the snapshot stays, and takes over only the jumps of the load.
-
     Attributes:
-        descent: That other optimizer, or None for `rls`.
         latest: The latest prediction.
         learned_blocks: Those that the latest `observe` has learned, for others to learn from too.
         unready: The joints that need more motion.
@@ -82,68 +82,80 @@ class Estimator:
 
     def __init__(self, robot: Robot, optimizer: Optimizer) -> None:
         """Start from the URDF."""
-        self.robot, self.sensitivity, self.learned, self._learning = robot, 1.0, 0, True
+        self.robot, self._options, self._reporter = robot, Options(), Reporter()
+        self._time, self._findings = -math.inf, list[Finding]()
         rls = optimizer if isinstance(optimizer, RecursiveLeastSquares) else RLS
-        self.adopt(Model.of_urdf(Regressor(robot), rls))
+        self._server = Server(Model.of_urdf(Regressor(robot), rls))
+        self.reset()
         self.use(optimizer)
-
-    def adopt(self, model: Model, descent: Descent | None = None) -> None:
-        """Go on from a model, with the filters at their start."""
-        self.regressor, self.descent = model.regressor, descent
-        self._handover: Vector | None = None
-        self._tracker, self._motion = Tracker(model), MotionFilter(self.robot)
-        self._drop_samples()
-        self._age, self._interrupted, self._since_test = 0.0, False, 0.0
-        self.learned_blocks: list[LearnedBlock] = []
-        self.largest_effort = float(
-            np.sum((ABSURD / NOMINAL_ERROR * self.regressor.nominal_error) ** 2)
-        )
-        self._serve(model)
-        self._review()
-        zeros = self._residual = np.zeros(self.robot.size)
-        self.latest = self.snapshot.predict(Motion.exact(zeros, zeros, zeros))._replace(urdf=zeros)
 
     def reset(self) -> None:
         """Forget all that was learned and seen. The settings stay."""
-        self._start_afresh(self.robot.nominal_error)
-        self.learned = 0
+        self.learned, self._watchdog = 0, Watchdog()
+        self._parts = PartSupervisor(light_load(self.robot), self._reporter.events.append)
+        self.options = self._options
+        self.adopt(Model.of_urdf(Regressor(self.robot), self.model.rls))
+
+    def adopt(self, model: Model, descent: Descent | None = None) -> None:
+        """Go on from a model, with the filters at their start."""
+        self._reporter.released(self._time)
+        self._server.start(model, descent)
+        self._tracker, self._motion = Tracker(model, self._parts), MotionFilter(self.robot)
+        self._detector, self._blocks = ContactDetector(model), BlockBuilder(model.noise.terms)
+        self._age, self._interrupted, self._since_test = 0.0, False, 0.0
+        self._tare: Block | None = None
+        self.learned_blocks: list[LearnedBlock] = []
+        largest = ABSURD / NOMINAL_ERROR * model.regressor.nominal_error
+        self.largest_effort, self.unready = dot(largest, largest), list(self.robot.names)
+        self._review_readiness()
+        zeros = self._residual = np.zeros(self.robot.size)
+        self.latest = self.snapshot.predict(Motion.exact(zeros, zeros, zeros))._replace(urdf=zeros)
 
     def predict(self, time: float, position: Vector, velocity: Vector | None) -> Prediction:
         """Take the next sample. Its arrays must not be changed afterwards."""
-        self.latest = self.snapshot.predict(self._motion.update(float(time), position, velocity))
+        motion = self._motion.update(float(time), position, velocity)
+        self.latest = self._server.snapshot.predict(motion)
         return self.latest
 
-    def observe(self, sample: Prediction, effort: Vector) -> str | None:
-        """Take a predicted sample's effort, and return why it is not learned from, if it is not."""
-        motion, size = sample.motion, dot(effort, effort)
-        if not size < self.largest_effort:
-            raise SampleError(f"effort must be finite and near the limits: {effort.tolist()}")
+    def observe(self, time: float, sample: Prediction, effort: Vector) -> str | None:
+        """Take a predicted sample's effort, and return why it is not learned from, if it is not.
+
+        `time` is used only to stamp events.
+        """
+        if not dot(effort, effort) < self.largest_effort:
+            raise effort_error(self.robot, effort)
+        if self._time == -math.inf:
+            self._reporter.begin(time)
+        elif time - self._time > LONGEST_STEP:
+            self.dismiss_contact()
+            self._reporter.gap(self._time, time)
+        motion, self._time = sample.motion, time
         self._residual, self.learned_blocks = effort - sample.torque, []
         step, self._age = min(motion.age - self._age, LONGEST_STEP), motion.age
-        braked = size < _BRAKED**2 * dot(sample.torque, sample.torque) and self._needs_holding(
-            sample
-        )
+        if self._tare and math.dist(self._tare.motion.position, motion.position) > TARE_RANGE:
+            self._tare = None
+        braked = drives_are_off(self.robot, sample, effort, self.contact)
         if braked or step < 0.0 or motion.age < (WARM_UP if motion.moving else CORRELATION_TIME):
             self._interrupted = True
             self.dismiss_contact()
             return "drives_off" if braked else "warm_up"
         if self._interrupted:
-            self._interrupted, self._since_test = False, 0.0
-            self._tracker.restart()
-            self._drop_samples()
+            self._resume()
         if not step:
             return "repeated_values"
 
-        target, detector = effort - sample.urdf, self._detector
+        target, detector, tracker = effort - sample.urdf, self._detector, self._tracker
         self._since_test += step
         if self._since_test >= _TEST_PERIOD:
             self._test_for_contact(sample, target)
         if block := self._blocks.add(sample, target, detector.signal, detector.active, step):
             self._learn(block)
-        if not self._learning:
+        if not self._server.learning:
             return "learning_off"
-        if self.contact or self._tracker.previous_block_had_contact:
+        if self.contact or tracker.previous_block_had_contact:
             return "contact"
+        if tracker.cause is Cause.UNCLEAR and not tracker.context.after_gap:
+            return "load_change"
         if motion.weight <= LEAST_WEIGHT:
             return "at_rest"
         self.learned += 1
@@ -152,198 +164,227 @@ class Estimator:
     def announce(self, mass: float | None, com: Vector | None) -> None:
         """Take the whole load at the tip; with no mass or a negative one, only that it changes.
 
-        Absurd values raise SampleError, and change nothing.
+        What this arm could not carry counts as a mistake, and the load is weighed instead.
         """
         mass = None if mass is None or mass < 0.0 else mass
-        heaviest, farthest = ABSURD * self.robot.masses.sum(), ABSURD * self.robot.reach
-        if not ((mass or 0.0) < heaviest and (com is None or dot(com, com) < farthest**2)):
-            raise SampleError(f"a load must be finite, in kg and m: not {mass} at {com}")
+        if doubt := load_doubt(self.robot, mass, com):
+            self._parts.complain(f"{doubt}. The load is weighed instead")
+            mass, com = None if load_doubt(self.robot, mass, None) else mass, None
         before = self._tracker.model
-        if self._tracker.announce(mass, com):
+        if self._tracker.announce(mass, com) and mass is not None:
             self._blocks = BlockBuilder(before.noise.terms)
-            self._follow(before, [])
-
-    def complain(self, mistake: str) -> None:
-        """Note a wrong announcement."""
-        self._tracker.complain(mistake)
+            self._server.follow(before, self._tracker, [])
 
     def dismiss_contact(self) -> None:
         """End any contact, because its cause has gone or is now part of the model."""
+        self._reporter.released(self._time)
         self._detector = ContactDetector(self._tracker.model)
 
-    @property
-    def model(self) -> Model:
-        """What is served and saved."""
-        return self.snapshot.model
-
-    @property
-    def tracked_model(self) -> Model:
-        """The arm as it is now, for contact and wear. It differs only while learning is off."""
-        return self._tracker.model
-
-    @property
-    def tallies(self) -> Tallies:
-        """How often each thing worth a warning has happened."""
-        tracker = self._tracker
-        return Tallies(
-            self.descent.rollbacks if self.descent else 0,
-            *(tracker.loads_found, tracker.arm_changes, tracker.mistakes, tracker.mistake),
-            tracker.evidence.contact_seconds,
-        )
-
-    @property
-    def learning(self) -> bool:
-        """Whether the model takes in more than changes of the load."""
-        return self._learning
-
-    @learning.setter
-    def learning(self, learning: bool) -> None:
-        if learning and not self._learning:
-            self._tracker.model, self._interrupted = self.model, True
-        elif self._learning and not learning:
-            if block := self._blocks.close():
-                self._learn(block)
-            self._follow(self._tracker.model, self._tracker.flush())
-        self._learning = bool(learning)
-
-    @property
-    def optimizer(self) -> Optimizer:
-        """The optimizer that gives the predictions."""
-        return self.descent.optimizer if self.descent else self.model.rls
-
-    def use(self, optimizer: Optimizer, descent: Descent | None = None) -> None:
-        """Change the optimizer, or go over to one that has been learning, with no jump."""
-        if optimizer == self.optimizer:
-            return
-        served, self.descent, self._handover = self.snapshot.parameters, descent, None
-        if isinstance(optimizer, RecursiveLeastSquares):
-            self.configure(optimizer)
-        elif isinstance(optimizer, GradientOptimizer) and not descent:
-            self.descent = self.new_descent(optimizer, served)
-        self._serve(self.model)
-        if not np.array_equal(served, self.snapshot.parameters):
-            self._handover = served - self.snapshot.parameters
-            self._serve(self.model)
-
-    def configure(self, rls: RecursiveLeastSquares) -> None:
-        """Set the Kalman filter's hyper-parameters, whichever optimizer serves."""
-        self._tracker.model = self._tracker.model.configured(rls)
-        self._serve(self.model.configured(rls))
+    def tare(self) -> bool:
+        """Zero the wrench until the arm moves away. Tell whether there have been samples to use."""
+        self._tare = self._tracker.latest
+        return self._tare is not None
 
     def set_baseline(self) -> int:
         """Take every joint that is known as it is now, and return how many there are."""
         known = known_joints(self._tracker.model)
-        self._tracker.model = with_baseline(self._tracker.model, known, again=True)
-        self._serve(with_baseline(self.model, known, again=True))
+        self._tracker.model = with_baseline(self._tracker.model, known)
+        self._server.serve(with_baseline(self.model, known))
         return int(known.sum())
 
-    def new_descent(self, optimizer: GradientOptimizer, parameters: Vector) -> Descent:
-        """Start a gradient optimizer from these parameters."""
-        return Descent(optimizer, self.axes, self.regressor.nominal_error, parameters)
+    def report_findings(self, findings: Iterable[Finding]) -> None:
+        """Take all that is known to be wrong with the set-up."""
+        self._findings = list(findings)
+        self._reporter.compare_findings(self._time, self._findings)
+        self._review_readiness()
 
-    @cached_property
-    def axes(self) -> Vector:
-        """The directions along which gradient optimizers step. They take 50 ms to find."""
-        return whitened_axes(self.regressor)
+    def take_events(self) -> list[Event]:
+        """Return the events since the last call. There are none before the first sample."""
+        return self._reporter.take() if self._reporter.events and self._time > -math.inf else []
+
+    def use(self, optimizer: Optimizer, descent: Descent | None = None) -> None:
+        """Change the optimizer, or go over to one that has been learning, with no jump."""
+        if isinstance(optimizer, RecursiveLeastSquares):
+            self.configure(optimizer)
+        self._server.use(optimizer, descent)
+
+    def configure(self, rls: RecursiveLeastSquares) -> None:
+        """Set the Kalman filter's hyper-parameters, whichever optimizer serves."""
+        if rls != self.model.rls:
+            self._tracker.model = self._tracker.model.configured(rls)
+            self._server.serve(self.model.configured(rls))
+
+    def new_descent(self, optimizer: GradientOptimizer) -> Descent:
+        """Start a gradient optimizer from the parameters that are served."""
+        return self._server.new_descent(optimizer)
+
+    @property
+    def options(self) -> Options:
+        """The settings that can change between two samples."""
+        return self._options
+
+    @options.setter
+    def options(self, options: Options) -> None:
+        self._options = options
+        self._parts.mode, self._parts.tolerance = options.payload_mode, options.load_tolerance
+
+    @property
+    def learning(self) -> bool:
+        """Whether the model takes in more than changes of the load."""
+        return self._server.learning
+
+    @learning.setter
+    def learning(self, learning: bool) -> None:
+        if learning and not self.learning:
+            self._tracker.model, self._interrupted = self.model, True
+        elif self.learning and not learning:
+            if block := self._blocks.close():
+                self._learn(block)
+            self._server.follow(self._tracker.model, self._tracker, self._tracker.flush())
+        self._server.learning = bool(learning)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """What is served."""
+        return self._server.snapshot
+
+    @property
+    def model(self) -> Model:
+        """The model that is served and saved."""
+        return self._server.snapshot.model
+
+    @property
+    def regressor(self) -> Regressor:
+        """The model's features."""
+        return self.model.regressor
+
+    @property
+    def descent(self) -> Descent | None:
+        """The gradient optimizer that gives the predictions, or None for `rls`."""
+        return self._server.descent
+
+    @property
+    def optimizer(self) -> Optimizer:
+        """The optimizer that gives the predictions."""
+        return self._server.optimizer
 
     @property
     def contact(self) -> bool:
         """Whether something touches the arm."""
         return self._detector.active
 
+    @property
+    def ready(self) -> bool:
+        """Whether the model can be trusted."""
+        return self._reporter.ready
+
+    @property
+    def spoiled(self) -> bool:
+        """Whether the model is far worse than the URDF alone."""
+        return self._watchdog.failed
+
+    @property
+    def least_part(self) -> float:
+        """The mass in kg of the lightest part that gets a verdict, in the present pose."""
+        return LEAST_PART * self._tracker.context.resolution
+
+    @property
+    def tallies(self) -> Tallies:
+        """How often each thing worth a warning has happened."""
+        parts, tracker, descent = self._parts, self._tracker, self.descent
+        return Tallies(
+            rollbacks=descent.rollbacks if descent else 0,
+            recoveries=self._watchdog.recoveries,
+            loads_found=parts.loads_found,
+            arm_changes=tracker.arm_changes,
+            mistakes=parts.mistakes,
+            mistake=parts.mistake,
+            contact_seconds=tracker.evidence.contact_seconds,
+        )
+
+    def wear(self) -> list[Wear]:
+        """Compare the arm with its baseline. Under a wrong set-up the model drifts, not the arm."""
+        sound = not (self.spoiled or any(finding.spoils_model for finding in self._findings))
+        return wear(self._tracker.model, self._options.wear_threshold * sound)
+
     def touch(self) -> Touch | None:
         """Return the likeliest place of a contact, and the force there."""
-        if not self.contact:
-            return None
-        model, sites = self._tracker.model, self._tracker.sites
-        weight = (model.noise.of(self.latest, LEARNING) + cable_variance(model)) ** -0.5
-        effects = force_effects(sites, self.latest.motion.position) * weight[:, None]
-        force = explain(weight * self._detector.signal, effects)
-        site = int(np.argmax(self._tracker.evidence.site_odds + force.log_odds))
-        return Touch(sites.links[site], sites.in_link(site, force.cause[site, :3]))
+        return self._locate(self.latest, self._detector.signal) if self.contact else None
 
-    def wrench(self) -> Vector:
+    def wrench(self) -> Wrench:
         """Return the latest residual as a wrench on the tip."""
-        return self.robot.wrench_at_tip(self.latest.motion.position, self._residual)
+        return tip_wrench(self.snapshot, self.latest, self._residual, self._tare)
 
     def stddev(self) -> Vector:
         """Return the expected standard deviation of the latest prediction's residual, in Nm."""
         return np.sqrt(self.snapshot.variance(self.latest))
 
+    def _resume(self) -> None:
+        """Go on after a gap, or after the drives were off."""
+        self._interrupted, self._since_test = False, 0.0
+        self._tracker.restart()
+        self._server.serve(self.model.after_stop())
+        self._blocks = BlockBuilder(self.model.noise.terms)
+
     def _test_for_contact(self, sample: Prediction, target: Vector) -> None:
-        tracker, model = self._tracker, self._tracker.model
+        tracker, model, detector = self._tracker, self._tracker.model, self._detector
         known = model.seconds > _DATA_BEFORE_CONTACT
         known = model.moved > _MOTION_BEFORE_CONTACT if sample.motion.moving else known
-        any_load = (
-            USUAL_LOAD * self.robot.masses.sum() * LOAD_SHAPE if tracker.expected.seconds else None
-        )
         residual = target - model.kalman.mean.dot(sample.rows)
         step, self._since_test = self._since_test, 0.0
-        sensitivity, weighing = self.sensitivity * known, tracker.weighing > 0.0
-        self._detector.test(model, sample, residual, step, sensitivity, any_load, weighing)
+        sensitivity, jump = self._options.contact_sensitivity * known, tracker.expected_jump()
+        detector.test(model, sample, residual, step, sensitivity, jump, tracker.weighing > 0.0)
+        if detector.active:
+            self._reporter.touched(self._time, sample, detector.signal, self._locate)
+        else:
+            self._reporter.released(self._time)
 
-    def _needs_holding(self, sample: Prediction) -> bool:
-        """Tell whether the arm stands, and would need a real torque to do so by its drives."""
-        velocity, needed = sample.motion.velocity, sample.torque / self.robot.strength
-        return dot(velocity, velocity) < MOVING_SPEED**2 and abs(needed).max() > _HOLDING
+    def _locate(self, sample: Prediction, signal: list[float]) -> Touch:
+        tracker = self._tracker
+        return locate_touch(
+            tracker.model, tracker.sites, tracker.evidence.site_odds, sample, signal
+        )
 
     def _learn(self, block: Block) -> None:
-        before = self._tracker.model
-        cause, learned = self._tracker.take(block)
-        if cause not in (Cause.NOISE, Cause.FORCE):
-            self.dismiss_contact()
-        if self._tracker.model is not before:
-            self._follow(before, learned)
-
-    def _follow(self, before: Model, learned: list[LearnedBlock]) -> None:
-        """Bring the snapshot up to date with the tracker, whose model was `before`."""
-        model = self._tracker.model
-        if not self._learning:
-            if self._tracker.weighing:
-                change = (model.kalman.mean - before.kalman.mean)[self.regressor.blocks["load"]]
-                self._serve(self.model.with_load_moved(change))
+        tracker, before = self._tracker, self._tracker.model
+        if self._watchdog.gives_up(self.snapshot, block) and self.learning:
+            self._recover()
             return
-        self.learned_blocks = learned
-        for each in learned:
-            if self._handover is not None:
-                self._handover = self._handover * math.exp(-each.block.duration / _HANDOVER_TIME)
-            if self.descent:
-                self.descent.learn(each.block, model.kalman.mean)
-        if learned and 0.0 < model.moved < FIRST_MOTION:
-            error = np.median(model.urdf_error(learned[-1].block) / self.regressor.nominal_error)
-            if error > _RESCALE_THRESHOLD:
-                self._start_afresh(self.regressor.nominal_error * error / _RESCALED_ERROR)
-                return
-        reviewing = int(model.seconds) != int(self.model.seconds)  # once a second
-        if reviewing:
-            self._tracker.model = model = with_baseline(model, known_joints(model), again=False)
-        self._serve(model)
-        if reviewing:
-            self._review()
+        learned = tracker.take(self._time, block)
+        if tracker.cause not in (Cause.NOISE, Cause.UNCLEAR, Cause.FORCE):
+            self.dismiss_contact()
+        if learned and self.learning and self._rescaled(learned[-1].block):
+            return
+        if int(tracker.model.seconds) != int(before.seconds):  # once a second
+            tracker.model = with_baseline(tracker.model, settled_joints(tracker.model))
+            self._reporter.compare_wear(self._time, self.wear())
+        self._server.follow(before, tracker, learned)
+        self.learned_blocks = learned if self.learning else []
+        if int(tracker.model.seconds) != int(before.seconds) or self.spoiled == self.ready:
+            self._review_readiness()
 
-    def _start_afresh(self, nominal_error: Vector) -> None:
-        model, optimizer = (
-            Model.of_urdf(Regressor(self.robot, nominal_error), self.model.rls),
-            self.optimizer,
-        )
-        if not np.array_equal(nominal_error, self.regressor.nominal_error):
-            vars(self).pop("axes", None)
-        self.adopt(model)
-        self.use(optimizer)
+    def _rescaled(self, block: Block) -> bool:
+        """Start again at a larger scale if the effort limits prove too low, as placeholders do."""
+        model, unit = self._tracker.model, self.regressor.nominal_error
+        if not 0.0 < model.moved < FIRST_MOTION:
+            return False
+        if (error := np.median(model.urdf_error(block) / unit)) > _RESCALE_THRESHOLD:
+            self.adopt(
+                Model.of_urdf(Regressor(self.robot, unit * error / _RESCALED_ERROR), model.rls)
+            )
+        return bool(error > _RESCALE_THRESHOLD)
 
-    def _review(self) -> None:
-        known = known_joints(self.model)
-        self.unready = [name for name, ok in zip(self.robot.names, known, strict=True) if not ok]
+    def _recover(self) -> None:
+        """Go back to a sound model or to the URDF. The hyper-parameters may be at fault too."""
+        sound = self._watchdog.take_sound_model()
+        self.adopt(sound.configured(RLS) if sound else Model.of_urdf(self.regressor, RLS))
 
-    def _drop_samples(self) -> None:
-        self.dismiss_contact()
-        self._blocks = BlockBuilder(self._tracker.model.noise.terms)
-
-    def _serve(self, model: Model) -> None:
-        parameters = model.kalman.mean
-        if self.descent:
-            own = self.descent.parameters
-            parameters = np.concatenate((own, parameters[len(own) :]))
-        if self._handover is not None:
-            parameters = parameters + self._handover
-        self.snapshot = Snapshot.of(model, parameters)
+    def _review_readiness(self) -> None:
+        """Report a change. A joint that has been known stays so, until another model is adopted."""
+        if self.unready:
+            known = dict(zip(self.robot.names, known_joints(self.model), strict=True))
+            self.unready = [name for name in self.unready if not known[name]]
+        reasons = [f"the set-up is wrong ({f.cause})" for f in self._findings if f.spoils_model]
+        reasons += ["it is far worse than the URDF alone"] * self.spoiled
+        reasons += ["its joints have not moved enough"] * bool(self.unready)
+        self._reporter.compare_readiness(self._time, reasons)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dense_armor_ros._blas import Vector, add_to_diagonal, inverse_root, minus_gram
+from dense_armor_ros._blas import Vector, add_to_diagonal, inverse_root, plus_gram
 
 PRIOR_TAIL = (
     3.0  # standard deviations from which an estimate widens its prior: URDFs can be far off
@@ -51,12 +51,14 @@ class Estimate(NamedTuple):
             return self, uncertainty
         gain = whiten.dot(cross)
         mean = self.mean + whiten.dot(innovations).dot(gain)
-        return Estimate(mean, minus_gram(self.covariance, gain), self.prior), uncertainty
+        return Estimate(mean, plus_gram(self.covariance, gain, -1.0), self.prior), uncertainty
 
-    def drifted(self, shares: Vector) -> Estimate:
-        """Add process noise, as shares of the prior variance."""
+    def drifted(self, shares: Vector, together: Vector) -> Estimate:
+        """Add process noise: as shares of the prior variance, and along each row of `together`."""
         prior = np.maximum(self.prior, (self.mean / PRIOR_TAIL) ** 2 * (self.prior > 0.0))
-        return self.widened(prior - self.prior + shares * prior)._replace(prior=prior)
+        covariance = plus_gram(self.covariance, together, 1.0)
+        add_to_diagonal(covariance, prior - self.prior + shares * prior)
+        return Estimate(self.mean, covariance, prior)
 
     def widened(self, variances: Vector) -> Estimate:
         """Admit that each parameter may have changed, with that variance."""

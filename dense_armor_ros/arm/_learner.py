@@ -10,7 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dense_armor_ros._declare import Spec
+from dense_armor_ros._event import Event
+from dense_armor_ros._parts import known_mode
 from dense_armor_ros._robot.model import GRAVITY, Robot, Vector
+from dense_armor_ros._robot.ranges import ABSURD, load_doubt
 from dense_armor_ros._robot.urdf import Source, Urdf
 from dense_armor_ros.arm._blocks import Prediction
 from dense_armor_ros.arm._estimator import Estimator
@@ -21,6 +24,7 @@ from dense_armor_ros.arm._state import restore, state_of
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.optim import Optimizer
 
+_NOT_NEGATIVE = Spec(1.0, "A number.", at_least=0)
 _LATEST_LABEL = 1024  # samples by which `learn_one` may lag: a second at 1 kHz
 
 
@@ -109,7 +113,7 @@ class ArmLearner:
             if self._unmatched > 1:  # once, it is a recording that starts again
                 raise SampleError(f"the effort at {time} s is too late for its prediction")
             self.predict_one(x)
-        estimator.observe(self._unlabelled[time], effort)
+        estimator.observe(time, self._unlabelled[time], effort)
         del self._unlabelled[time]
         if (tallies := estimator.tallies).mistakes > self._mistakes:
             warnings.warn(tallies.mistake, stacklevel=2)
@@ -120,11 +124,26 @@ class ArmLearner:
 
         Args:
             mass: The whole load at the tip beyond the URDF, in kg. None or negative if unknown.
-                A wrong one is corrected from the data within 2 s, with a warning.
+                A wrong one is corrected from the data, with a warning and an event.
             com: Its centre in the tip frame, in m.
         """
         centre = None if com is None else self._vector("com", com, (3,))
-        self._estimator.announce(Spec(None, "Kilograms.").check("mass", mass), centre)
+        mass = Spec(None, "Kilograms.").check("mass", mass)
+        if doubt := load_doubt(self._estimator.robot, mass, centre, ABSURD):
+            raise SampleError(doubt)
+        self._estimator.announce(mass, centre)
+
+    def tare(self) -> None:
+        """Zero `external_wrench`, as on a force sensor, until the arm moves away from its pose."""
+        if not self._estimator.tare():
+            raise SampleError("there is nothing to tare by: learn from 0.2 s of samples first")
+
+    def take_events(self) -> list[Event]:
+        """Return what has happened since the last call, in the time of the samples.
+
+        A contact comes twice: as it starts, with None for its `end`, and again once it is over.
+        """
+        return self._estimator.take_events()
 
     def feed_forward(
         self,
@@ -186,17 +205,34 @@ class ArmLearner:
     @property
     def contact_sensitivity(self) -> float:
         """The divisor of the contact threshold: 2 halves it, and 0 turns detection off."""
-        return self._estimator.sensitivity
+        return self._estimator.options.contact_sensitivity
 
     @contact_sensitivity.setter
     def contact_sensitivity(self, value: float) -> None:
-        spec = Spec(1.0, "Sensitivity.", at_least=0)
-        self._estimator.sensitivity = spec.check("contact_sensitivity", value)
+        self._set(contact_sensitivity=_NOT_NEGATIVE.check("contact_sensitivity", value))
+
+    @property
+    def payload_mode(self) -> str:
+        """`auto`, or `announced`: the load changes only when announced, or by falling off."""
+        return self._estimator.options.payload_mode
+
+    @payload_mode.setter
+    def payload_mode(self, mode: str) -> None:
+        self._set(payload_mode=known_mode(mode))
+
+    @property
+    def load_tolerance(self) -> float:
+        """The share of a part's announced mass by which it may be off."""
+        return self._estimator.options.load_tolerance
+
+    @load_tolerance.setter
+    def load_tolerance(self, value: float) -> None:
+        self._set(load_tolerance=_NOT_NEGATIVE.check("load_tolerance", value))
 
     @property
     def ready(self) -> bool:
         """Whether every joint has moved enough for the model to be trusted where the arm works."""
-        return not self._estimator.unready
+        return self._estimator.ready
 
     @property
     def urdf_torque(self) -> Vector:
@@ -215,13 +251,21 @@ class ArmLearner:
 
     @property
     def external_wrench(self) -> Vector:
-        """The latest residual as a force (N) and a moment (Nm) on the tip, in the tip's axes."""
-        return self._estimator.wrench()
+        """The force (N) and moment (Nm) that act on the tip from outside, in the tip's axes."""
+        return self._estimator.wrench().value
+
+    @property
+    def external_wrench_stddev(self) -> Vector:
+        """The standard deviation of each part of `external_wrench`."""
+        return self._estimator.wrench().stddev
 
     @property
     def payload(self) -> Payload:
         """The load at the tip beyond the URDF."""
         return self._estimator.snapshot.payload
+
+    def _set(self, **options: Any) -> None:
+        self._estimator.options = self._estimator.options._replace(**options)
 
     def _time(self, x: Sample) -> float:
         try:

@@ -3,6 +3,10 @@
     measured = URDF's torque + parameters @ rows + noise
 
 `Model.learned` takes one step of the Kalman filter and of the noise, and returns a new model.
+
+The joints of an arm warm up and cool down together. So beside each parameter's own drift, the
+process noise has two directions that all joints share: one scales all friction, and one scales its
+viscous part alone.
 """
 
 from __future__ import annotations
@@ -14,7 +18,7 @@ from functools import cached_property
 import numpy as np
 
 from dense_armor_ros._blas import Vector, dot
-from dense_armor_ros._friction import COULOMB, SOFT_SPEED, Stiction
+from dense_armor_ros._friction import COULOMB, SHARP_SPEED, SOFT_SPEED, Stiction
 from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._filters import picking
 from dense_armor_ros.arm._kalman import Estimate
@@ -32,7 +36,11 @@ _VIBRATION = 8.0  # times the noise's variance, for a sample's departure from th
 _MIX_MEMORY = 30.0  # s of motion for which the range of the filters' mix is kept: a few cycles
 _FALLBACK_FILTER = picking("12 ms twice")  # beyond that range: it lags little, and does not spike
 _TARE_AFTER = 12.0  # s of motion, by when the zero of the load has settled
-_USUAL_TORQUE_MEMORY = 60.0  # s: a few cycles
+_USUAL_MEMORY = 60.0  # s over which the usual speed and torque are averaged: a few cycles
+_WARMING = 0.04  # of all friction: how far it drifts in the time that `rls` remembers
+_COOLING = 0.1  # of all friction, by which it may have changed during a stop
+_OWN_COOLING = 0.04  # of a joint's friction, the same for each joint by itself
+_OFFSET_AFTER_STOP = 0.15  # `offset_scale`s by which a sensor may have drifted during a stop
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +49,8 @@ class Model:
 
     Attributes:
         usual_torque: Each joint's mean absolute torque, at which its friction is quoted.
+        usual_speed, slid: Its mean speed while it slides, and for how many seconds it has.
+        baseline_speed, baseline_torque: The usual ones at the time of its baseline for wear.
         seconds, moved: Seconds of data learned; those of them in motion.
         mix_range: The most that the mix of filters has had to add to the acceleration, of late.
     """
@@ -51,6 +61,10 @@ class Model:
     kalman: Estimate
     noise: Noise
     usual_torque: Vector
+    usual_speed: Vector
+    slid: Vector
+    baseline_speed: Vector
+    baseline_torque: Vector
     seconds: float = 0.0
     moved: float = 0.0
     mix_range: float = 0.0
@@ -62,49 +76,69 @@ class Model:
         variance = (rls.prior * first.stddev) ** 2
         kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
         noise = Noise.first_guess(unit, regressor.robot.speed).with_floor(rls.noise * unit)
-        return cls(regressor, first, rls, kalman, noise, 0.0 * unit)
+        return cls(regressor, first, rls, kalman, noise, *np.zeros((5, len(unit))))
 
     def configured(self, rls: RecursiveLeastSquares) -> Model:
-        """Go on with other hyper-parameters. A new first guess at the noise replaces its floor."""
+        """Go on with other hyper-parameters. A new first guess at the noise replaces its floor.
+
+        A prior is what is known before any data. So a wider one cannot make a trained model less
+        sure than the default prior is.
+        """
+        if not self.seconds and rls != self.rls:
+            return Model.of_urdf(self.regressor, rls).with_load_moved(self.load)
         kalman, noise = self.kalman, self.noise
         if rls.noise != self.rls.noise:
             noise = noise.with_floor(rls.noise * self.regressor.nominal_error)
         if rls.prior != self.rls.prior:
-            variance = (rls.prior * self.prior.stddev) ** 2
-            kalman = kalman.widened(np.maximum(variance - kalman.prior, 0.0))
-            kalman = kalman._replace(prior=variance)
+            variance = np.maximum((min(rls.prior, 1.0) * self.prior.stddev) ** 2, kalman.prior)
+            kalman = kalman.widened(variance - kalman.prior)._replace(prior=variance)
         return replace(self, rls=rls, kalman=kalman, noise=noise)
 
     @cached_property
     def load(self) -> Vector:
-        """The load's mass and first moment.
+        """The load's ten inertial parameters, of which the first is its mass.
 
         Data tells a change of load well, but its zero only weakly from the errors of the last
         links. So that zero is held once it has settled: `tare` is what it has moved by since.
         """
         blocks, mean = self.regressor.blocks, self.kalman.mean
-        return mean[blocks["load"]][:4] - mean[blocks["tare"]]
+        load = mean[blocks["load"]].copy()
+        load[:4] -= mean[blocks["tare"]]
+        return load
 
     def with_load_moved(self, change: Vector) -> Model:
-        """Add to the load's parameters, or to the first of them."""
-        return replace(self, kalman=self.kalman.shifted(self._of_load(change)))
+        """Add to the load's parameters."""
+        return replace(self, kalman=self.kalman.shifted(self._in_block("load", change)))
 
-    def with_load_widened(self, variance: Vector) -> Model:
-        """Admit that the load's parameters may have changed, with that variance."""
-        return replace(self, kalman=self.kalman.widened(self._of_load(variance)))
+    def widened(self, block: str, variance: Vector) -> Model:
+        """Admit that a block's parameters may have changed, with that variance."""
+        return replace(self, kalman=self.kalman.widened(self._in_block(block, variance)))
 
-    def friction_rows(self, speed: Vector | float) -> Vector:
-        """Return the rows that give each joint's friction while it slides, at its usual torque."""
+    def after_stop(self) -> Model:
+        """Expect an arm that has cooled down. A second stop in a row adds nothing to the first."""
+        if not self.moved:
+            return self
+        regressor, kalman, rows = self.regressor, self.kalman, self.friction_rows(self.usual_speed)
+        friction = np.maximum(abs(rows.dot(kalman.mean)), regressor.nominal_error)
+        common = (rows / friction[:, None]).mean(axis=0, keepdims=True)
+        cooling = max(_COOLING**2 - kalman.variances(common).item(), 0.0)
+        own = self._in_block("coulomb", (_OWN_COOLING * friction) ** 2)
+        own += self._in_block("offset", (_OFFSET_AFTER_STOP * regressor.offset_scale) ** 2)
+        kalman = kalman.drifted(0.0 * own, cooling**0.5 * self._warmth)
+        return replace(self, kalman=kalman.widened(cooling / _COOLING**2 * own))
+
+    def friction_rows(self, speed: Vector | float, torque: Vector | None = None) -> Vector:
+        """Return the rows that give each joint's friction while it slides, under that torque."""
         shapes = {"viscous": speed, "coulomb_soft": np.tanh(speed / SOFT_SPEED)}
-        shapes["load_friction"] = self.usual_torque
+        shapes["load_friction"] = self.usual_torque if torque is None else torque
         return self.regressor.selector(**dict.fromkeys(COULOMB, 1.0) | shapes)
 
     @cached_property
     def stiction(self) -> Stiction:
-        """The friction at a low speed, which any move shows, and the most that it may be."""
+        """The friction at a low speed, which any move shows."""
         rows = self.friction_rows(MOVING_SPEED)
         friction = np.maximum(rows.dot(self.kalman.mean), 0.0)
-        return Stiction(friction, friction + self.kalman.variances(rows) ** 0.5)
+        return Stiction.of(friction, self.kalman.variances(rows) ** 0.5)
 
     def filter_weights(self, parameters: Vector) -> Vector:
         """Return weights on the accelerations, for the learned mix less the fallback filter."""
@@ -134,7 +168,9 @@ class Model:
         moved = self.moved + block.duration * block.last[-1].motion.moving
         kalman, noise = self._measured(block, weight, moved)
         forgotten = (1.0 - self.rls.forgetting) * weight * block.duration / CORRELATION_TIME
-        kalman = kalman.drifted(forgotten * self.prior.drift**2)
+        kalman = kalman.drifted(
+            forgotten * self.prior.drift**2, _WARMING * forgotten**0.5 * self._warmth
+        )
         if self.moved < _TARE_AFTER <= moved:
             kalman = self._tared(kalman)
 
@@ -142,11 +178,27 @@ class Model:
         corrections = self.filter_weights(kalman.mean) @ accelerations
         kept = self.mix_range * math.exp((self.moved - moved) / _MIX_MEMORY)
         mix_range = max(kept, *(math.hypot(*each) for each in corrections.tolist()))
-        seconds = self.seconds + block.duration
-        rate = block.duration / min(seconds, _USUAL_TORQUE_MEMORY)
-        usual = self.usual_torque + rate * (abs(block.last[0].urdf) - self.usual_torque)
-        fixed = self.regressor, self.prior, self.rls
-        return Model(*fixed, kalman, noise, usual, seconds, moved, mix_range)
+        seconds, speed = self.seconds + block.duration, abs(block.motion.velocity)
+        sliding = block.duration * (speed > SHARP_SPEED)
+        torque_rate = block.duration / min(seconds, _USUAL_MEMORY)
+        speed_rate = sliding / np.minimum(self.slid + block.duration, _USUAL_MEMORY)
+        return replace(
+            self,
+            kalman=kalman,
+            noise=noise,
+            usual_torque=self.usual_torque
+            + torque_rate * (abs(block.last[0].urdf) - self.usual_torque),
+            usual_speed=self.usual_speed + speed_rate * (speed - self.usual_speed),
+            slid=self.slid + sliding,
+            seconds=seconds,
+            moved=moved,
+            mix_range=mix_range,
+        )
+
+    @property
+    def _warmth(self) -> Vector:
+        """The two directions of the parameters in which all joints warm up, as rows."""
+        return self.regressor.friction_masks * self.kalman.mean
 
     def _measured(self, block: Block, weight: float, moved: float) -> tuple[Estimate, Noise]:
         """Update the filter, and then the noise."""
@@ -169,9 +221,10 @@ class Model:
         unsure = abs(unsure[: len(of_samples)]).reshape(ticks, -1)
         return kalman, noise.updated(block, of_samples.reshape(ticks, -1), unsure)
 
-    def _of_load(self, values: Vector) -> Vector:
-        first = self.regressor.blocks["load"].start
-        return np.pad(values, (first, self.regressor.size - first - len(values)))
+    def _in_block(self, block: str, values: Vector) -> Vector:
+        parameters = np.zeros(self.regressor.size)
+        parameters[self.regressor.blocks[block]] = values
+        return parameters
 
     def _tared(self, kalman: Estimate) -> Estimate:
         blocks, size = self.regressor.blocks, self.regressor.size

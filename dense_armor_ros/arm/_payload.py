@@ -1,17 +1,21 @@
-"""The load at the tip: its value, and what the cell has announced of it."""
+"""The load at the tip: its value, and how finely the arm can weigh it."""
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros.arm._blocks import Block
+from dense_armor_ros.arm._contact import cable_variance
+from dense_armor_ros.arm._model import Model
 
 _LEAST_MASS_FOR_CENTRE = 0.02  # kg: the centre of a lighter load is noise
 _LIGHT_LOAD = 0.012  # of the arm's mass: what the URDF's own errors may look like at the tip
-_TOLERANCE = 0.1  # of its mass by which an announcement may be off, beyond a light load
-ANNOUNCEMENT_TIME = 2.0  # s within which an announced load arrives: grippers close before they lift
+_FRICTION_ERROR = 0.2  # of a joint's friction: what a second of weighing cannot tell from weight
+_RESOLUTION = 2.0  # standard deviations
 
 
 class Payload(NamedTuple):
@@ -37,22 +41,10 @@ def light_load(robot: Robot) -> float:
     return float(_LIGHT_LOAD * robot.masses.sum())
 
 
-class Expectation(NamedTuple):
-    """What is expected of the load.
-
-    Attributes:
-        seconds: For which a change is still expected, and so is no contact.
-        mass, com: The latest announcement, as long as it holds.
-        bias: By how much the load weighed more than announced, before that announcement.
-    """
-
-    seconds: float = 0.0
-    mass: float | None = None
-    com: list[float] | None = None
-    bias: float = 0.0
-
-    def agrees_with(self, mass: float, light: float) -> bool:
-        """Tell whether a mass that has been weighed is the announced one."""
-        announced = self.mass or 0.0
-        error = min(abs(mass - announced), abs(mass - self.bias - announced))
-        return error < _TOLERANCE * announced + light
+def mass_resolution(model: Model, block: Block) -> float:
+    """Return the change of the load, in kg, that the arm can resolve in the pose of this block."""
+    error = (
+        model.noise.in_steady_motion(0.0) ** 2 + (_FRICTION_ERROR * model.stiction.expected) ** 2
+    )
+    per_kg = block.mean_rows[:, model.regressor.blocks["load"].start]
+    return _RESOLUTION / math.sqrt(per_kg.dot(per_kg / (error + cable_variance(model))) + 1e-12)

@@ -17,7 +17,7 @@ LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first mom
 LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load
 LIGHTEST_LINK = 0.1  # of the mean mass: a URDF may give a link no mass at all
 _LINK_MASS_ERROR = 0.025  # of the link's mass, as CAD models have it
-USUAL_LOAD = 0.12  # of the arm's mass: about what arms are made to carry
+_USUAL_LOAD = 0.12  # of the arm's mass: about what arms are made to carry
 _LOAD_DRIFT = 0.003  # cables sag, and loads too light to be noticed come and go
 _FILTER_MIX = 8.0  # weights this large let the mix of filters extrapolate, and so undo their lag
 _COUPLING = 0.25  # of the prior of a wrist joint's own drive: most wrists are not coupled
@@ -64,7 +64,7 @@ def prior(regressor: Regressor) -> Prior:
     share = _LINK_MASS_ERROR if robot.inertial.any() else 1.0
     stddev["inertial"][:] = np.outer(share * link_masses(robot), body(LINK_SIZE))
     stddev["filter_mix"][:] = _FILTER_MIX
-    stddev["load"][:], drift["load"][:] = USUAL_LOAD * robot.masses.sum() * LOAD_SHAPE, _LOAD_DRIFT
+    stddev["load"][:], drift["load"][:] = _USUAL_LOAD * robot.masses.sum() * LOAD_SHAPE, _LOAD_DRIFT
     per = {"rotor_inertia": robot.speed, "viscous": robot.speed, "lag": unit}
     per["spring"] = unit / unit.max()  # a cable is as stiff at the wrist as at the base
     per["load_friction"] = unit / (3 * NOMINAL_ERROR)

@@ -16,7 +16,7 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.typing import NDArray
 
-from dense_armor_ros._friction import SHARP_SPEED, SOFT_SPEED
+from dense_armor_ros._friction import COULOMB, SHARP_SPEED, SOFT_SPEED
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros.arm._filters import FILTERS, picking
 from dense_armor_ros.arm._motion import Motion
@@ -62,6 +62,8 @@ class Regressor:
         shapes, blocks: Each block's shape, and where its parameters are.
         size, learnable: The number of parameters; that of those before the load, the arm's own.
         nominal_error: The robot's, unless its effort limits have proved too low.
+        offset_scale: The unit of offsets, in Nm. A wrist's sensor errs by more than its share.
+        friction_masks: A row that marks all friction parameters, and one for the viscous ones.
         of_urdf: The parameters that give the URDF's own torque, to which all others are added.
     """
 
@@ -69,6 +71,7 @@ class Regressor:
         """Lay out the blocks."""
         self.robot, joints = robot, robot.size
         self.nominal_error = robot.nominal_error if nominal_error is None else nominal_error
+        self.offset_scale = np.sqrt(self.nominal_error * self.nominal_error.max())
         self.shapes: dict[str, tuple[int, ...]] = {
             "inertial": (joints, 10),
             "filter_mix": (len(FILTERS) - 1,),
@@ -85,6 +88,9 @@ class Regressor:
         self.of_urdf = np.zeros(self.size)
         self.of_urdf[self.blocks["inertial"]] = robot.inertial.ravel()
         self.of_urdf[self.blocks["filter_mix"]] = _URDF_FILTER[1:] * robot.inertial.any()
+        self.friction_masks = np.zeros((2, self.size))
+        for name in (*COULOMB, "viscous", "load_friction"):
+            self.friction_masks[:, self.blocks[name]] = [[1.0], [float(name == "viscous")]]
         self._per_width = np.kron([[1 / SHARP_SPEED], [1 / SOFT_SPEED]], np.eye(joints))
         self._tables = _Tables(self.blocks, self.size, robot)
         self._source, self._target = self._places()

@@ -7,14 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dense_armor_ros._parts import known_mode
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm._descent import Descent
-from dense_armor_ros.arm._estimator import Estimator
+from dense_armor_ros.arm._estimator import Estimator, Options
 from dense_armor_ros.arm._kalman import Estimate
 from dense_armor_ros.arm._model import Model
 from dense_armor_ros.arm._regressor import Regressor
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
+
+_BY_JOINT = ("usual_torque", "usual_speed", "slid", "baseline_speed", "baseline_torque")
 
 
 class State(NamedTuple):
@@ -52,7 +55,8 @@ def state_of(estimator: Estimator) -> State:
         "joints": robot.names,
         "gravity": robot.gravity,
         "tip_frame": robot.tip_frame,
-        "contact_sensitivity": estimator.sensitivity,
+        **estimator.options._asdict(),
+        "spoiled": estimator.spoiled,
         "samples_learned": estimator.learned,
         "seconds_learned": model.seconds,
         "seconds_moved": model.moved,
@@ -66,7 +70,7 @@ def state_of(estimator: Estimator) -> State:
         "noise": model.noise.weights,
         "noise_evidence": model.noise.evidence,
         "mix_range": np.array(model.mix_range),
-        "usual_torque": model.usual_torque,
+        **{name: getattr(model, name) for name in _BY_JOINT},
     }
     if descent:
         own = {name: getattr(descent, name) for name in ("anchor", "axes", "weights", "unit")}
@@ -78,9 +82,19 @@ def state_of(estimator: Estimator) -> State:
 def restore(state: State, robot: Robot | None = None) -> Estimator:
     """Make the estimator of a state: on its own robot, or on a like one with another tip frame."""
     own = state.robot()
-    regressor = Regressor(robot or own, abs(state.array("nominal_error", (own.size,))))
-    model, estimator = _model(state, regressor), Estimator(regressor.robot, state.rls)
-    if robot and robot.tip_frame != own.tip_frame:
+    estimator = Estimator(robot or own, state.rls)
+    restore_into(estimator, state, own)
+    numbers = {n: abs(float(state.facts[n])) for n in Options._fields if n != "payload_mode"}
+    estimator.options = Options(payload_mode=known_mode(state.facts["payload_mode"]), **numbers)
+    return estimator
+
+
+def restore_into(estimator: Estimator, state: State, own: Robot | None = None) -> None:
+    """Put an estimator back to a state. `own` is that state's robot, if it is another one."""
+    robot = estimator.robot
+    regressor = Regressor(robot, abs(state.array("nominal_error", (robot.size,))))
+    model = _model(state, regressor)
+    if own and own.tip_frame != robot.tip_frame:
         load, tare, rows = (
             regressor.blocks["load"],
             regressor.blocks["tare"],
@@ -90,9 +104,7 @@ def restore(state: State, robot: Robot | None = None) -> Estimator:
         kalman = model.kalman.cloned(to_tip @ rows[load], np.r_[load])
         model = replace(model, kalman=kalman.cloned(to_tip[:4, :4] @ rows[tare], np.r_[tare]))
     estimator.adopt(model, _descent(state, regressor))
-    estimator.sensitivity = abs(float(state.facts["contact_sensitivity"]))
     estimator.learned = int(state.facts["samples_learned"])
-    return estimator
 
 
 def _model(state: State, regressor: Regressor) -> Model:
@@ -100,11 +112,12 @@ def _model(state: State, regressor: Regressor) -> Model:
     mean = np.concatenate([stored(*block).ravel() for block in regressor.shapes.items()])
     prior, shape = abs(stored("prior_variance", mean.shape)), fresh.noise.weights.shape
     weights, evidence = abs(stored("noise", shape)), abs(stored("noise_evidence", shape))
+    by_joint: dict[str, Any] = {name: abs(stored(name, fresh.slid.shape)) for name in _BY_JOINT}
     return replace(
         fresh,
         kalman=Estimate(mean, stored("covariance", 2 * mean.shape), prior),
         noise=fresh.noise._replace(weights=weights, evidence=evidence),
-        usual_torque=stored("usual_torque", fresh.usual_torque.shape),
+        **by_joint,
         mix_range=abs(float(stored("mix_range", ()))),
         seconds=float(state.facts["seconds_learned"]),
         moved=float(state.facts["seconds_moved"]),

@@ -1,7 +1,11 @@
 """Whether each joint has been learned, and how it has changed since its baseline.
 
 The baseline is a copy of friction and offset within the Kalman filter's own state (stochastic
-cloning). What later data says of the arm as it was then cancels out, and only true drift remains.
+cloning; Roumeliotis and Burdick 2002). What later data says of the arm as it was then cancels out,
+and only true drift remains. Friction f is always compared at the speed and torque at which the
+joint worked then. Warmth scales the friction of all joints alike, so a joint's change is
+
+    change = (f / warmth - baseline) / baseline's Coulomb part,    warmth = median of f / baseline
 """
 
 from __future__ import annotations
@@ -12,72 +16,123 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._blas import Vector
 from dense_armor_ros.arm._consistent import friction_line
 from dense_armor_ros.arm._model import Model
 
-WORKING_SPEED = 0.15  # of the speed limit: the usual speed of work, at which friction is compared
+WORKING_SPEED = 0.15  # of the speed limit: a usual speed of work, at which friction must be known
 KNOWN = 0.2  # of that friction, or of a nominal error: the standard deviation of a known joint
-OFFSET_SCALE = 4.0  # nominal errors to which an offset's drift is relative; more at the wrist
-_VISCOUS_SHARE = 0.33  # the most of that friction taken for viscous: a work cycle tells it poorly
+OFFSET_SCALE = 4.0  # `offset_scale`s to which an offset's drift is relative
+SETTLED_MOTION = 18.0  # s of motion before a baseline is taken: early estimates are too sure
+_SETTLED_SLIDING = 4.0  # s of those for which the joint itself must have been sliding
+_VISCOUS_SHARE = 0.33  # the most of friction that is taken for viscous: a cycle tells it poorly
 _SIGNIFICANT = 3.0  # standard deviations of a change
+_LEAST_WEAR = 0.25  # of the largest nominal error: a smaller change of friction does not matter
+_FEWEST_JOINTS = 3  # with a baseline, for their median to show the warmth
+_MOST_WARMTH = 1.5  # factor between a cold and a warm arm; what is beyond it is wear of all joints
+_UNEVEN_WARMTH = 0.5  # of the common change, by which one joint's may differ from it
 
 
 class Wear(NamedTuple):
-    """A joint's change since the baseline: a share of its `friction`, or Nm of its `offset`."""
+    """A joint's change since the baseline: a share of its `friction`, or Nm of its `offset`.
+
+    `severity` is the change over the least that is warned of.
+    """
 
     joint: str
     quantity: str
     change: float
-    alarming: bool
+    severity: float
+
+    @property
+    def alarming(self) -> bool:
+        """Whether it is warned of."""
+        return self.severity > 1.0
 
 
 def known_joints(model: Model) -> NDArray[np.bool_]:
-    """Tell which joints have moved enough, both ways, for their friction to be known."""
+    """Tell which joints have moved enough, both ways, for their friction to be known.
+
+    An arm that has been learned stays so after a stop, although its friction is then less sure.
+    """
     regressor = model.regressor
-    rows = _at_work(model)
+    rows = model.friction_rows(WORKING_SPEED * regressor.robot.speed)
     limit = KNOWN * np.maximum(abs(rows.dot(model.kalman.mean)), regressor.nominal_error)
-    limit *= 1.0 + _has_baseline(model)  # hysteresis
-    return model.kalman.variances(rows) < limit**2
+    return _has_baseline(model) | (model.kalman.variances(rows) < limit**2)
 
 
-def with_baseline(model: Model, joints: NDArray[np.bool_], again: bool) -> Model:
-    """Take these joints as they are now; unless `again`, only those that have no baseline yet."""
-    chosen = np.tile(joints if again else joints & ~_has_baseline(model), 2)
-    if not chosen.any():
+def settled_joints(model: Model) -> NDArray[np.bool_]:
+    """Tell which joints are due for their first baseline."""
+    due = ~_has_baseline(model) & (model.slid > _SETTLED_SLIDING) & (model.moved > SETTLED_MOTION)
+    return due & known_joints(model) if due.any() else due
+
+
+def with_baseline(model: Model, joints: NDArray[np.bool_]) -> Model:
+    """Take these joints as they are now."""
+    if not joints.any():
         return model
+    model = replace(
+        model,
+        baseline_speed=np.where(joints, model.usual_speed, model.baseline_speed),
+        baseline_torque=np.where(joints, model.usual_torque, model.baseline_torque),
+    )
+    chosen = np.tile(joints, 2)
+    rows = np.vstack((_friction_rows(model), model.regressor.selector(offset=1.0)))[chosen]
     places = np.r_[model.regressor.blocks["baseline"]][chosen]
-    return replace(model, kalman=model.kalman.cloned(_watched(model)[chosen], places))
+    return replace(model, kalman=model.kalman.cloned(rows, places))
 
 
 def wear(model: Model, threshold: float) -> list[Wear]:
-    """Compare each joint that has a baseline. A change must exceed the threshold and its doubt."""
-    regressor, mean = model.regressor, model.kalman.mean
-    rows, baseline = _watched(model), regressor.blocks["baseline"]
-    rows[:, baseline] = -np.eye(len(rows))
-    changes, doubts = rows.dot(mean), model.kalman.variances(rows) ** 0.5
-    viscous = friction_line(model)[1].dot(mean) * WORKING_SPEED * regressor.robot.speed
-    friction = regressor.named(mean)["baseline"][0]
-    friction = friction - np.clip(viscous, 0.0, _VISCOUS_SHARE * friction)  # its Coulomb part
-    friction = np.maximum(friction, KNOWN * regressor.nominal_error)
-    scales = np.r_[
-        friction, OFFSET_SCALE * np.sqrt(regressor.nominal_error * regressor.nominal_error.max())
+    """Compare each joint that has a baseline. A threshold of 0 makes no change alarming."""
+    regressor, watched = model.regressor, np.flatnonzero(_has_baseline(model))
+    if not len(watched):
+        return []
+    at_baseline = np.eye(
+        2 * regressor.robot.size, regressor.size, regressor.blocks["baseline"].start
+    )
+    friction, offset = np.split(at_baseline, 2)
+    found = {
+        "friction": _friction_change(model, friction, watched, threshold or np.inf),
+        "offset": _offset_change(model, offset, threshold or np.inf),
+    }
+    return [
+        Wear(regressor.robot.names[joint], quantity, changes.item(joint), severities.item(joint))
+        for quantity, (changes, severities) in found.items()
+        for joint in watched
     ]
-    alarming = abs(changes) > np.maximum((threshold or np.inf) * scales, _SIGNIFICANT * doubts)
-    changes[: len(friction)] /= friction
-    labels = [(j, quantity) for quantity in ("friction", "offset") for j in regressor.robot.names]
-    figures = zip(labels, changes.tolist(), alarming.tolist(), strict=True)
-    entries = [Wear(*label, change, alarm) for label, change, alarm in figures]
-    return [entries[index] for index in np.flatnonzero(np.tile(_has_baseline(model), 2))]
 
 
-def _at_work(model: Model) -> Vector:
-    return model.friction_rows(WORKING_SPEED * model.regressor.robot.speed)
+def _friction_change(
+    model: Model, at_baseline: Vector, watched: NDArray[np.intp], threshold: float
+) -> tuple[Vector, Vector]:
+    """Return each joint's change and its severity. Only a rise is wear."""
+    mean, unit, rows = model.kalman.mean, model.regressor.nominal_error, _friction_rows(model)
+    baseline, least = at_baseline.dot(mean), _LEAST_WEAR * unit.max()
+    telling, warmth = watched[baseline[watched] > KNOWN * unit[watched]], 1.0
+    if len(telling) >= _FEWEST_JOINTS:
+        warmth = float(np.median(rows.dot(mean)[telling] / baseline[telling]))
+        warmth = min(max(warmth, 1.0 / _MOST_WARMTH), _MOST_WARMTH)
+    rows = rows / warmth - at_baseline
+    viscous = friction_line(model)[1].dot(mean) * model.baseline_speed
+    coulomb = np.maximum(baseline - np.clip(viscous, 0.0, _VISCOUS_SHARE * baseline), KNOWN * unit)
+    limit = threshold * coulomb + _UNEVEN_WARMTH * abs(warmth - 1.0) * baseline
+    limit = np.maximum(np.maximum(limit, least), _SIGNIFICANT * model.kalman.variances(rows) ** 0.5)
+    return rows.dot(mean) / coulomb, rows.dot(mean) / limit
 
 
-def _watched(model: Model) -> Vector:
-    return np.vstack((_at_work(model), model.regressor.selector(offset=1.0)))
+def _offset_change(model: Model, at_baseline: Vector, threshold: float) -> tuple[Vector, Vector]:
+    rows = model.regressor.selector(offset=1.0) - at_baseline
+    change, stddev = rows.dot(model.kalman.mean), model.kalman.variances(rows) ** 0.5
+    limit = np.maximum(
+        threshold * OFFSET_SCALE * model.regressor.offset_scale, _SIGNIFICANT * stddev
+    )
+    return change, abs(change) / limit
+
+
+def _friction_rows(model: Model) -> Vector:
+    return model.friction_rows(model.baseline_speed, model.baseline_torque)
 
 
 def _has_baseline(model: Model) -> NDArray[np.bool_]:
-    return model.regressor.named(model.kalman.covariance.diagonal())["baseline"][0] > 0.0
+    friction, _ = model.regressor.named(model.kalman.covariance.diagonal())["baseline"]
+    return friction > 0.0
