@@ -18,7 +18,7 @@ class Finding(NamedTuple):
     @property
     def spoils_model(self) -> bool:
         """Whether the learner cannot make up for it, as it does for a velocity or a mass."""
-        return self.cause in ("gravity", "effort_scale", "misfit")
+        return self.cause in ("gravity", "effort_scale", "effort_sign", "zero", "misfit")
 
 
 MASSLESS = Finding(

@@ -30,6 +30,9 @@ COULOMB = ("coulomb", "coulomb_soft", "hysteresis", "presliding")
 """The parameters that add up to the Coulomb friction of a joint at speed."""
 
 _STICTION_STDDEV = 0.5  # of the friction, so that its two limits are four deviations apart
+_BREAKAWAY = 1.5  # times the sliding friction, that a joint can hold before it starts (Stribeck)
+_SLOW_SPEED = 0.1  # rad/s or m/s below which a joint may still be breaking away
+_SERVO_DRIFT_TIME = 2.0  # s that a servo takes at the least to drift through the widest stiction
 _FOLLOW_FREE = 0.2  # s over which the torque that stiction holds is followed
 _FOLLOW_TOUCHED = 4.0  # s, the same during a contact, which must not fade while it lasts
 
@@ -51,6 +54,11 @@ def sticking(velocity: Vector) -> Vector:
     return SHARP_SPEED / (SHARP_SPEED + abs(velocity))
 
 
+def slowness(velocity: Vector) -> Vector:
+    """Return 1 for a joint that is still breaking away, and less for a faster one."""
+    return 1.0 / (1.0 + (velocity / _SLOW_SPEED) ** 2)
+
+
 class Stiction(NamedTuple):
     """The torque that each standing joint can hold by friction.
 
@@ -69,21 +77,38 @@ class Stiction(NamedTuple):
         """Make it from an estimate of the friction."""
         return cls(friction, friction + stddev, friction + 3.0 * stddev)
 
-    def variance(self, velocity: Vector) -> Vector:
+    def variance(self, velocity: Vector, share: float = _STICTION_STDDEV) -> Vector:
         """Return the variance that stiction adds to each joint's torque."""
-        return (_STICTION_STDDEV * self.expected * sticking(velocity)) ** 2
+        return (share * self.expected * sticking(velocity)) ** 2
+
+    def band(self, velocity: Vector, predicted: Vector) -> tuple[Vector, Vector]:
+        """Return the least and the most by which friction can differ from the predicted one.
+
+        A slow joint may have all of its breakaway friction in the way that it moves. In the other
+        way it has less, the faster it goes.
+        """
+        breakaway, along, against = (
+            _BREAKAWAY * self.expected,
+            slowness(velocity),
+            sticking(velocity),
+        )
+        below = np.where(velocity < 0.0, along, against) * np.minimum(-breakaway - predicted, 0.0)
+        above = np.where(velocity > 0.0, along, against) * np.maximum(breakaway - predicted, 0.0)
+        return below, above
 
     def follow(
         self, held: list[float], residuals: list[float], step: float, touched: bool, fade: float
     ) -> list[float]:
         """Return the torque that stiction now holds: a low-pass of the residual, within the limit.
 
-        A standing arm's servo lets that torque drift. `fade` is below 1 once the arm moves.
+        A standing arm's servo lets that torque drift, slowly, as far as the widest limit. `fade` is
+        below 1 once the arm moves.
         """
         keep, followed = math.exp(-step / (_FOLLOW_TOUCHED if touched else _FOLLOW_FREE)), []
-        limits = self.limit if touched else self.widest
-        for residual, before, limit in zip(residuals, held, limits.tolist()):
-            limit = max(limit, abs(before))  # what it has been seen to hold, it can hold
-            within = residual if -limit < residual < limit else math.copysign(limit, residual)
-            followed.append(fade * (within + keep * (before - within)))
+        growth = 0.0 if touched else step / _SERVO_DRIFT_TIME
+        limits = zip(self.limit.tolist(), self.widest.tolist())
+        for residual, before, (limit, widest) in zip(residuals, held, limits):
+            most = max(limit, abs(before), min(abs(before) + growth * widest, widest))
+            new = residual + keep * (before - residual)
+            followed.append(fade * (new if -most < new < most else math.copysign(most, new)))
         return followed

@@ -92,6 +92,8 @@ def cases() -> Iterator[Case]:
     once = partial(Case, seeded=False)
     for log in (*_LARGEST_ERRORS, *_SOUND):
         targets = {"contacts": NONE, "wear": NONE, "findings": NONE}
+        if log is logs.GEN3_CURRENT:  # it creeps off with a vibrating wrist, before any learning
+            targets["contacts"] = Target(most=1)
         if log in _LARGEST_ERRORS:
             targets |= {"frozen_rmse": Target(most=_LARGEST_ERRORS[log]), "in_2_sigma": HONEST}
         yield once(f"real/{log.file}", partial(_sound_arm, log), targets, log.at_hand)

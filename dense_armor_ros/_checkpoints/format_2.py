@@ -17,6 +17,7 @@ def migrate(old: State) -> State:
     speed, torque = WORKING_SPEED * robot.speed, old.array("usual_torque", (robot.size,))
     arrays = old.arrays | {"usual_speed": speed, "baseline_speed": speed, "baseline_torque": torque}
     arrays["slid"] = np.full(robot.size, min(moved, 1.0))  # so that new data soon sets the speed
+    arrays["wear_seconds"] = np.zeros((2, robot.size))
     if moved < SETTLED_MOTION:  # its baseline, the last block, was too early to compare with
         covariance = arrays["covariance"] = np.array(arrays["covariance"], float)
         covariance[-2 * robot.size :] = covariance[:, -2 * robot.size :] = 0.0

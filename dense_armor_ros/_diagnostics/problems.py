@@ -19,6 +19,8 @@ _LOADED = 5.0  # nominal errors: a torque large enough to judge by
 _FROZEN = 0.5  # s of the same values; a driver that reads slowly holds them for less
 _TYPO = 0.7  # likeness of two names
 
+_WHOLE_ROBOT = ". If the URDF is of a whole robot, name one arm's joints in `joints`"
+
 DRIVES_OFF = (
     "the drives seem off: the arm stands with far less effort than would hold it, so nothing is "
     "learned. If they are on, move the arm, which shows whether effort is gravity-free or not in Nm"
@@ -55,13 +57,13 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
         yield "joints", f"several arms in one message ({seen}): set joint_prefix to pick one"
     elif counts.get("other_joints") and not own and not counts.get("max_rate"):
         expected, seen = listed(pipeline.names or pipeline.joints), listed(pipeline.layout.others)
-        yield (
-            "joints",
-            (f"no matching joints: expected {expected}; seen {seen}. Set urdf or joint_prefix"),
-        )
+        advice = "Set urdf or joint_prefix"
+        if known := [name for name in pipeline.layout.others if name in pipeline.joints]:
+            advice = f"If the URDF is of a whole robot, set joints to [{listed(known)}]"
+        yield "joints", f"no matching joints: expected {expected}; seen {seen}. {advice}"
     for cause, advice in _ADVICE.items():
         if 2 * counts.get(cause, 0) > own:
-            yield cause, advice
+            yield cause, advice + _WHOLE_ROBOT * (not pipeline.estimator.robot.is_chain)
     if spikes := counts.get("out_of_range"):
         yield (
             "out_of_range",
@@ -110,10 +112,8 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
         advice = "it is taken to be endless. If it is, make it a continuous joint"
         yield "limits", f"{'; '.join(beyond)}: {advice}"
     if own and (dead := _dead(pipeline)):
-        yield (
-            "effort",
-            f"effort is always zero on {listed(dead)}: check the driver's effort interface",
-        )
+        text = f"effort is always zero on {listed(dead)}: check the driver's effort interface"
+        yield "effort", text + _WHOLE_ROBOT * (not pipeline.estimator.robot.is_chain)
 
 
 def recent_errors(pipeline: Pipeline) -> tuple[float, float] | None:
@@ -150,4 +150,6 @@ def _dead(pipeline: Pipeline) -> list[str]:
         return []
     urdf, _, measured = np.array(pipeline.recent).swapaxes(0, 1)
     loaded = np.mean(urdf**2, axis=0) > (_LOADED * pipeline.estimator.robot.nominal_error) ** 2
+    if any(finding.cause == "dead_band" for finding in pipeline.findings()):
+        return []
     return [pipeline.names[joint] for joint in np.flatnonzero(loaded & ~measured.any(axis=0))]

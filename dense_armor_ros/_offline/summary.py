@@ -53,5 +53,6 @@ def summarize(
         "warnings": warnings,
     }
     if pipeline.estimator.spoiled or any(finding.spoils_model for finding in pipeline.diagnosis):
-        summary["ready_at"] = None
+        summary["ready_at"] = None  # and what was taken for wear was the model's own drift
+        summary["events"] = [event for event in summary["events"] if event.kind != "wear"]
     return summary

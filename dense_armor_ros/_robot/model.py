@@ -90,6 +90,11 @@ class Robot:
         self.gravity = tuple(gravity)
         model.gravity.linear = np.array(gravity, dtype=float)
 
+    @property
+    def is_chain(self) -> bool:
+        """Whether the joints form one arm, and no tree."""
+        return list(self.model.parents)[1:] == list(range(self.size))
+
     def configuration(self, position: Vector) -> Vector:
         """Convert to pinocchio's form, where a continuous joint is a cosine and a sine."""
         if not self._has_continuous:

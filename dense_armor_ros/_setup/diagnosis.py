@@ -14,6 +14,7 @@ from dense_armor_ros._robot.tip import carrier, moving_links
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._setup.fit import Fit, G, bears, fit
 from dense_armor_ros._setup.windows import Flags, Windows, rms
+from dense_armor_ros._setup.zero import likeliest_zero
 
 LEAST_MOTION = 4.0  # s
 _LEAST_RANGE = 0.2  # rad, or that share of a shorter travel
@@ -25,6 +26,10 @@ _ON_AXIS = np.radians(1.5)  # a smaller share of gravity along an axis is rounde
 _GAIN = 1.25  # factor by which a torque constant may be off
 _KNOWN, _ROUGH = 0.08, 0.3  # of a gain, as standard deviations
 _MASS = 3.0  # factor by which a link's mass may be off
+_BETTER = 0.7  # of the error, that a joint's zero must leave at the most for it to matter
+_NO_WORSE = 1.25  # times the error with no finding, beyond which a finding explains nothing
+_LARGE_ERROR = 0.05  # of the effort: a smaller misfit still leaves a model that predicts well
+_BOTH_SIGNS = 0.8  # the mean of a torque's sign, under which it takes both
 _MISFIT = 0.4  # of `Fit.unexplained`
 
 
@@ -55,7 +60,7 @@ class _Hypothesis(NamedTuple):
 
 
 def diagnose(case: Case) -> list[Finding]:
-    """Return what the motion shows: `gravity`, `effort_scale`, `urdf`, `misfit` or `motion`."""
+    """Return what the motion shows. docs/check.md lists the causes."""
     robot = Robot(Urdf(case.urdf), case.joints, case.gravity, case.tip_frame)
     if (seconds := sum(rows[-1, 0] - rows[0, 0] for rows in case.strokes)) < LEAST_MOTION:
         return [_motion(f"{seconds:.1f} s in all")]
@@ -73,15 +78,26 @@ def _motion(where: str) -> Finding:
 
 def _best(case: Case, data: Windows) -> list[Finding]:
     """Return the findings of the likeliest hypothesis, if that explains the effort."""
-    best, *others = sorted(_hypotheses(case, data), key=lambda hypothesis: hypothesis.cost)
-    if (worst := best.fit.unexplained.max()) > _MISFIT:
+    hypotheses = sorted(_hypotheses(case, data), key=lambda hypothesis: hypothesis.cost)
+    least_error = min(each.fit.error for each in hypotheses if not each.findings)
+    best, *others = (
+        each for each in hypotheses if not each.findings or each.fit.error < _NO_WORSE * least_error
+    )
+    worst, causes = best.fit.unexplained.max(), _causes(best)
+    if worst > _MISFIT and best.fit.error > _LARGE_ERROR and causes != ["effort_sign"]:
         where = _named(case, best.fit.unexplained > 0.7 * worst)
         text = (
             f"effort fits no model of this URDF, with any gravity or scale, and least on {where}: "
             "check that the URDF is this arm's, and each joint's zero, direction and coupling"
         )
+        if not data.robot.is_chain:
+            text += ". If the URDF is of a whole robot, name one arm's joints in `joints`"
         return [Finding("misfit", text)]
-    rivals = [other for other in others if other.findings and other.cost < best.cost + _TIE]
+    rivals = [
+        other
+        for other in others
+        if _causes(other) not in ([], causes) and other.cost < best.cost + _TIE
+    ]
     if not (best.findings and rivals):
         return best.findings
     other = " and ".join(finding.message.partition(": ")[0] for finding in rivals[0].findings)
@@ -90,10 +106,20 @@ def _best(case: Case, data: Windows) -> list[Finding]:
     return [*first, last._replace(message=last.message + doubt)]
 
 
+def _causes(hypothesis: _Hypothesis) -> list[str]:
+    return [finding.cause for finding in hypothesis.findings]
+
+
 def _hypotheses(case: Case, data: Windows) -> Iterator[_Hypothesis]:
-    """Fit the set-up as it is, then with gravity, the gains, both, or one link's mass mended."""
+    """Fit the set-up as it is, and then with each fault mended."""
     given, ones = np.array(case.gravity, float), np.ones(data.robot.size)
-    yield _Hypothesis(fit(data, given, ones), [])
+    sound = [fit(data, given, ones, tool_changes=changes) for changes in (False, True)]
+    yield from (_Hypothesis(each, []) for each in sound)
+    yield from _lost_sign(case, data)
+
+    joint, angle, turned = likeliest_zero(data)
+    if abs(angle) > _TILT and turned.error < _BETTER * min(each.error for each in sound):
+        yield _Hypothesis(turned, [_zero(case.names[joint], angle)])
 
     gravity, tilted = _gravity(given, fit(data, given, ones, free_gravity=True))
     if tilted:
@@ -120,9 +146,38 @@ def _hypotheses(case: Case, data: Windows) -> Iterator[_Hypothesis]:
             yield _Hypothesis(found, [_mass(data.robot, link, found.mass)])
 
 
+def _lost_sign(case: Case, data: Windows) -> Iterator[_Hypothesis]:
+    """Give the efforts that are never negative the sign that they should have, if any needs it."""
+    given, reported = np.array(case.gravity, float), np.sign([case.scales[j] for j in case.joints])
+    expected = np.sign(_rough_torque(data, given))
+    unsigned = (data.effort * reported >= 0.0).all(axis=0) & data.effort.any(axis=0)
+    if (unsigned & (abs(expected.mean(axis=0)) < _BOTH_SIGNS)).any():
+        signed = data.with_effort(np.where(unsigned, abs(data.effort) * expected, data.effort))
+        lost = unsigned & (expected * reported < 0.0).any(axis=0)
+        text = (
+            f"effort is never negative on {_named(case, lost)}, so it has lost its sign: "
+            "have the driver report signed torque or current"
+        )
+        for gain in (np.ones(len(lost)), _first_gain(signed, given)):
+            yield _Hypothesis(fit(signed, given, gain), [Finding("effort_sign", text)])
+
+
+def _zero(name: str, angle: float) -> Finding:
+    return Finding(
+        "zero",
+        f"the zero of {name} is off, by {-np.degrees(angle):+.1f} degrees: "
+        f"calibrate it, or have the driver add {angle:+.3f} rad to its position",
+    )
+
+
+def _rough_torque(data: Windows, gravity: Vector) -> Vector:
+    """Return the URDF's torque with a little friction."""
+    return data.torque(gravity) + 2 * data.robot.nominal_error * np.sign(data.velocity)
+
+
 def _first_gain(data: Windows, gravity: Vector) -> Vector:
-    """Guess the gains from the URDF's torque with a little friction."""
-    torque = data.torque(gravity) + 2 * data.robot.nominal_error * np.sign(data.velocity)
+    """Guess the gains."""
+    torque = _rough_torque(data, gravity)
     sign = np.where(np.sum(torque * data.effort, axis=0) < 0, -1.0, 1.0)
     size = rms(data.effort) / (rms(torque) + 1e-9) + 1e-9
     bearing = bears(data.robot, data.torque(gravity))

@@ -26,6 +26,7 @@ G = 9.81
 _INDEPENDENT, _MOST_INDEPENDENT = 0.5, 60.0  # s between independent errors; the most that count
 _FLOOR = 0.02  # of a joint's effort: no hypothesis gains by fitting closer
 _DEGREES = 3.0  # of freedom of the noise
+_LOAD_COLUMNS = slice(-11, -1)  # among the bodies' unknowns: after the links, before the factor
 _BEARING = 2.0  # nominal errors
 
 # Prior standard deviations. A pair is for above zero, and for below.
@@ -43,6 +44,7 @@ class Fit(NamedTuple):
         gain, gain_stddev: Reported effort per Nm; infinitely doubtful where it does not show.
         mass: The factor on the mass of the link that was left free.
         unexplained: Each joint's usual residual, over the most that a sound arm leaves.
+        error: The usual residual over all joints, as a share of the usual effort.
     """
 
     cost: float
@@ -51,6 +53,7 @@ class Fit(NamedTuple):
     gain_stddev: Vector
     mass: float
     unexplained: Vector
+    error: float
 
 
 def fit(
@@ -61,14 +64,20 @@ def fit(
     free_gain: bool = False,
     free_link: tuple[int, float] | None = None,
     iterations: int = 8,
+    tool_changes: bool = False,
 ) -> Fit:
-    """Fit from a gravity, gains and a factor on one link's mass. What is not free stays."""
+    """Fit from a gravity, gains and a factor on one link's mass. What is not free stays.
+
+    With `tool_changes`, the load may be a wholly different one in each stroke.
+    """
     robot, effort, size = data.robot, data.effort, data.robot.size
-    urdf, (to_links, kilogram, body_prior) = robot.inertial.ravel(), _bodies(robot, free_link)
+    urdf, (to_links, body_prior) = robot.inertial.ravel(), _bodies(robot, free_link)
     drives, drive_prior = _drives(data, gravity, gain)
+    of_load = to_links[:, _LOAD_COLUMNS][:, : 4 if tool_changes else 1]
+    per_stroke = body_prior[0 if tool_changes else 1, _LOAD_COLUMNS][: of_load.shape[1]]
     priors = [
         body_prior,
-        np.full((2, data.in_stroke.shape[1]), body_prior[1, -11]),
+        np.tile(per_stroke.repeat(data.in_stroke.shape[1]), (2, 1)),
         drive_prior,
         np.full((2, 3), G * free_gravity),
         np.tile(abs(gain) * free_gain, (2, 1)),
@@ -89,7 +98,8 @@ def fit(
         k = gain + x[scale]
         if free_gravity or not iteration:
             links = data.regressor(gravity + x[tilt])
-            held = (links @ kilogram)[..., None] * data.in_stroke[:, None]
+            held = (links @ of_load)[..., None] * data.in_stroke[:, None, None]
+            held = held.reshape(*effort.shape, -1)
             columns = np.concatenate((links @ to_links, held), axis=2)
         torque = links @ urdf + columns @ x[rigid]
         slopes[..., rigid] = columns * k[:, None]
@@ -123,7 +133,8 @@ def fit(
         gain + x[scale],
         np.where(bears(robot, torque) & effort.any(axis=0), stddev, np.inf),
         1.0 + x[bodies][-1],
-        _calm_rms(residual / usual * effort.any(axis=0), data.sliding),
+        unexplained := _calm_rms(residual / usual * effort.any(axis=0), data.sliding),
+        float(np.linalg.norm(unexplained * usual / k) / np.linalg.norm(rms(effort) / k)),
     )
 
 
@@ -132,8 +143,8 @@ def bears(robot: Robot, torque: Vector) -> Flags:
     return rms(torque) > _BEARING * robot.nominal_error
 
 
-def _bodies(robot: Robot, free_link: tuple[int, float] | None) -> tuple[Vector, Vector, Vector]:
-    """Map d, the load and one link's factor to the links; then a kilogram alone; and the priors."""
+def _bodies(robot: Robot, free_link: tuple[int, float] | None) -> tuple[Vector, Vector]:
+    """Map d, the load and one link's factor to the links' parameters, and give their priors."""
     load, link = np.zeros((10 * robot.size, 10)), np.zeros_like(robot.inertial)
     load[robot.tip_parameters] = robot.load_to_link.T
     masses = robot.masses.copy()
@@ -144,7 +155,7 @@ def _bodies(robot: Robot, free_link: tuple[int, float] | None) -> tuple[Vector, 
     links = np.outer(_LINK * masses, body(LINK_SIZE)).ravel()
     shape = _LOAD[1] * masses.sum() * body(2 * LOAD_SIZE)[1:]
     prior = [np.r_[links, share * masses.sum(), shape, 3.0] for share in _LOAD]
-    return np.c_[np.eye(len(load)), load, link.ravel()], load[:, 0], np.array(prior)
+    return np.c_[np.eye(len(load)), load, link.ravel()], np.array(prior)
 
 
 def _drives(data: Windows, gravity: Vector, gain: Vector) -> tuple[Vector, Vector]:

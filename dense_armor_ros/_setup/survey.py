@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dense_armor_ros._friction import SHARP_SPEED
 from dense_armor_ros._robot.model import Robot, Vector
@@ -44,9 +45,14 @@ class Survey:
         if moving:
             self._rows.append(np.concatenate(([mean.time], mean.position, mean.value)))
 
-    def strokes(self) -> list[Vector]:
-        """Return the strokes, each with a row for each window: time, positions, efforts."""
-        return self._strokes + [np.array(self._rows)] * (len(self._rows) >= _SHORTEST)
+    def strokes(self, without_effort: NDArray[np.bool_]) -> list[Vector]:
+        """Return the strokes, each with a row for each window: time, positions, efforts.
+
+        The effort of the joints `without_effort` is zero, which gives them no say in a fit.
+        """
+        strokes = self._strokes + [np.array(self._rows)] * (len(self._rows) >= _SHORTEST)
+        kept = np.r_[np.ones(1 + len(without_effort)), ~without_effort]
+        return [rows * kept for rows in strokes]
 
     def _end_stroke(self) -> None:
         rows, self._rows = self._rows, []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,6 +41,21 @@ class Windows:
             under = Robot(robot.urdf, robot.names, gravity, robot.tip_frame)
             regressors.append(np.array([under.dynamics(*state)[0].copy() for state in states]))
         self.weightless, self.per_gravity = regressors[0], np.array(regressors[1:]) - regressors[0]
+
+    def with_effort(self, effort: Vector) -> Windows:
+        """Return these windows with another effort."""
+        other = copy.copy(self)
+        other.effort = effort
+        return other
+
+    def turned(self, joint: int, angle: float) -> Windows:
+        """Return these windows with an angle added to a joint's position. Gravity is then fixed."""
+        other = copy.copy(self)
+        other.position = self.position + angle * np.eye(self.robot.size)[joint]
+        states = zip(other.position, self.velocity, self.acceleration, strict=True)
+        other.weightless = np.array([self.robot.dynamics(*state)[0].copy() for state in states])
+        other.per_gravity = 0.0 * self.per_gravity
+        return other
 
     def regressor(self, gravity: Vector) -> Vector:
         """Return the torque per unit of each link's parameters."""

@@ -18,6 +18,7 @@ from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros._robot.ranges import effort_error
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._settings import Settings
+from dense_armor_ros._setup.dead_band import dead_band_findings, dead_joints
 from dense_armor_ros._setup.diagnosis import Case
 from dense_armor_ros._setup.survey import Survey
 from dense_armor_ros._stream.joints import arm_joints, effort_scales
@@ -118,14 +119,20 @@ class Pipeline:
 
     def case(self) -> Case:
         """Return what `diagnose` needs. It stays as it is while the stream goes on."""
-        robot, strokes = self.estimator.robot, self.survey.strokes()
+        robot, strokes = self.estimator.robot, self.survey.strokes(dead_joints(self.estimator))
         facts = robot.names, self.names or robot.names, robot.gravity, robot.tip_frame
         return Case(self.urdf.text, *facts, self._scales, strokes)
 
     def findings(self) -> list[Finding]:
         """Return what is known to be wrong with the set-up."""
         massless = [MASSLESS] * self.urdf.massless
-        return [*massless, *self.velocity.check.findings(self.names), *self.diagnosis]
+        velocity = self.velocity.check.findings(self.names)
+        return [
+            *massless,
+            *velocity,
+            *dead_band_findings(self.estimator, self.names),
+            *self.diagnosis,
+        ]
 
     def apply(self, settings: Settings) -> None:
         """Take over the settings that can change between two samples."""

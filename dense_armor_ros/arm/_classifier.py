@@ -24,7 +24,7 @@ from dense_armor_ros.arm._contact import cable_variance
 from dense_armor_ros.arm._likelihood import Explanation, explain, force_effects
 from dense_armor_ros.arm._model import Model
 from dense_armor_ros.arm._noise import DETECTION, LEARNING
-from dense_armor_ros.arm._onset import HISTORY, odds_of_sudden_onset
+from dense_armor_ros.arm._onset import HISTORY, came_at_once
 from dense_armor_ros.arm._payload import light_load
 from dense_armor_ros.arm._prior import LOAD_SHAPE
 
@@ -33,7 +33,6 @@ _CAUSE_ERROR = 0.04  # of a residual: what even its true cause leaves unexplaine
 _LARGEST_MISFIT = 2.5  # mean squared standard deviations that a load may leave
 _ODDS_OVER_NOISE = 5.0  # that a load needs; modest, since a block is given one sample's variance
 _ODDS_OVER_FORCE = 2.0  # that it needs over any force, summed over the blocks
-_ODDS_OVER_RAMP = 1.0  # that its onset needs over a gradual one
 _KNOWN_LOAD_ERROR = 0.1  # of a change, by which it may miss the load that it is said to return to
 _MOST_ODDS = 25.0  # that this sum can reach either way, so that it can still turn
 _MOST_ODDS_PER_BLOCK = 3.0  # since one block may be spoiled by a move that starts
@@ -144,7 +143,9 @@ def classify(
         context.load.changing or context.after_gap,
     )
     if not block.touched:
-        evidence = evidence._replace(site_odds=0.0, contact_seconds=0.0)
+        # A changed arm shows in most of its motion, so motion that is free counts against one.
+        contacts = evidence.moving_contacts[int(block.motion.moving) :]
+        evidence = evidence._replace(site_odds=0.0, contact_seconds=0.0, moving_contacts=contacts)
         surprise = np.sum(residuals.values**2 / residuals.noise - 1.0)
         if surprise < _ODDS_OVER_NOISE and not expected:  # the usual case
             return Result(Cause.NOISE, evidence._replace(load_odds=0.0))
@@ -210,8 +211,7 @@ def _is_jump(model: Model, load: Explanation, evidence: Evidence, context: Conte
         return True
     if load.log_odds < _ODDS_OVER_NOISE or expected.changing or context.after_gap:
         return bool(load.log_odds >= _ODDS_OVER_NOISE)
-    sudden = odds_of_sudden_onset(*np.transpose(evidence.masses)) > _ODDS_OVER_RAMP
-    return sudden and evidence.load_odds > _ODDS_OVER_FORCE
+    return evidence.load_odds > _ODDS_OVER_FORCE and came_at_once(*np.transpose(evidence.masses))
 
 
 def _is_allowed(model: Model, whitened: Vector, of_load: Vector, context: Context) -> bool:
@@ -231,11 +231,14 @@ def _is_allowed(model: Model, whitened: Vector, of_load: Vector, context: Contex
 def _has_new_offsets(
     whitened: Vector, of_offsets: Vector, load: Explanation, force: Explanation
 ) -> bool:
-    """Tell whether offsets of a plausible size explain more than a load or a force does."""
+    """Tell whether offsets of a plausible size explain the residuals better than a load does.
+
+    In one pose a force can explain nearly anything, so it must be clearly likelier to win.
+    """
     offsets = explain(whitened, of_offsets)
     plausible = np.mean(offsets.cause**2) < _LARGEST_MISFIT**2 and offsets.misfit < _LARGEST_MISFIT
-    rival = max(0.0, float(load.log_odds), force.log_odds.max())
-    return bool(plausible and offsets.log_odds > rival + _ODDS_OVER_NOISE)
+    rival = max(_ODDS_OVER_NOISE, float(load.log_odds), force.log_odds.max() - _ODDS_OVER_NOISE)
+    return bool(plausible and offsets.log_odds > rival)
 
 
 def _was_touched_at_start(model: Model, block: Block, contact_seconds: float) -> bool:
@@ -251,9 +254,10 @@ def _was_touched_at_start(model: Model, block: Block, contact_seconds: float) ->
 def _force_or_changed_arm(
     model: Model, residuals: _Residuals, forces: Vector, evidence: Evidence
 ) -> Result:
-    """Fit a change of the drives to seconds of contact in motion, beside the best steady force.
+    """Fit a change of the drives to seconds of contact in motion, beside the best smooth force.
 
-    In one pose, or under a hand that keeps changing its push, the change never wins.
+    That force is quadratic in time. In one pose, or under a hand that keeps changing its push, the
+    change never wins.
     """
     rows, values, noise = (part[-1] for part in residuals)
     columns = np.r_[tuple(model.regressor.blocks[name] for name in _CHANGING)]
@@ -264,7 +268,11 @@ def _force_or_changed_arm(
         return Result(Cause.FORCE, evidence._replace(moving_contacts=blocks))
     whitened, of_drives, of_forces = zip(*blocks, strict=True)
     arm = explain(np.concatenate(whitened), np.concatenate(of_drives))
-    force = explain(np.concatenate(whitened), np.concatenate(of_forces, axis=1))
+    steady = np.concatenate(of_forces, axis=1)
+    time = np.linspace(-1.0, 1.0, len(blocks)).repeat(len(values))[:, None]
+    force = explain(
+        np.concatenate(whitened), np.concatenate([steady * time**n for n in range(3)], 2)
+    )
     if _CHANGE_MARGIN * max(float(arm.misfit), 1.0) > force.misfit.min():
         return Result(Cause.FORCE, evidence._replace(moving_contacts=blocks[len(blocks) // 2 :]))
     change = np.zeros(model.regressor.size)

@@ -15,14 +15,15 @@ import math
 import numpy as np
 
 from dense_armor_ros._blas import Vector, add_to_diagonal, dot, inverse_root
-from dense_armor_ros._friction import Stiction
+from dense_armor_ros._friction import Stiction, slowness
 from dense_armor_ros.arm._blocks import Prediction
 from dense_armor_ros.arm._model import UNCERTAINTY_FACTOR, Model
-from dense_armor_ros.arm._motion import MOVING_SPEED, SETTLING_TIME
+from dense_armor_ros.arm._motion import SETTLING_TIME, Motion
 from dense_armor_ros.arm._noise import DETECTION
 
 _THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
 _CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
+_STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its limits are known
 _SMOOTHING_AT_REST = 0.003  # s of low-pass on the residual
 _SMOOTHING_IN_MOTION = 0.015  # s; longer, since a moving arm's residual has brief peaks
 _ONSET_AT_REST = 0.5  # the level from which a contact may be beginning
@@ -36,7 +37,7 @@ _RINGING_TIME_TOUCHED = 1.0  # s, the same while the contact is still flagged
 
 _SELF_DRIVEN = 1.5  # of a residual, as a standard deviation, if the joint's own drive may cause it
 _TORQUE_TO_MOTION = 0.03  # s from the torque with which a joint starts to its first motion
-_TORQUE_TO_ACCELERATION = 0.1  # s from that torque until the filters show the acceleration
+_TORQUE_TO_ACCELERATION = 0.09  # s from that torque until the filters show the acceleration
 _STARTING_SPEED = 0.003  # rad/s or m/s from which a joint counts as starting to move
 _BACKDRIVE_SPEED = 0.0003  # rad/s or m/s from which it counts as back-driven
 
@@ -84,7 +85,7 @@ class ContactDetector:
         self._cables, self._threshold = cable_variance(model), math.sqrt(joints) + _THRESHOLD
         self.signal = self._smoothed = self._held_by_stiction = [0.0] * joints
         self.state, self._seconds_in_state, self.active = FREE, 0.0, False
-        self._squared_peak = 0.0
+        self._squared_peak, self._velocity_at_onset = 0.0, np.zeros(joints)
         self._seconds_beyond_onset: float | None = None
 
     def test(
@@ -103,7 +104,7 @@ class ContactDetector:
         load does after an announcement. `weighing` says that the load is still being refined.
         """
         activity = sample.motion.activity
-        if not sensitivity:  # whatever a standing arm holds until detection starts is stiction
+        if not model.seconds and not self._seconds_in_state:  # what it holds at first is stiction
             self._held_by_stiction = residual.tolist()
         self._filter(residual.tolist(), model.stiction, activity, step)
         onset = _ONSET_AT_REST + activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
@@ -119,16 +120,18 @@ class ContactDetector:
         level = scale * math.sqrt(bound)
         if level > onset or level > _RELEASE:
             covariance = _covariance(model, sample, common, expected, weighing)
-            level = scale * _mahalanobis(self.signal, covariance)
+            signal = self._beyond_friction(model, sample)
+            level = scale * _mahalanobis(signal, covariance)
         if level <= onset:
-            self._seconds_beyond_onset = None
+            self._seconds_beyond_onset, self._velocity_at_onset = None, sample.motion.velocity
         else:
             before = self._seconds_beyond_onset
             self._seconds_beyond_onset = seconds = 0.0 if before is None else before + step
             if not self.active:
-                own = self._self_driven(sample.motion.velocity, model.stiction, seconds)
-                add_to_diagonal(covariance, own)
-                level = scale * _mahalanobis(self.signal, covariance)
+                add_to_diagonal(
+                    covariance, self._self_driven(signal, sample.motion, model, seconds)
+                )
+                level = scale * _mahalanobis(signal, covariance)
 
         self._seconds_in_state += step
         state = next_state(self.state, self._seconds_in_state, level, onset)
@@ -155,19 +158,28 @@ class ContactDetector:
         ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
         self._squared_peak *= math.exp(-2.0 * step / ringing_time)
 
-    def _self_driven(self, velocity: Vector, stiction: Stiction, seconds: float) -> Vector:
+    def _beyond_friction(self, model: Model, sample: Prediction) -> Vector:
+        """Return the part of the signal that no friction within its limits can account for."""
+        signal, smoothed = np.array(self.signal), np.array(self._smoothed)
+        excess = smoothed - np.clip(smoothed, *model.friction_band(sample))
+        return np.where(abs(excess) < abs(signal), excess, signal)
+
+    def _self_driven(self, signal: Vector, motion: Motion, model: Model, seconds: float) -> Vector:
         """Return the variance of what slow joints may be doing by themselves.
 
-        A joint that is pushed moves against the torque that it reports, whereas one that starts
-        by itself moves with it. That torque comes first, the motion next, and the estimate of the
-        acceleration last. By then, only friction is left to be unsure of.
+        A joint that is pushed gives way against the torque that it reports, whereas one that its
+        drive starts gains speed with it. That torque comes first, the speed next, and the estimate
+        of the acceleration last. By then, only friction that is not yet learned is left in doubt.
         """
-        signal, slow = np.array(self.signal), 1.0 / (1.0 + (velocity / MOVING_SPEED) ** 2)
-        along = np.sign(signal) * velocity
+        slow, stiction = slowness(motion.velocity), model.stiction
         if seconds > _TORQUE_TO_ACCELERATION:
-            return ((along > _STARTING_SPEED) * slow * stiction.limit) ** 2
-        least = -_BACKDRIVE_SPEED if seconds < _TORQUE_TO_MOTION else _STARTING_SPEED
-        arm_starts = dot(signal, velocity) > _STARTING_SPEED * math.sqrt(dot(signal, signal))
+            starting = np.sign(signal) * motion.velocity > _STARTING_SPEED
+            return (starting * slow * (stiction.limit - stiction.expected)) ** 2
+        least, along = -_BACKDRIVE_SPEED, np.sign(signal) * motion.velocity
+        if seconds >= _TORQUE_TO_MOTION:  # a steady approach has speed, but gains none
+            least = _STARTING_SPEED
+            along -= np.maximum(np.sign(signal) * self._velocity_at_onset, 0.0)
+        arm_starts = dot(abs(signal), along) > _STARTING_SPEED * math.sqrt(dot(signal, signal))
         share = np.maximum((along > least) * slow, arm_starts * slow.min())
         return (_SELF_DRIVEN * share * signal) ** 2
 
@@ -179,7 +191,9 @@ def _covariance(
     motion, rows = sample.motion, sample.rows
     share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
     covariance = share * model.kalman.covariance_of(rows.T)
-    noise = model.noise.of(sample, DETECTION) + model.stiction.variance(motion.velocity)
+    noise = model.noise.of(sample, DETECTION) + model.stiction.variance(
+        motion.velocity, _STICTION_ERROR
+    )
     add_to_diagonal(covariance, common + noise)
     excess = model.acceleration_extrapolation(model.filter_weights(model.kalman.mean), motion)
     if excess is not None:
@@ -191,6 +205,6 @@ def _covariance(
     return covariance
 
 
-def _mahalanobis(signal: list[float], covariance: Vector) -> float:
+def _mahalanobis(signal: Vector, covariance: Vector) -> float:
     whiten = inverse_root(covariance)
     return 0.0 if whiten is None else math.hypot(*whiten.dot(signal).tolist())

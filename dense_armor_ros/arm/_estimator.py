@@ -26,6 +26,7 @@ from dense_armor_ros.arm._blocks import Block, BlockBuilder, Prediction
 from dense_armor_ros.arm._brakes import drives_are_off
 from dense_armor_ros.arm._classifier import Cause
 from dense_armor_ros.arm._contact import ContactDetector
+from dense_armor_ros.arm._dead_band import DeadBand
 from dense_armor_ros.arm._descent import Descent
 from dense_armor_ros.arm._model import CORRELATION_TIME, FIRST_MOTION, Model
 from dense_armor_ros.arm._motion import Motion, MotionFilter
@@ -37,7 +38,14 @@ from dense_armor_ros.arm._server import Server
 from dense_armor_ros.arm._snapshot import Snapshot
 from dense_armor_ros.arm._tracker import LEAST_WEIGHT, LearnedBlock, Tracker
 from dense_armor_ros.arm._watchdog import Watchdog
-from dense_armor_ros.arm._wear import Wear, known_joints, settled_joints, wear, with_baseline
+from dense_armor_ros.arm._wear import (
+    Wear,
+    known_joints,
+    settled_joints,
+    wear,
+    with_baseline,
+    with_wear_confirmed,
+)
 from dense_armor_ros.arm._wrench import TARE_RANGE, Touch, Wrench, locate_touch, tip_wrench
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
@@ -91,7 +99,7 @@ class Estimator:
 
     def reset(self) -> None:
         """Forget all that was learned and seen. The settings stay."""
-        self.learned, self._watchdog = 0, Watchdog()
+        self.learned, self._watchdog, self.dead_band = 0, Watchdog(), DeadBand(self.robot.size)
         self._parts = PartSupervisor(light_load(self.robot), self._reporter.events.append)
         self.options = self._options
         self.adopt(Model.of_urdf(Regressor(self.robot), self.model.rls))
@@ -130,11 +138,13 @@ class Estimator:
             self.dismiss_contact()
             self._reporter.gap(self._time, time)
         motion, self._time = sample.motion, time
+        braked = drives_are_off(self.robot, sample, effort, self.contact)
+        if not braked:
+            sample, effort = self.dead_band.uncensored(sample, effort)
         self._residual, self.learned_blocks = effort - sample.torque, []
         step, self._age = min(motion.age - self._age, LONGEST_STEP), motion.age
         if self._tare and math.dist(self._tare.motion.position, motion.position) > TARE_RANGE:
             self._tare = None
-        braked = drives_are_off(self.robot, sample, effort, self.contact)
         if braked or step < 0.0 or motion.age < (WARM_UP if motion.moving else CORRELATION_TIME):
             self._interrupted = True
             self.dismiss_contact()
@@ -313,7 +323,7 @@ class Estimator:
 
     def wrench(self) -> Wrench:
         """Return the latest residual as a wrench on the tip."""
-        return tip_wrench(self.snapshot, self.latest, self._residual, self._tare)
+        return tip_wrench(self.snapshot, self.latest, self._residual, self._tare, self.contact)
 
     def stddev(self) -> Vector:
         """Return the expected standard deviation of the latest prediction's residual, in Nm."""
@@ -357,7 +367,10 @@ class Estimator:
             return
         if int(tracker.model.seconds) != int(before.seconds):  # once a second
             tracker.model = with_baseline(tracker.model, settled_joints(tracker.model))
-            self._reporter.compare_wear(self._time, self.wear())
+            tracker.model = with_wear_confirmed(
+                tracker.model, entries := self.wear(), block.motion.velocity
+            )
+            self._reporter.compare_wear(self._time, entries)
         self._server.follow(before, tracker, learned)
         self.learned_blocks = learned if self.learning else []
         if int(tracker.model.seconds) != int(before.seconds) or self.spoiled == self.ready:

@@ -19,7 +19,7 @@ import numpy as np
 
 from dense_armor_ros._blas import Vector, dot
 from dense_armor_ros._friction import COULOMB, SHARP_SPEED, SOFT_SPEED, Stiction
-from dense_armor_ros.arm._blocks import Block
+from dense_armor_ros.arm._blocks import Block, Prediction
 from dense_armor_ros.arm._filters import picking
 from dense_armor_ros.arm._kalman import Estimate
 from dense_armor_ros.arm._motion import MOVING_SPEED, Motion
@@ -51,6 +51,7 @@ class Model:
         usual_torque: Each joint's mean absolute torque, at which its friction is quoted.
         usual_speed, slid: Its mean speed while it slides, and for how many seconds it has.
         baseline_speed, baseline_torque: The usual ones at the time of its baseline for wear.
+        wear_seconds: For how long its friction, and its offset, have been seen to differ from that.
         seconds, moved: Seconds of data learned; those of them in motion.
         mix_range: The most that the mix of filters has had to add to the acceleration, of late.
     """
@@ -65,6 +66,7 @@ class Model:
     slid: Vector
     baseline_speed: Vector
     baseline_torque: Vector
+    wear_seconds: Vector
     seconds: float = 0.0
     moved: float = 0.0
     mix_range: float = 0.0
@@ -76,7 +78,8 @@ class Model:
         variance = (rls.prior * first.stddev) ** 2
         kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
         noise = Noise.first_guess(unit, regressor.robot.speed).with_floor(rls.noise * unit)
-        return cls(regressor, first, rls, kalman, noise, *np.zeros((5, len(unit))))
+        by_joint = [np.zeros(len(unit))] * 5
+        return cls(regressor, first, rls, kalman, noise, *by_joint, np.zeros((2, len(unit))))
 
     def configured(self, rls: RecursiveLeastSquares) -> Model:
         """Go on with other hyper-parameters. A new first guess at the noise replaces its floor.
@@ -139,6 +142,11 @@ class Model:
         rows = self.friction_rows(MOVING_SPEED)
         friction = np.maximum(rows.dot(self.kalman.mean), 0.0)
         return Stiction.of(friction, self.kalman.variances(rows) ** 0.5)
+
+    def friction_band(self, sample: Prediction) -> tuple[Vector, Vector]:
+        """Return by how much each joint's true friction can be below, and above, the predicted."""
+        all_friction, _ = self._warmth
+        return self.stiction.band(sample.motion.velocity, all_friction.dot(sample.rows))
 
     def filter_weights(self, parameters: Vector) -> Vector:
         """Return weights on the accelerations, for the learned mix less the fallback filter."""

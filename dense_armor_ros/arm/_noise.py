@@ -133,7 +133,7 @@ class Noise(NamedTuple):
         """
         motion, tested = block.motion, block.signals
         if not motion.moving:
-            tested = tested - _straight_line(len(tested)).dot(tested)
+            tested = _detrending(len(tested)).dot(tested)
         residuals = np.array((innovations, tested)).swapaxes(0, 1)
         parts = block.noise_terms[:, None] * self.weights
         variance = parts.sum(2) + uncertainty[:, None] * [[1.0], [motion.activity]]
@@ -158,7 +158,7 @@ class Noise(NamedTuple):
 
 
 @functools.cache
-def _straight_line(count: int) -> Vector:
-    """Return the projection of so many values onto a straight line, if they leave any freedom."""
+def _detrending(count: int) -> Vector:
+    """Return the matrix that takes a straight line off so many values, but not their noise."""
     line = np.vander(np.arange(count), 2 if count > 3 else int(count > 1))
-    return line @ np.linalg.pinv(line)
+    return (np.eye(count) - line @ np.linalg.pinv(line)) * (count / (count - line.shape[1])) ** 0.5

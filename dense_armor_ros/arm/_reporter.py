@@ -96,7 +96,7 @@ class Reporter:
                 fields = {"joint": entry.joint, "quantity": entry.quantity, "change": entry.change}
                 text = f"The {wear_sentence(entry)}."
                 self.events.append(Event.of("wear", time, text, None, **fields))
-            if entry.severity > (_WEAR_OVER if key in self._worn else 1.0):
+            if entry.alarming or (key in self._worn and entry.severity > _WEAR_OVER):
                 worn.add(key)
         self._worn = worn
 

@@ -17,7 +17,14 @@ from dense_armor_ros.arm._model import Model
 from dense_armor_ros.arm._regressor import Regressor
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
-_BY_JOINT = ("usual_torque", "usual_speed", "slid", "baseline_speed", "baseline_torque")
+_BY_JOINT = (
+    "usual_torque",
+    "usual_speed",
+    "slid",
+    "baseline_speed",
+    "baseline_torque",
+    "wear_seconds",
+)
 
 
 class State(NamedTuple):
@@ -112,7 +119,9 @@ def _model(state: State, regressor: Regressor) -> Model:
     mean = np.concatenate([stored(*block).ravel() for block in regressor.shapes.items()])
     prior, shape = abs(stored("prior_variance", mean.shape)), fresh.noise.weights.shape
     weights, evidence = abs(stored("noise", shape)), abs(stored("noise_evidence", shape))
-    by_joint: dict[str, Any] = {name: abs(stored(name, fresh.slid.shape)) for name in _BY_JOINT}
+    by_joint: dict[str, Any] = {
+        name: abs(stored(name, getattr(fresh, name).shape)) for name in _BY_JOINT
+    }
     return replace(
         fresh,
         kalman=Estimate(mean, stored("covariance", 2 * mean.shape), prior),

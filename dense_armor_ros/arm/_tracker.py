@@ -147,7 +147,7 @@ class Tracker:
             self.parts.jumped(model.load, self.model.load, self.context.resolution)
         elif cause is Cause.NEW_OFFSETS:
             self.model = model.widened("offset", offset_stddev_after_gap(model) ** 2)
-            learned, self.arm_changes = self._learn(self._window), self.arm_changes + 1
+            learned = self._learn(self._window)
         elif cause is Cause.CHANGED_ARM:
             kalman = model.kalman.shifted(result.change).widened(result.change**2)
             self.model, self.arm_changes = replace(model, kalman=kalman), self.arm_changes + 1

@@ -10,6 +10,7 @@ joint worked then. Warmth scales the friction of all joints alike, so a joint's 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dense_armor_ros._blas import Vector
+from dense_armor_ros._friction import SHARP_SPEED
 from dense_armor_ros.arm._consistent import friction_line
 from dense_armor_ros.arm._model import Model
 
@@ -27,27 +29,27 @@ SETTLED_MOTION = 18.0  # s of motion before a baseline is taken: early estimates
 _SETTLED_SLIDING = 4.0  # s of those for which the joint itself must have been sliding
 _VISCOUS_SHARE = 0.33  # the most of friction that is taken for viscous: a cycle tells it poorly
 _SIGNIFICANT = 3.0  # standard deviations of a change
+_LASTING = 6.0  # s for which a change must be seen, while the joint moves as at the baseline
+_LIKE_SPEED = 2.5  # factor within which its speed counts as that of the baseline
 _LEAST_WEAR = 0.25  # of the largest nominal error: a smaller change of friction does not matter
 _FEWEST_JOINTS = 3  # with a baseline, for their median to show the warmth
 _MOST_WARMTH = 1.5  # factor between a cold and a warm arm; what is beyond it is wear of all joints
-_UNEVEN_WARMTH = 0.5  # of the common change, by which one joint's may differ from it
+_UNEVEN_WARMTH = 0.3  # of the common change, by which one joint's may differ from it
 
 
 class Wear(NamedTuple):
     """A joint's change since the baseline: a share of its `friction`, or Nm of its `offset`.
 
-    `severity` is the change over the least that is warned of.
+    Attributes:
+        severity: The change over the least that is warned of.
+        alarming: Whether that is over 1, and has been for long enough.
     """
 
     joint: str
     quantity: str
     change: float
     severity: float
-
-    @property
-    def alarming(self) -> bool:
-        """Whether it is warned of."""
-        return self.severity > 1.0
+    alarming: bool
 
 
 def known_joints(model: Model) -> NDArray[np.bool_]:
@@ -75,11 +77,25 @@ def with_baseline(model: Model, joints: NDArray[np.bool_]) -> Model:
         model,
         baseline_speed=np.where(joints, model.usual_speed, model.baseline_speed),
         baseline_torque=np.where(joints, model.usual_torque, model.baseline_torque),
+        wear_seconds=model.wear_seconds * ~joints,
     )
     chosen = np.tile(joints, 2)
     rows = np.vstack((_friction_rows(model), model.regressor.selector(offset=1.0)))[chosen]
     places = np.r_[model.regressor.blocks["baseline"]][chosen]
     return replace(model, kalman=model.kalman.cloned(rows, places))
+
+
+def with_wear_confirmed(model: Model, entries: Sequence[Wear], velocity: Vector) -> Model:
+    """Count a second for or against each change, on the joints that now move as at the baseline.
+
+    At other speeds the friction's curve fits less well, and that drags the estimates along.
+    """
+    ratio = abs(velocity) / np.maximum(model.baseline_speed, SHARP_SPEED)
+    alike, votes = (ratio > 1.0 / _LIKE_SPEED) & (ratio < _LIKE_SPEED), 0.0 * model.wear_seconds
+    votes[:, _has_baseline(model)] = np.reshape(
+        [1 if e.severity > 1 else -1 for e in entries], (2, -1)
+    )
+    return replace(model, wear_seconds=np.clip(model.wear_seconds + alike * votes, 0, 2 * _LASTING))
 
 
 def wear(model: Model, threshold: float) -> list[Wear]:
@@ -95,10 +111,17 @@ def wear(model: Model, threshold: float) -> list[Wear]:
         "friction": _friction_change(model, friction, watched, threshold or np.inf),
         "offset": _offset_change(model, offset, threshold or np.inf),
     }
+    names, confirmed = regressor.robot.names, model.wear_seconds >= _LASTING
     return [
-        Wear(regressor.robot.names[joint], quantity, changes.item(joint), severities.item(joint))
-        for quantity, (changes, severities) in found.items()
-        for joint in watched
+        Wear(
+            names[j],
+            quantity,
+            change.item(j),
+            severity.item(j),
+            bool(severity[j] > 1 and lasting[j]),
+        )
+        for (quantity, (change, severity)), lasting in zip(found.items(), confirmed, strict=True)
+        for j in watched
     ]
 
 
@@ -121,11 +144,11 @@ def _friction_change(
 
 
 def _offset_change(model: Model, at_baseline: Vector, threshold: float) -> tuple[Vector, Vector]:
+    """Return the same for offsets. On a geared joint, uneven friction looks like an offset."""
     rows = model.regressor.selector(offset=1.0) - at_baseline
+    scale = np.maximum(OFFSET_SCALE * model.regressor.offset_scale, model.stiction.expected)
     change, stddev = rows.dot(model.kalman.mean), model.kalman.variances(rows) ** 0.5
-    limit = np.maximum(
-        threshold * OFFSET_SCALE * model.regressor.offset_scale, _SIGNIFICANT * stddev
-    )
+    limit = np.maximum(threshold * scale, _SIGNIFICANT * stddev)
     return change, abs(change) / limit
 
 

@@ -51,7 +51,7 @@ def locate_touch(
 
 
 def tip_wrench(
-    snapshot: Snapshot, sample: Prediction, residual: Vector, tare: Block | None
+    snapshot: Snapshot, sample: Prediction, residual: Vector, tare: Block | None, touched: bool
 ) -> Wrench:
     """Return the wrench that a residual stands for, less what it was in the block `tare`."""
     model, rows = snapshot.model, sample.rows.T
@@ -60,6 +60,8 @@ def tip_wrench(
         rows = rows - tare.mean_rows
     covariance = UNCERTAINTY_FACTOR * model.kalman.covariance_of(rows)
     noise = model.noise.of(sample, DETECTION if tare else LEARNING) + (_GAIN_ERROR * residual) ** 2
+    if touched:  # stiction holds a part of a force, and no joint can tell which part
+        noise += model.stiction.variance(sample.motion.velocity)
     if snapshot.parameters is not model.kalman.mean:
         noise += np.square(rows.dot(snapshot.parameters - model.kalman.mean))
     add_to_diagonal(covariance, noise)
