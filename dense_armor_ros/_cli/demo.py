@@ -1,4 +1,4 @@
-"""`torques demo`: an arm stops and goes, is pushed, and picks up a part."""
+"""`torques demo`: an arm stops and goes, is pushed, picks up a part, and drops it."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ from dense_armor_ros._settings import Settings
 from dense_armor_ros._text import printable
 from dense_armor_ros.errors import Error, SettingError
 
-_PUSH_AT, _LOAD_AT = 0.4, 0.7  # of the duration
-_EARLIEST_PUSH, _EARLIEST_LOAD = 4.0, 8.0  # s
+_PUSH_AT, _LOAD_AT, _DROP_AT = 0.35, 0.6, 0.8  # of the duration
+_EARLIEST_PUSH, _EARLIEST_LOAD, _EARLIEST_DROP = 4.0, 7.5, 11.0  # s
 _NOTICE = 0.4  # s by which the part is announced: a gripper closes before it lifts
 _PATIENCE = 30.0  # s without a message
 
@@ -38,10 +38,11 @@ def run(options: Namespace) -> None:
     namespace = f"/synthetic/demo_{os.getpid()}"
     push = max(_PUSH_AT * options.duration, _EARLIEST_PUSH)
     load = max(_LOAD_AT * options.duration, _EARLIEST_LOAD)
+    drop = max(_DROP_AT * options.duration, _EARLIEST_DROP)
     print(
         f"A simulated Panda stops and goes for {options.duration:g} s, learning with {optimizer}."
     )
-    for when, event in (push, "is pushed with 10 N"), (load, "picks up 0.5 kg"):
+    for when, event in (push, "is pushed with 10 N"), (load, "picks up 0.5 kg"), (drop, "drops it"):
         if when < options.duration:
             print(f"It {event} at {when:g} s.", flush=True)
 
@@ -57,6 +58,7 @@ def run(options: Namespace) -> None:
                 faults = {
                     "fault": "push,payload",
                     "fault_time": f"[{push},{load}]",
+                    "fault_duration": f"[0.0,{drop - load}]",
                     "motion": "moves",
                 }
                 nodes.append(stack.enter_context(_node("synthetic_arm", namespace, **faults)))
@@ -71,8 +73,11 @@ def run(options: Namespace) -> None:
             if any(node.poll() for node in nodes) or time.monotonic() - heard > _PATIENCE:
                 raise Error("the nodes stopped, or cannot hear each other: is loopback up?")
     if narrator.time >= 0:
-        trace.draw(options.plot, f"A simulated Panda over DDS, learning with {optimizer}")
+        trace.draw(
+            options.plot, f"A simulated Panda over DDS, learning with {optimizer}", narrator.events
+        )
         print(f"picture: {printable(options.plot)}")
+        narrator.sum_up()
 
 
 def _stay_on_this_computer() -> None:

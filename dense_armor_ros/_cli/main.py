@@ -31,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 141
     except OSError as error:
-        print(printable(f"error: cannot use '{error.filename}': {error.strerror}"), file=sys.stderr)
+        where = f"cannot use '{error.filename}'" if error.filename else "cannot write the output"
+        print(printable(f"error: {where}: {error.strerror}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -66,6 +67,14 @@ def _parser() -> argparse.ArgumentParser:
     replay.add_argument("--plot", type=_path, metavar="FILE.png", help="draw the torques")
     replay.add_argument("--load", type=_path, metavar="FILE", help="start from a checkpoint")
     replay.add_argument("--save", type=_path, metavar="FILE", help="write a checkpoint at the end")
+    replay.add_argument("--journal", type=_path, metavar="FOLDER", help="write events and clips")
+
+    events = command("events", "Show what a journal holds.")
+    events.add_argument("folder", type=_path, metavar="FOLDER", help="the node's journal")
+    events.add_argument("--since", metavar="TIME", help="as 2031-05-17T22:00 in UTC, or as 8h ago")
+    events.add_argument("--kind", action="append", help="only events of this kind; may be repeated")
+    events.add_argument("--plot", type=_path, metavar="FILE.png", help="draw a timeline")
+    events.add_argument("--json", action="store_true", help="print the events as JSON")
 
     compare = command("compare", "Compare all optimizers and the URDF on a recording.", split)
     compare.add_argument("--plot", type=_path, default=Path("compare.png"), metavar="FILE.png")

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from dense_armor_ros._event import Event
 from dense_armor_ros._stream.step import Step
-
-_WEIGHING = 1.5  # s
 
 
 class Narrator:
@@ -15,31 +14,25 @@ class Narrator:
     def __init__(self) -> None:
         """Start before the first step."""
         self.time, self._contact, self._ready = -1.0, False, False
-        self._mass = self._mass_before = 0.0
-        self._weighed_at = np.inf
+        self.events: list[Event] = []
         self._squares: list[float] = []
         self._touches: list[tuple[float, str]] = []
 
     def expect_load(self) -> None:
         """Say that a load has been announced."""
         self._say("the cell announces a part, but not its mass")
-        self._mass_before, self._weighed_at = self._mass, self.time + _WEIGHING
 
     def tell(self, step: Step, diagnostics: dict[str, str]) -> None:
         """Take in one step."""
         assert step.payload_mass is not None
         second_over, self.time = int(step.time) > max(int(self.time), 0), step.time
-        self._mass = step.payload_mass
         self._squares.append(float(((step.measured - step.predicted) ** 2).mean()))
         self._tell_contact(step)
         if step.ready > self._ready:
             self._say("ready: every joint has moved enough")
         self._ready = step.ready
-        if step.time >= self._weighed_at:
-            self._say(
-                f"the part weighs {self._mass - self._mass_before:.2f} kg, the rise in payload"
-            )
-            self._weighed_at = np.inf
+        for event in step.events:
+            self._tell_event(event)
         if second_over and "urdf_rmse_nm" in diagnostics:
             self._say(
                 f"error over 1 s {(sum(self._squares) / len(self._squares)) ** 0.5:5.2f} Nm   "
@@ -48,6 +41,20 @@ class Narrator:
                 f"payload {step.payload_mass:+.2f} kg"
             )
             self._squares = []
+
+    def sum_up(self) -> None:
+        """List the events."""
+        print("The events, as ~/events gave them:")
+        for event in sorted(self.events, key=lambda event: event.start):
+            print(f"{event.start:5.1f} s  {event.kind:8} {event.message}")
+
+    def _tell_event(self, event: Event) -> None:
+        if event.kind != "contact" or event.end is not None:
+            self.events.append(event)
+        if event.kind == "load" and event.mass > event.before:
+            self._say(f"the part weighs {event.mass - event.before:.2f} kg")
+        elif event.kind == "dropped":
+            self._say(f"the part has fallen: {event.mass:.2f} kg is gone")
 
     def _tell_contact(self, step: Step) -> None:
         if step.touch:

@@ -14,7 +14,9 @@ from dense_armor_ros._cli.options import check_outputs, given_values, messages_o
 from dense_armor_ros._cli.pictures import Trace
 from dense_armor_ros._cli.rows import write_rows
 from dense_armor_ros._cli.terminal import print_table
+from dense_armor_ros._event import PART_FAULTS
 from dense_armor_ros._files import claiming, replacing
+from dense_armor_ros._offline.journal import ReplayJournal
 from dense_armor_ros._offline.playback import play
 from dense_armor_ros._offline.score import Score
 from dense_armor_ros._offline.summary import summarize
@@ -22,6 +24,8 @@ from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import ARM_SETTINGS, Pipeline
 from dense_armor_ros._text import printable
 from dense_armor_ros.arm._internal import OPTIMIZERS, name_of
+
+_STORED_OPTIONS = "payload_mode", "load_tolerance"
 
 
 def run(options: Namespace) -> None:
@@ -31,7 +35,10 @@ def run(options: Namespace) -> None:
     pipeline = Pipeline(settings, load=options.load)
     score, trace = Score(options.freeze_after or 0.0), Trace()
     messages = messages_of(options, settings)
-    steps = play(pipeline, messages, options.freeze_after, with_wrench=bool(options.out))
+    journal = ReplayJournal(pipeline, options.journal) if options.journal else None
+    steps = play(
+        pipeline, messages, options.freeze_after, bool(options.out or options.plot), journal
+    )
     with contextlib.ExitStack() as stack:
         if options.save:  # a file that cannot be replaced is refused now, not after a long replay
             stack.enter_context(claiming(options.save))
@@ -46,14 +53,14 @@ def run(options: Namespace) -> None:
         estimator = pipeline.estimator
         if options.save:
             estimator.learning = False  # learns the last samples, which wait for their successors
-        summary = summarize(pipeline, score, options.freeze_after)
+        summary = summarize(pipeline, score, options.freeze_after, journal)
         if options.save:
             check_replaceable(estimator.robot, options.save)
             write_state(pipeline.state(), options.save)
 
     if options.plot:
         title = f"{options.recording.name}, {settings.optimizer}"
-        trace.draw(options.plot, title, options.freeze_after)
+        trace.draw(options.plot, title, summary["events"], options.freeze_after)
     warn(summary["warnings"])
     if options.json:
         print(json.dumps(summary, indent=2))
@@ -72,6 +79,7 @@ def _stored_settings(options: Namespace) -> Settings | None:
         optimizers = OPTIMIZERS | {"rls": state.rls, name: state.optimizer}
         name = name if name in OPTIMIZERS else "rls"
         stored = Settings(name, urdf=robot.urdf.text, gravity=robot.gravity, optimizers=optimizers)
+        stored = stored.changed({name: state.facts[name] for name in _STORED_OPTIONS})
         if arm := state.facts.get("arm"):
             arm = {name: arm[name] for name in ARM_SETTINGS}
         else:  # `ArmLearner` has no settings
@@ -89,6 +97,8 @@ def _print(summary: dict[str, Any], freeze: float | None) -> None:
     print(f"{summary['samples']} samples: {summary['learned']} learned{skipped}")
     print("step: {p50:.0f} us median, {p99:.0f} us p99".format(**summary["step_us"]))
     print(f"contacts: {summary['contacts']}; payload: {summary['payload_mass']:+.2f} kg")
+    for event in (event for event in summary["events"] if event.kind in PART_FAULTS):
+        print(f"at {event.start:.1f} s: {event.message}")
     if summary["ready_at"] is not None:
         print(f"ready at {summary['ready_at']:.1f} s")
     elif summary["needs_motion"]:

@@ -77,7 +77,7 @@ def _several(options: Namespace) -> None:
             advance(len(arms) / len(paths))
     marks = outliers(arms, estimator.regressor.nominal_error, Settings().wear_threshold)
     if options.plot:
-        draw_trend(options.plot, dates, arms, marks)
+        draw_trend(options.plot, paths, dates, arms, marks)
     if not options.json:
         _print_several(paths, dates, arms, marks)
         return

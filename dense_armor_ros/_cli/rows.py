@@ -11,6 +11,7 @@ from typing import IO
 import numpy as np
 
 from dense_armor_ros._stream.step import Step
+from dense_armor_ros._text import inert
 
 _KINDS = ("measured", "predicted", "stddev")
 _WRENCH = [f"{part}_{axis}" for part in ("force", "torque") for axis in "xyz"]
@@ -28,7 +29,7 @@ def write_rows(file: IO[str], steps: Iterator[Step]) -> Iterator[Step]:
             break
     names = max((step.names for step in first), key=len)
     writer = csv.writer(file, lineterminator="\n")
-    heads = [f"{_inert(name)}/{kind}" for name in names for kind in _KINDS]
+    heads = [f"{inert(name)}/{kind}" for name in names for kind in _KINDS]
     writer.writerow(["time", *heads, "contact", "payload_mass", *_WRENCH, *_WRENCH_STDDEV])
     for step in itertools.chain(first, steps):
         contact = None if step.contact is None else int(step.contact)
@@ -45,8 +46,3 @@ def _cells(step: Step, names: Sequence[str]) -> list[float | None]:
     of_joint = dict(zip(step.names, zip(*columns, strict=True), strict=True))
     values = (value for name in names for value in of_joint.get(name, [math.nan] * len(_KINDS)))
     return [value if math.isfinite(value) else None for value in values]
-
-
-def _inert(name: str) -> str:
-    """Keep a spreadsheet from taking a joint's name for a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import subprocess
-import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from rclpy.node import Node
 
 from dense_armor_ros._finding import Finding
+from dense_armor_ros._nodes.helper import start_helper
 from dense_armor_ros._setup.diagnosis import LEAST_MOTION, Case
 from dense_armor_ros._setup.survey import Survey
 from dense_armor_ros._stream.pipeline import Pipeline
@@ -52,13 +51,8 @@ class Inspector:
         self._thread.shutdown()
 
     def _diagnose(self, case: Case) -> list[Finding]:
-        self._process = process = subprocess.Popen(
-            [sys.executable, "-m", "dense_armor_ros._setup.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd="/",  # `-m` imports from there first
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        self._process = process = start_helper(
+            "dense_armor_ros._setup.worker", stderr=subprocess.PIPE
         )
         findings, errors = process.communicate(pickle.dumps(case))
         if process.returncode:

@@ -21,6 +21,7 @@ from dense_armor_ros._diagnostics.monitor import Monitor, Status
 from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._nodes.configured import LATCHED, ConfiguredNode
 from dense_armor_ros._nodes.diagnostics import Diagnostics
+from dense_armor_ros._nodes.events import Events
 from dense_armor_ros._nodes.inspector import Inspector
 from dense_armor_ros._nodes.outputs import Outputs
 from dense_armor_ros._nodes.overload import LoadShedder
@@ -63,6 +64,7 @@ class TorqueLearner(ConfiguredNode):
         self._outputs, self._diagnostics = Outputs(self, settings), Diagnostics(self)
         background, self._inspector = Background(self), Inspector(self)
         self._saver = Saver(self, settings, background, self._worth_saving)
+        self._events = Events(self, settings)
         if settings.urdf == "topic":
             self.create_subscription(String, "robot_description", self._on_description, LATCHED)
         else:
@@ -70,15 +72,17 @@ class TorqueLearner(ConfiguredNode):
         self._planner = Planner(self, settings.joint_prefix, background, lambda: self._pipeline)
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.create_service(Trigger, "~/set_baseline", self._on_set_baseline)
+        self.create_service(Trigger, "~/tare", self._on_tare)
         self.create_subscription(InertiaStamped, "~/load", self._on_load, 10)
         self.create_timer(1.0, self._report, clock=STEADY)
         self.create_subscription(JointState, "joint_states", self._on_joint_state, _INPUT, raw=True)
 
     def close(self) -> None:
-        """Save the checkpoint."""
+        """Save the checkpoint, and finish the journal."""
         try:
             self._saver.close()
         finally:
+            self._events.close()
             self._planner.close()
             self._inspector.close()
 
@@ -105,6 +109,7 @@ class TorqueLearner(ConfiguredNode):
         seconds += time.perf_counter() - began
         self._monitor.latencies.append(seconds)
         self._outputs.after_learning(pipeline, predicted, measured, seconds)
+        self._events.after_sample(message)
         pipeline.shadows.catch_up()
         if self._measure_age:
             self._age, self._measure_age = self._ros_time() - message.stamp, False
@@ -116,6 +121,7 @@ class TorqueLearner(ConfiguredNode):
         warm_up(self._settings, urdf)
         self._monitor = Monitor(pipeline)
         self._outputs.flags(pipeline)
+        self._events.follow(pipeline)
         pipeline.estimator.new_descent(SGD())  # slow only the first time, which so delays no sample
         origin = f"checkpoint '{load}'" if load else "the URDF"
         self.get_logger().info(printable(f"learning with {self._settings.chosen}, from {origin}"))
@@ -176,12 +182,16 @@ class TorqueLearner(ConfiguredNode):
         )
         return response
 
+    def _on_tare(self, _: Any, response: Any) -> Any:
+        response.success = bool(self._pipeline and self._pipeline.estimator.tare())
+        done = "the wrench is zeroed, until the arm moves away"
+        response.message = done if response.success else "no joint states yet to zero by"
+        return response
+
     def _on_load(self, load: InertiaStamped) -> None:
-        """Take an announcement. A centre in another frame than the tip's is found from the data."""
-        if pipeline := self._pipeline:
-            com, frame = load.inertia.com, load.header.frame_id
-            at_tip = frame in ("", pipeline.estimator.robot.tip_frame)
-            pipeline.announce(load.inertia.m, (com.x, com.y, com.z) if at_tip else None)
+        if self._pipeline:
+            com = load.inertia.com
+            self._pipeline.announce(load.inertia.m, (com.x, com.y, com.z), load.header.frame_id)
 
     def _report(self) -> None:
         statuses, hardware = [Status("input", "", {}, {})], "unknown"
@@ -195,7 +205,8 @@ class TorqueLearner(ConfiguredNode):
         if silence := explain_silence(self, self._pipeline is not None, self._heard):
             statuses[0].problems["silence"] = silence
         self._diagnostics.publish(
-            hardware, [*statuses, self._saver.status(), self._planner.status()]
+            hardware,
+            [*statuses, self._events.report(), self._saver.status(), self._planner.status()],
         )
         self._heard, self._measure_age = False, True
 

@@ -14,9 +14,11 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
+from dense_armor_ros._event import Event
 from dense_armor_ros._nodes.configured import LATCHED
+from dense_armor_ros._nodes.events import LAST_EVENTS
 from dense_armor_ros._stream.step import Step
-from dense_armor_ros.arm._internal import Touch
+from dense_armor_ros.arm._internal import Touch, Wrench
 
 
 class Listener:
@@ -41,6 +43,9 @@ class Listener:
         subscribe(WrenchStamped, f"{learner}/contact_force", self._on_force, 100)
         subscribe(InertiaStamped, f"{learner}/payload", self._on_payload, 10)
         subscribe(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
+        subscribe(WrenchStamped, f"{learner}/external_wrench", self._on_wrench, 100)
+        subscribe(DiagnosticArray, f"{learner}/events", self._on_event, LAST_EVENTS)
+        self._events: list[Event] = []
         self._load = self._node.create_publisher(InertiaStamped, f"{learner}/load", 1)
 
     def announce_load(self) -> None:
@@ -65,8 +70,11 @@ class Listener:
             del self._halves[stamp]
             self._start = self._start or stamp
             measured, predicted = (np.array(halves[k].effort) for k in ("measured", "predicted"))
+            events, self._events = self._events, []
             torques = {"names": state.name, "predicted": predicted, "measured": measured}
-            self._steps.append(self._latest._replace(time=stamp - self._start, **torques))
+            self._steps.append(
+                self._latest._replace(time=stamp - self._start, events=events, **torques)
+            )
 
     def _on_contact(self, message: Bool) -> None:
         self._latest = self._latest._replace(contact=message.data, touch=None)
@@ -78,6 +86,19 @@ class Listener:
         force = np.array([getattr(message.wrench.force, axis) for axis in "xyz"])
         if self._latest.contact:
             self._latest = self._latest._replace(touch=Touch(message.header.frame_id, force))
+
+    def _on_wrench(self, message: WrenchStamped) -> None:
+        force = np.array([getattr(message.wrench.force, axis) for axis in "xyz"])
+        self._latest = self._latest._replace(wrench=Wrench(force, np.nan * force))
+
+    def _on_event(self, message: DiagnosticArray) -> None:
+        """Keep an event for the next step, in seconds from the first one."""
+        (status,) = message.status
+        texts = {pair.key: pair.value for pair in status.values}
+        masses = {key: float(texts[key]) for key in ("mass", "before") if key in texts}
+        start, first = float(texts["start"]), self._start or float(texts["start"])
+        end = float(texts["end"]) - first if texts["end"] else None
+        self._events.append(Event.of(status.name, start - first, status.message, end, **masses))
 
     def _on_payload(self, message: InertiaStamped) -> None:
         self._latest = self._latest._replace(payload_mass=message.inertia.m)

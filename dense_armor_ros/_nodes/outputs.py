@@ -20,12 +20,14 @@ from dense_armor_ros.arm._internal import Touch
 _DEPTH = 100
 _SLOW_PERIOD = 0.038  # s between payloads and between points to plot
 _COUNT_PERIOD = 0.01  # s between two counts of the subscribers, which are calls into DDS
+_WRENCHES = "external_wrench", "external_wrench_stddev"
 _PER_SAMPLE = {
     "measured": JointState,
     "residual": JointState,
     "stddev": JointState,
     "latency_us": Float64,
     "external_wrench": WrenchStamped,
+    "external_wrench_stddev": WrenchStamped,
     "contact_force": WrenchStamped,
 }
 
@@ -80,8 +82,10 @@ class Outputs:
                 self._send(wanted["measured"], measured)
             if "residual" in wanted:
                 self._send(wanted["residual"], measured - predicted)
-            if "external_wrench" in wanted:
-                wanted["external_wrench"].publish(self._wrench(pipeline))
+            if not wanted.keys().isdisjoint(_WRENCHES):
+                for name, wrench in zip(_WRENCHES, pipeline.estimator.wrench(), strict=True):
+                    if name in wanted:
+                        wanted[name].publish(self._wrench(pipeline, wrench))
             if "contact_force" in wanted and (touch := pipeline.estimator.touch()):
                 wanted["contact_force"].publish(self._force(touch))
         if self._now >= self._slow_due:
@@ -110,11 +114,10 @@ class Outputs:
         message.header.frame_id = frame
         return message
 
-    def _wrench(self, pipeline: Pipeline) -> WrenchStamped:
+    def _wrench(self, pipeline: Pipeline, wrench: Vector) -> WrenchStamped:
         message = self._stamped(WrenchStamped(), pipeline.estimator.robot.tip_frame)
         force, torque = message.wrench.force, message.wrench.torque
-        wrench = pipeline.estimator.wrench().value.tolist()
-        force.x, force.y, force.z, torque.x, torque.y, torque.z = wrench
+        force.x, force.y, force.z, torque.x, torque.y, torque.z = wrench.tolist()
         return message
 
     def _force(self, touch: Touch) -> WrenchStamped:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from array import array
 from collections.abc import Sequence
@@ -27,6 +28,9 @@ PARAMETERS = {
     "fault": Spec("", "`payload`, `friction` or `push`; several with commas between."),
     "fault_time": Spec((10.0,), "Seconds from the start, for each fault.", at_least=0),
     "fault_size": Spec((0.0,), "Kg, a factor or N for each; 0 gives 0.5, 2 or 10.", at_least=0),
+    "fault_duration": Spec(
+        (0.0,), "Seconds for each; 0 gives 2 for a push, else for good.", at_least=0
+    ),
 }
 _CATCH_UP = 5  # overdue samples that are still sent, in a burst
 
@@ -41,7 +45,9 @@ class SyntheticArmNode(ConfiguredNode):
         values |= read_values(PARAMETERS, self.given)
         self.declare(PARAMETERS, values)
         urdf, self._rate = Urdf(values["urdf"]).text, values["rate_hz"]
-        faults = _faults(values["fault"], values["fault_time"], values["fault_size"])
+        faults = _faults(
+            values["fault"], *(values[f"fault_{n}"] for n in ("time", "size", "duration"))
+        )
         arm = SyntheticArm(
             urdf,
             values["period_s"],
@@ -77,11 +83,12 @@ class SyntheticArmNode(ConfiguredNode):
         self._sent = due
 
 
-def _faults(kinds: str, times: Sequence[float], sizes: Sequence[float]) -> list[Fault]:
+def _faults(kinds: str, *columns: Sequence[float]) -> list[Fault]:
+    """Make the faults from their times, sizes and durations."""
     names = [name.strip().lower() for name in kinds.split(",") if name.strip()]
-    if names and not {len(times), len(sizes)} <= {1, len(names)}:
-        raise SettingError(f"fault_time and fault_size need 1 or {len(names)} values each")
-    return [
-        Fault(name, times[index % len(times)], sizes[index % len(sizes)] or None)
-        for index, name in enumerate(names)
-    ]
+    if names and not set(map(len, columns)) <= {1, len(names)}:
+        raise SettingError(
+            f"fault_time and fault_size need 1 or {len(names)} values each, as does fault_duration"
+        )
+    rows = zip(names, *map(itertools.cycle, columns), strict=False)
+    return [Fault(name, time, size or None, length or None) for name, time, size, length in rows]

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
+from dense_armor_ros._offline.journal import ReplayJournal
 from dense_armor_ros._offline.score import Score
 from dense_armor_ros._offline.summary import cautions
 from dense_armor_ros._settings import Settings
@@ -20,6 +21,7 @@ def play(
     messages: Iterable[Message],
     freeze_after: float | None = None,
     with_wrench: bool = False,
+    journal: ReplayJournal | None = None,
 ) -> Iterator[Step]:
     """Yield a step for each message. Raise at the end if none could be predicted."""
     freeze, any_predicted = math.inf if freeze_after is None else freeze_after, False
@@ -44,13 +46,16 @@ def play(
             urdf = estimator.latest.urdf if pipeline.driven else None  # brakes' torque is not seen
             wrench = estimator.wrench() if with_wrench else None
             step = step._replace(contact=contact, urdf=urdf, touch=touch, wrench=wrench)
+        events = pipeline.take_events()
+        if journal:
+            journal.add(message, events)
         mass, ready = estimator.snapshot.payload.mass, pipeline.ready
         yield step._replace(
             measured=pipeline.effort,
             payload_mass=mass,
             seconds=seconds,
             ready=ready,
-            events=pipeline.take_events(),
+            events=events,
         )
     if not any_predicted:
         causes = "; ".join(cautions(pipeline))

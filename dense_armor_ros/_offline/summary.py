@@ -7,6 +7,7 @@ from typing import Any
 
 from dense_armor_ros._diagnostics.model_warnings import SPOILED, model_warnings, wear_warnings
 from dense_armor_ros._diagnostics.problems import DRIVES_OFF, problems
+from dense_armor_ros._offline.journal import ReplayJournal
 from dense_armor_ros._offline.score import Score
 from dense_armor_ros._setup.diagnosis import diagnose
 from dense_armor_ros._stream.pipeline import Pipeline
@@ -32,13 +33,18 @@ def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[
 
 
 def summarize(
-    pipeline: Pipeline, score: Score, freeze_after: float | None = None
+    pipeline: Pipeline,
+    score: Score,
+    freeze_after: float | None = None,
+    journal: ReplayJournal | None = None,
 ) -> dict[str, Any]:
-    """Return what `torques replay --json` prints. docs/torques.md lists the keys."""
+    """Close the journal, and return what `torques replay --json` prints."""
     warnings = list(dict.fromkeys(cautions(pipeline, freeze_after)))
-    score.add_events(pipeline.take_events())
+    score.add_events(last_events := pipeline.take_events())
+    if journal and (error := journal.close(last_events)):
+        warnings.append(error)
     skipped = dict(pipeline.counts)
-    summary = score.summary() | {
+    summary: dict[str, Any] = score.summary() | {
         "optimizer": pipeline.settings.optimizer,
         "learned": skipped.pop("learned", 0),
         "skipped": skipped,

@@ -71,7 +71,7 @@ def _messages(
     for count, (connection, arrival, data) in enumerate(reader.messages(connections), 1):
         content = reader.deserialize(data, connection.msgtype)
         if connection.msgtype == _INERTIA:
-            com = content.inertia.com
+            com, announced["load_frame"] = content.inertia.com, content.header.frame_id
             announced.update(load=content.inertia.m, load_com=(com.x, com.y, com.z))
             continue
         stamp = content.header.stamp.sec + 1e-9 * content.header.stamp.nanosec

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dense_armor_ros._recordings.topics import choose_topic
+from dense_armor_ros._text import FORMULA_STARTS
 from dense_armor_ros.errors import RecordingError
 
 _TIMES = ("__time", "time", "timestamp")
@@ -44,6 +45,9 @@ def recognize(
 ) -> Header | None:
     """Return the layout that a row describes, or None if it is no header."""
     cells = ["/".join(map(str.strip, cell.split("/"))) for cell in row]
+    cells = [
+        cell.removeprefix("'") if cell[1:].startswith(FORMULA_STARTS) else cell for cell in cells
+    ]
     lowered = [cell.lower() for cell in cells]
     counts = Counter(lowered)
     if not (time := next((name for name in _TIMES if name in counts), None)):

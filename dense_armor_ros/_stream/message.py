@@ -12,7 +12,7 @@ class Message(NamedTuple):
     Attributes:
         arrival: When it was received.
         load: The load at the tip in kg, if it has just been announced; negative if unknown.
-        load_com: That load's centre of mass, if the announcement has one.
+        load_com, load_frame: That load's centre of mass, if the announcement has one; its frame.
     """
 
     stamp: float
@@ -23,3 +23,4 @@ class Message(NamedTuple):
     effort: Any
     load: float | None = None
     load_com: tuple[float, float, float] | None = None
+    load_frame: str = ""

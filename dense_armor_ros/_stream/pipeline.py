@@ -53,6 +53,7 @@ class Pipeline:
         estimator, shadows: The learner, and the optimizers beside it.
         effort: The latest effort in Nm, with NaN where it is missing.
         driven: Whether that effort was the drives', and not of an arm that its brakes hold.
+        announced: The mass that was announced with the latest sample, if any.
         refusal: Why the latest sample that was out of range was refused.
         interval: The least time between two samples used, from `max_rate`.
         counts: Messages by their fate: `learned`, or the cause why not.
@@ -74,6 +75,7 @@ class Pipeline:
         self._due = self._recent_due = -math.inf
         self._prediction: Prediction | None = None
         self._load: tuple[float, Vector | None] | None = None
+        self.announced: float | None = None
         self._load_taken, self._loaded = True, load is not None
 
         estimator = self._loaded_from(load) if load else self._fresh(self.joints)
@@ -152,16 +154,20 @@ class Pipeline:
         self.velocity, self._load, self._load_taken = self._new_guard(), None, True
         self.estimator.report_findings(self.findings())
 
-    def announce(self, mass: float, com: Sequence[float] | None) -> None:
-        """Take an announced load. It applies from the next sample of this arm."""
-        self._load = mass, None if com is None else np.array(com, float)
+    def announce(self, mass: float, com: Sequence[float] | None, frame: str = "") -> None:
+        """Take an announced load, from the next sample on.
+
+        A centre in another frame than the tip's is left to be found from the data.
+        """
+        usable = com is not None and frame in ("", self.estimator.robot.tip_frame)
+        self._load = mass, np.array(com, float) if usable else None
         self._load_taken = False
 
     def predict(self, message: Message) -> Vector | None:
         """Return the torques for a message, or None if it allows no prediction."""
         if message.load is not None:
-            self.announce(message.load, message.load_com)
-        layout, clock = self.layout, self.clock
+            self.announce(message.load, message.load_com, message.load_frame)
+        layout, clock, self.announced = self.layout, self.clock, None
         if message.names != layout.seen:
             cause = layout.find(message.names, self.counts["learned"] >= _SETTLED)
             if layout.modelled != self.estimator.robot.names:
@@ -191,7 +197,7 @@ class Pipeline:
         if velocity is None and self.repeats.held(clock.time, position) and self._prediction:
             return self._prediction.torque  # with no velocity, the learner would see a stop
         if self._load and not self._load_taken:
-            self._load_taken = True
+            self._load_taken, self.announced = True, self._load[0]
             self.estimator.announce(*self._load)
         try:
             self._prediction = self.estimator.predict(clock.time, position, velocity)

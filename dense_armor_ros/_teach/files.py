@@ -11,6 +11,7 @@ import yaml
 from scipy.interpolate import BPoly
 
 from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._text import inert
 
 CAUTION = (
     "This motion knows nothing of obstacles, cables or the arm's own body. "
@@ -44,7 +45,7 @@ def as_table(names: Sequence[str], path: BPoly) -> str:
     times = np.linspace(0.0, duration, round(duration * _RATE) + 1)
     fields = ("position", "velocity", "acceleration")
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["time", *(f"{name}/{field}" for field in fields for name in names)])
+    writer.writerow(["time", *(f"{inert(name)}/{field}" for field in fields for name in names)])
     writer.writerows(np.c_[times.round(9), _states(path, times).reshape(len(times), -1)].tolist())
     return text.getvalue()
 

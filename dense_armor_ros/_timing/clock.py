@@ -70,6 +70,11 @@ class Clock:
         self.longest_gap = max(self.longest_gap, true_step)
         return None
 
+    @property
+    def latest_stamp(self) -> float:
+        """The latest sample's stamp, or `elapsed` while the stamps are zero or stuck."""
+        return self._stamp if self._stamp and self._repeats < _STUCK else self.elapsed
+
     def place(self, stamp: float) -> float:
         """Return the seconds since the first sample for a stamp near the latest, else `elapsed`."""
         offset = stamp - self._stamp

@@ -78,8 +78,8 @@ class Model:
         variance = (rls.prior * first.stddev) ** 2
         kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
         noise = Noise.first_guess(unit, regressor.robot.speed).with_floor(rls.noise * unit)
-        by_joint = [np.zeros(len(unit))] * 5
-        return cls(regressor, first, rls, kalman, noise, *by_joint, np.zeros((2, len(unit))))
+        zeros = np.zeros(len(unit))
+        return cls(regressor, first, rls, kalman, noise, zeros, zeros, zeros, zeros, zeros, np.array([zeros] * 2))
 
     def configured(self, rls: RecursiveLeastSquares) -> Model:
         """Go on with other hyper-parameters. A new first guess at the noise replaces its floor.

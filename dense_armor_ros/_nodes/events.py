@@ -1,0 +1,108 @@
+"""Publish, log, count and journal the pipeline's events."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from dense_armor_ros._diagnostics.monitor import Status
+from dense_armor_ros._event import KINDS
+from dense_armor_ros._journal import Record
+from dense_armor_ros._nodes.journal import JournalProcess
+from dense_armor_ros._settings import Settings
+from dense_armor_ros._stream.message import Message
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.records import Recorder
+from dense_armor_ros._text import printable
+
+LAST_EVENTS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_LOG_BURST = 10  # lines that may be logged at once; one more is allowed with each report
+_LATEST_STAMP = 2**31 - 1  # s that a header holds
+
+
+class Events:
+    """Takes the events after each sample, and once a second."""
+
+    def __init__(self, node: Node, settings: Settings) -> None:
+        """Create the publisher, and start the journal if there is to be one."""
+        self._node, self._folder = node, settings.journal
+        self._publisher = node.create_publisher(DiagnosticArray, "~/events", LAST_EVENTS)
+        self._journal: JournalProcess | None = None
+        if settings.journal:
+            folder = Path(settings.journal).expanduser()
+            self._journal = JournalProcess(folder, settings.journal_limit_mb)
+        self._pipeline: Pipeline | None = None
+        self._counts: Counter[str] = Counter()
+        self._lines_allowed, self._unlogged, self._sampled_at = _LOG_BURST, 0, time.time()
+
+    def follow(self, pipeline: Pipeline) -> None:
+        """Start on the pipeline."""
+        self._pipeline, self._recorder = pipeline, Recorder(pipeline)
+
+    def after_sample(self, message: Message) -> None:
+        """Take the message that has just been learned from."""
+        self._sampled_at = time.time()
+        self._pass_on(flush=self._journal is not None and self._recorder.add(message))
+
+    def report(self) -> Status:
+        """Pass on what has come between samples, and return the counts."""
+        self._pass_on(flush=True)
+        self._lines_allowed = min(self._lines_allowed + 1, _LOG_BURST)
+        if self._unlogged and self._lines_allowed == _LOG_BURST:
+            self._node.get_logger().info(f"{self._unlogged} events were not logged: see ~/events")
+            self._unlogged = 0
+        error = self._journal.error if self._journal else ""
+        values = {f"events_{kind}": self._counts[kind] for kind in KINDS} | {
+            "journal": self._folder
+        }
+        problems = {"journal": f"{error}; learning goes on"} if error else {}
+        return Status("events", f"{self._counts.total()} events", problems, values)
+
+    def close(self) -> None:
+        """Finish the journal."""
+        if self._journal:
+            self._pass_on(flush=True)
+            self._journal.close()
+
+    def _pass_on(self, flush: bool) -> None:
+        if self._pipeline is None:
+            return
+        events = self._pipeline.take_events()
+        if not (events or flush):
+            return
+        records = [self._recorder.record(event, self._sampled_at) for event in events]
+        if self._journal:
+            self._journal.write(self._recorder.take_rows(), records)
+        for record in records:
+            self._publisher.publish(_message(record, self._pipeline.estimator.robot.urdf.name))
+            self._counts[record["kind"]] += record["kind"] != "contact" or record["end"] is None
+            self._log(record)
+
+    def _log(self, record: Record) -> None:
+        """Keep half of a burst for what is no routine, since a cell may change loads all day."""
+        if self._lines_allowed <= _LOG_BURST // 2 * (record["kind"] == "load"):
+            self._unlogged += 1
+            return
+        self._lines_allowed -= 1
+        self._node.get_logger().info(printable(f"{record['kind']}: {record['message']}"))
+
+
+def _message(record: Record, hardware: str) -> DiagnosticArray:
+    routine = record["kind"] == "load" or record.get("ready")
+    fields = {key: value for key, value in record.items() if key not in ("kind", "message")}
+    status = DiagnosticStatus(
+        level=DiagnosticStatus.OK if routine else DiagnosticStatus.WARN,
+        name=record["kind"],
+        message=record["message"],
+        hardware_id=hardware,
+        values=[KeyValue(key=k, value="" if v is None else str(v)) for k, v in fields.items()],
+    )
+    array, start = DiagnosticArray(status=[status]), min(max(record["start"], 0.0), _LATEST_STAMP)
+    array.header.stamp.sec, microseconds = divmod(round(1e6 * start), 10**6)
+    array.header.stamp.nanosec = 1000 * microseconds
+    return array
