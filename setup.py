@@ -14,7 +14,11 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{NAME}*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}._robot": ["panda.urdf"]},
+    package_data={
+        NAME: ["py.typed"],
+        f"{NAME}._robot": ["panda.urdf"],
+        f"{NAME}._export": ["header.hpp.in"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -1,16 +1,23 @@
 """Tracking error in closed loop in MuJoCo, with the URDF's feed-forward and with ours."""
 
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import mujoco
 import numpy as np
+import pinocchio as pin
 
+from benchmarks.compiled import CompiledHeader
 from benchmarks.physical import samples
-from benchmarks.report import print_table
+from benchmarks.report import HEADS, interleave, print_table, versus
+from benchmarks.scenarios import PANDA as PANDA_RIG
 from benchmarks.scenarios import run
 from benchmarks.teach import SECONDS, teaching_motion, unseen_motion
+from dense_armor_ros._export.header import as_header
 from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm._internal import estimator_of
 from simulation.arms import PANDA, TX40, joint_inertias
 from simulation.rigid import Job, Plant, simulate
 
@@ -27,7 +34,10 @@ def taught(job: Any, teaching: np.ndarray) -> tuple[ArmLearner, mujoco.MjModel, 
 
 
 def tracking_error(
-    plant: mujoco.MjModel, coulomb: np.ndarray, desired: np.ndarray, learner: ArmLearner
+    plant: mujoco.MjModel,
+    coulomb: np.ndarray,
+    desired: np.ndarray,
+    learner: ArmLearner | CompiledHeader,
 ) -> float:
     """Return the RMS error in rad, over all joints, under PD control and that feed-forward."""
     step, data, steps = plant.opt.timestep, mujoco.MjData(plant), np.arange(len(desired))
@@ -47,24 +57,62 @@ def tracking_error(
     return float(np.sqrt(np.mean(errors**2)))
 
 
+def compiled(learner: ArmLearner) -> CompiledHeader:
+    """Export a learner's model as a C++ header, and compile that."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "arm.hpp")
+        path.write_text(as_header(estimator_of(learner).model, "learned"), encoding="utf-8")
+        return CompiledHeader(path)
+
+
+def call_times() -> list[list[Any]]:
+    """Time a Panda's feed-forward in C++ and in Python, beside `pinocchio.rnea` from Python."""
+    learner = ArmLearner()
+    run(learner, PANDA_RIG.arm(20.0).readings())
+    header, robot = compiled(learner), estimator_of(learner).robot
+    states = robot.typical_states(200)
+    plan, model, data, points = (
+        states.swapaxes(0, 1),
+        robot.model,
+        robot.data,
+        list(map(tuple, states)),
+    )
+    contenders = {
+        "rnea": lambda _: [pin.rnea(model, data, *point) for point in points],
+        "C++ header": lambda _: header.feed_forward(*plan),
+        "Python": lambda _: [learner.feed_forward(*point) for point in points],
+    }
+    times = {
+        name: each / len(points) for name, each in interleave(contenders, range(30), 1).items()
+    }
+    return [versus(name, times[name], "rnea", times["rnea"]) for name in ("C++ header", "Python")]
+
+
 def errors_of(job: Any, teaching: np.ndarray) -> list[float]:
-    """Return the error on 15 s of unseen work with the URDF's feed-forward, and with ours."""
+    """Return the error on 15 s of unseen work: with the URDF, the model, and its header."""
     learner, plant, coulomb = taught(job, teaching)
     desired = unseen_motion(replace(job, seconds=15.0))
-    learners = ArmLearner(job.arm.urdf), learner
+    learners = ArmLearner(job.arm.urdf), learner, compiled(learner)
     return [tracking_error(plant, coulomb, desired, each) for each in learners]
 
 
 def main() -> None:
-    """Print the table."""
+    """Print the tables."""
+    print_table("One call", HEADS, call_times())
     rows = []
     for name, arm in (("Panda", PANDA), ("TX40", TX40)):
         teaching = teaching_motion(arm)
         jobs = [Job(arm, seed, SECONDS) for seed in range(10, 15)]
-        urdf, ours = 1e3 * np.transpose([errors_of(job, teaching) for job in jobs])
+        urdf, ours, header = 1e3 * np.transpose([errors_of(job, teaching) for job in jobs])
         factors = " ".join(f"{factor:.1f}" for factor in urdf / ours)
-        rows.append([name, urdf.mean(), ours.mean(), urdf.mean() / ours.mean(), factors])
-    print_table("Tracking error", ["Arm", "URDF, mrad", "Learned, mrad", "Factor", "By seed"], rows)
+        rows.append(
+            [name, urdf.mean(), ours.mean(), header.mean(), urdf.mean() / ours.mean(), factors]
+        )
+    print_table(
+        "Tracking error",
+        ["Arm", "URDF, mrad", "Learned, mrad", "C++ header, mrad", "Factor", "By seed"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

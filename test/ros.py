@@ -24,6 +24,7 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from dense_armor_ros._nodes.configured import LATCHED
+from dense_armor_ros._nodes.events import LAST_EVENTS
 from test.forked import Forked
 from test.messages import JOINTS
 
@@ -35,6 +36,8 @@ TYPES = defaultdict(
     rmse=Float64,
     contact_force=WrenchStamped,
     external_wrench=WrenchStamped,
+    external_wrench_stddev=WrenchStamped,
+    events=DiagnosticArray,
     payload=InertiaStamped,
     plan_torques=JointTrajectory,
 )
@@ -161,7 +164,7 @@ class Learner:
         self.name, self.got, self.reports = f"{namespace}/torque_learner", defaultdict(list), []
         self._qos, self.publisher = qos_profile_sensor_data if best_effort else 1000, None
         for topic in ("predicted", *topics):
-            qos = LATCHED if topic in ("contact", "ready") else 1000
+            qos = {"contact": LATCHED, "ready": LATCHED, "events": LAST_EVENTS}.get(topic, 1000)
             ros.node.create_subscription(
                 TYPES[topic.rpartition("/")[2]], f"{self.name}/{topic}", self.got[topic].append, qos
             )

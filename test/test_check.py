@@ -1,13 +1,14 @@
 """`torques check`, and the parameter `joints`."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 
-from benchmarks.recordings import BAG, PANDA_50HZ, TOUCHES, TX40
+from benchmarks.recordings import BAG, GEN3_SENSOR, PANDA_50HZ, TOUCHES, TX40
 from benchmarks.robots import chain
 from benchmarks.scenarios import HEAVY, Rig
 from dense_armor_ros._cli.main import main
@@ -42,7 +43,7 @@ def params(**values):
     return "--params", "p.yaml"
 
 
-@pytest.mark.parametrize("recording", [BAG, PANDA_50HZ, TX40], ids=lambda r: r.file)
+@pytest.mark.parametrize("recording", [BAG, PANDA_50HZ, TX40, GEN3_SENSOR], ids=lambda r: r.file)
 def test_nothing_is_wrong_with_a_real_arm(real, check, recording):
     assert check(recording.path, "--urdf", recording.settings().urdf) == ({}, {})
 
@@ -82,10 +83,69 @@ def test_out_keeps_the_other_parameters(torques, readings):
     assert "would overwrite" in torques.error("check", *options, "--out", "arm.csv")
 
 
-def test_a_joint_with_a_wrong_zero_is_a_misfit(check, readings):
-    moved = [r._replace(position=r.position + np.eye(7)[3] * 0.8) for r in readings[:1000]]
-    findings, mended = check(write(JOINTS, moved))
-    assert (list(findings), mended) == (["misfit"], {})
+@pytest.mark.parametrize(("joint", "degrees"), [(1, -10.0), (3, 45.0)])
+def test_a_wrong_zero_is_named_with_its_angle(check, readings, joint, degrees):
+    shift = np.eye(7)[joint] * np.radians(degrees)
+    findings, _ = check(
+        write(JOINTS, [r._replace(position=r.position + shift) for r in readings[:1000]])
+    )
+    assert list(findings) == ["zero"]
+    assert findings["zero"].startswith(f"the zero of {JOINTS[joint]} is off")
+    assert float(re.search(r"by (\S+) degrees", findings["zero"])[1]) == pytest.approx(
+        degrees, abs=3
+    )
+
+
+def test_a_joint_that_turns_the_other_way_is_a_misfit(check, readings):
+    way = np.where(np.arange(7) == 1, -1, 1)
+    turned = [
+        r._replace(position=way * r.position, velocity=way * r.velocity) for r in readings[:1000]
+    ]
+    assert list(check(write(JOINTS, turned))[0]) == ["misfit"]
+
+
+def test_a_misfit_that_leaves_a_good_model_is_no_finding(check, readings):
+    rippled = [r._replace(effort=r.effort + 0.4 * np.sin(9 * r.position)) for r in readings[:1000]]
+    assert check(write(JOINTS, rippled)) == ({}, {})
+
+
+def test_an_effort_without_its_sign_is_named(check, readings):
+    findings, _ = check(write(JOINTS, readings[:1000], abs))
+    assert list(findings) == ["effort_sign"]
+    assert "never negative on" in findings["effort_sign"]
+
+
+def test_amperes_with_mixed_signs_are_a_scale(check, readings):
+    scale = np.array([12.0, -12.0, 10.0, -8.0, 8.0, -8.0, 8.0])
+    findings, mended = check(write(JOINTS, readings[:1000], lambda effort: effort / scale))
+    assert list(findings) == ["effort_scale"]
+    np.testing.assert_allclose(mended["effort_scale"][:6], scale[:6], rtol=0.2)
+
+
+def test_the_urdf_of_a_whole_robot_gets_the_advice_to_set_joints(check):
+    Path("robot.urdf").write_text(chain(7))
+    recording = write(["joint5", "joint6", "joint7"], Rig(chain(3)).arm(1.0).readings())
+    assert (
+        "set joints to [joint5, joint6, joint7]"
+        in check(recording, "--urdf", "robot.urdf")[0]["joints"]
+    )
+
+
+def test_a_refused_value_is_named_with_its_joint_and_its_limit(check, readings):
+    spiked = [
+        r._replace(position=r.position + 50 * np.eye(7)[2] * (r.time == 1)) for r in readings[:99]
+    ]
+    message = check(write(JOINTS, spiked))[0]["out_of_range"]
+    assert re.search(r"panda_joint3 has [45]\d.*its limits are -2.9 to 2.9", message)
+
+
+def test_an_endless_joint_beyond_its_limits_is_learned_with_a_warning(torques):
+    urdf = chain(2).replace('lower="-2.0" upper="2.0"', 'lower="-3.14" upper="3.14"')
+    Path("a.urdf").write_text(urdf)
+    turned = [r._replace(position=r.position + [6 * np.pi, 0]) for r in Rig(urdf).arm(6).readings()]
+    summary = torques.json("replay", write(["joint1", "joint2"], turned), "--urdf", "a.urdf")
+    assert summary["learned"] > 250
+    assert summary["warnings"][0].startswith("joint1 is at")
 
 
 @pytest.mark.parametrize("factor", [1e-9, [1e-200, 1, 1, 1, 1, 1, 1], [1, 1, 1, 1, 1, 1, 0]])

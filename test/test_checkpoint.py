@@ -1,6 +1,8 @@
 import copy
 import dataclasses
+import io
 import json
+import pickle
 import subprocess
 import sys
 import zipfile
@@ -16,10 +18,11 @@ from dense_armor_ros import checkpoint
 from dense_armor_ros._checkpoints.archive import write_state
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm import ArmLearner, Sample
+from dense_armor_ros.arm import ArmLearner, Payload, Sample
 from dense_armor_ros.arm._internal import Motion, estimator_of, state_of
+from dense_armor_ros.datasets import Fault
 from dense_armor_ros.errors import CheckpointError
-from dense_armor_ros.optim import ElementwiseOptimizer
+from dense_armor_ros.optim import SGD, ElementwiseOptimizer
 
 DATA = Path(__file__).with_name("data")
 KILLER = """
@@ -85,13 +88,16 @@ def test_format_1_still_loads_and_predicts_the_same():
 @pytest.mark.parametrize(
     ("name", "recording", "optimizer", "rmse"),
     [
-        ("panda-rls", BAG, "rls", 0.477),
-        ("panda-adam", BAG, "adam", 0.624),
-        ("tx40-rls", TX40, "rls", 3.434),
+        ("1-panda-rls", BAG, "rls", 0.477),
+        ("1-panda-adam", BAG, "adam", 0.624),
+        ("1-tx40-rls", TX40, "rls", 3.434),
+        ("2-panda-rls", BAG, "rls", 0.420),
+        ("2-panda-adam", BAG, "adam", 0.490),
+        ("2-tx40-rls", TX40, "rls", 3.475),
     ],
 )
 def test_released_checkpoints_open_whole(real, torques, name, recording, optimizer, rmse):
-    path = BAG.path.parents[1] / f"released/format-1-{name}.npz"
+    path = BAG.path.parents[1] / f"released/format-{name}.npz"
     if not path.exists():
         pytest.skip("there is no folder of released checkpoints beside RECORDINGS")
     frozen = "replay", recording.path, "--freeze-after", 0, "--load"
@@ -103,6 +109,43 @@ def test_released_checkpoints_open_whole(real, torques, name, recording, optimiz
     assert not live["contacts"]
 
 
+def test_format_2_still_loads_with_its_baseline_and_predicts_the_same():
+    expected = json.loads((DATA / "format_2.json").read_text())
+    learner = checkpoint.load(DATA / "format_2.npz")
+    torques = [learner.predict_one(Sample(*x)) for x in expected["samples"]]
+    np.testing.assert_allclose(torques[-1], expected["torque"], atol=1e-9)
+    np.testing.assert_allclose(learner.stddev, expected["stddev"], atol=1e-9)
+    assert (learner.payload.mass, learner.ready) == (expected["mass"], True)
+    assert [entry.alarming for entry in estimator_of(learner).wear()] == [False] * 4
+
+
+@pytest.mark.parametrize("release", [1, 2])
+def test_pickles_of_released_versions_load(release):
+    stored = pickle.loads((DATA / f"release_{release}.pickle").read_bytes())
+    *values, regression, prediction = stored
+    assert values == [
+        Payload(1.5, [0.0, 0.1, 0.2]),
+        Sample(1.0, [0.1], [0.2]),
+        Fault("push", 3.0),
+        SGD(0.5),
+    ]
+    assert (type(values[0]), regression.predict_one({"x": 1.0})) == (Payload, prediction)
+
+
+@pytest.mark.parametrize("command", [["report"], ["export", "--out", "a.urdf"]])
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [("prior_variance", 0.0, "holds zeros"), ("coulomb", 1e200, "nowhere near")],
+)
+def test_absurd_arrays_are_refused(torques, saved, command, name, value, cause):
+    def filled(data):
+        np.save(file := io.BytesIO(), np.full_like(np.load(io.BytesIO(data)), value))
+        return file.getvalue()
+
+    rewritten(saved, f"{name}.npy", filled)
+    assert cause in torques.error(*command, saved)
+
+
 def test_the_file_holds_named_blocks_in_si_units(saved):
     with np.load(saved) as file:
         friction = sum(
@@ -110,7 +153,7 @@ def test_the_file_holds_named_blocks_in_si_units(saved):
         )
         facts = json.loads(file["facts.json"])
         assert len(file["covariance"]) == sum(file[name].size for name in facts["blocks"])
-    assert facts["format"] == 2
+    assert facts["format"] == 3
     assert friction[3] == pytest.approx(1.2794 / 2, rel=0.25)
 
 

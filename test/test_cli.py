@@ -223,12 +223,17 @@ def test_a_missing_dependency_says_how_to_install_it(
     assert advice in torques.error(*arguments)
 
 
-def test_the_demo_learns_is_pushed_and_picks_up_a_load(rclpy, tmp_path):
-    command = [sys.executable, "-m", "dense_armor_ros._cli.main", "demo", "--duration", "10"]
+def test_the_demo_is_pushed_picks_up_a_part_and_drops_it(rclpy, tmp_path):
+    command = [sys.executable, "-m", "dense_armor_ros._cli.main", "demo", "--duration", "14"]
     text = subprocess.check_output(
         [*command, "--plot", tmp_path / "demo.png"], text=True, timeout=120
     )
     assert text.count("contact: learning pauses") == 1
     assert re.search(r"contact over: \d+ N on panda_link[67]", text)
-    assert re.search(r"the part weighs 0\.[45]", text)
+    assert re.search(r"the part weighs 0\.(4[5-9]|5[0-5])", text)
+    assert re.search(r"dropped +A part of 0\.[45]\d kg", text.partition("The events")[2])
     assert (tmp_path / "demo.png").read_bytes().startswith(PNG)
+
+
+def test_a_full_disk_is_named(torques, arm_csv):
+    assert "'/dev/full': No space left" in torques.error("replay", arm_csv, "--out", "/dev/full")

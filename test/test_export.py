@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -155,3 +156,24 @@ def test_mistakes_get_one_message_and_change_no_file(torques):
     assert "cannot read" in torques.error("export", "absent.npz", "--out", "old.urdf")
     assert Path("old.urdf").read_text() == "precious"
     assert checkpoint.load("arm.xml").joint_names == ("joint1",)
+
+
+def test_set_load_can_leave_the_end_effector_to_desk_and_ur_gets_the_inertia(torques):
+    shift(learner := ArmLearner(), "load", [1.0, 0.0, 0.0, 0.0, 0.001, 0.0, 0.001, 0.0, 0.0, 0.002])
+    checkpoint.save(learner, "arm.npz")
+    found = yaml.safe_load(exported(torques, "arm.npz", "yaml"))["flange_load"]
+    beyond, whole = found["franka_set_load_beyond_end_effector"], found["franka_set_load"]
+    assert list(found)[1] == "franka_set_load_beyond_end_effector"
+    assert [beyond["mass"], *beyond["center_of_mass"]] == pytest.approx([1, 0, 0, 0.1034], abs=1e-3)
+    assert beyond["load_inertia"][8] == pytest.approx(0.002, abs=1e-4)
+    for request in found["ur_set_payload_with_inertia"], found["ur_msgs_3_set_payload"]["payload"]:
+        assert [request[key] for key in ("ixx", "ixy", "ixz")] == whole["load_inertia"][:3]
+
+
+@pytest.mark.parametrize("encoding", ["ISO-8859-1", "UTF-16"])
+def test_a_urdf_in_another_encoding_is_exported_as_what_it_says(torques, encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?>\n' + chain(2).replace("joint2", "épaule")
+    Path("arm.urdf").write_text(text, encoding=encoding)
+    checkpoint.save(ArmLearner("arm.urdf"), "arm.npz")
+    exported(torques, "arm.npz", "urdf")
+    assert ElementTree.parse("out.urdf").find("joint[@name='épaule']/dynamics") is not None

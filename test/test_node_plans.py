@@ -1,5 +1,7 @@
 """Feed-forward torques over DDS."""
 
+import signal
+
 import numpy as np
 import psutil
 import pytest
@@ -91,3 +93,19 @@ def test_a_malformed_plan_is_refused_with_the_reason(ros, planner, readings):
     assert len(ros.until(lambda: learner.got["plan_torques"])) == 1
     assert learner.process.stop() == 0
     assert "Traceback" not in learner.process.log
+
+
+def test_the_node_ends_although_its_plan_worker_is_stopped(ros):
+    from trajectory_msgs.msg import JointTrajectory
+
+    learner = ros.learner(fresh=True)
+    publisher = ros.node.create_publisher(JointTrajectory, f"{learner.name}/plan", 1)
+    ros.until(publisher.get_subscription_count)
+    ros.meet(learner.name)
+    publisher.publish(JointTrajectory())
+    learner.complaint("plan refused")
+    children = psutil.Process(learner.process.popen.pid).children()
+    (worker,) = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    worker.suspend()
+    assert learner.process.stop(signal.SIGTERM) == 0
+    assert not worker.is_running()

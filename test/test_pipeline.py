@@ -306,3 +306,11 @@ def test_arbitrary_messages_give_no_crash_and_only_finite_output(readings, optim
             assert np.isfinite(np.hstack(outputs)).all()
     assert pipeline.counts.total() == 70 + 20 * len(changes)
     assert len(Monitor(pipeline).report(0.0)) == 4
+
+
+@pytest.mark.parametrize(
+    ("frame", "used"), [("", True), ("panda_hand_tcp", True), ("world", False)]
+)
+def test_a_loads_centre_is_used_only_in_the_tip_frame(messages, frame, used):
+    pipeline, _ = fed([messages[0]._replace(load=1.0, load_com=(0.0, 0.0, 0.1), load_frame=frame)])
+    assert pipeline.estimator.snapshot.payload.com.tolist() == [0.0, 0.0, 0.1 * used]

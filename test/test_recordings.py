@@ -135,6 +135,33 @@ def test_the_column_load_announces_loads(tmp_path):
     assert [message.load for message in messages] == [None, 0.5, None, -1, 0]
 
 
+def test_libfrankas_own_log_counts_milliseconds(tmp_path):
+    kinds = [
+        "state.q",
+        "state.q_d",
+        "state.dq",
+        "state.dq_d",
+        "state.tau_J",
+        "cmd.q_d",
+        "cmd.tau_J_d",
+    ]
+    header = ["time", "success_rate", *(f"{kind}[{i}]" for kind in kinds for i in range(7))]
+    row = ["1500", "1", *(str(place) for place in range(len(kinds)) for _ in range(7))]
+    (tmp_path / "a.csv").write_text(f"{','.join(header)}\n{','.join(row)}\n")
+    assert read(tmp_path / "a.csv").tolist() == [[1.5, *[0.0] * 7, *[2.0] * 7, *[4.0] * 7]]
+
+
+@pytest.mark.parametrize("topic", ["/left/js", "right"])
+def test_plotjuggler_3_17_has_its_stamp_in_two_columns(tmp_path, topic):
+    fields = ["header/stamp/nanosec", "header/stamp/sec", "a/effort", "a/position", "a/velocity"]
+    header = ",".join(
+        ["time", *(f"{t}/{field}" for t in ("/left/js", "right") for field in fields)]
+    )
+    (tmp_path / "a.csv").write_text(f"{header}\n9.1,250000000,7,3,1,2,,,,,\n9.2,,,,,,0,8,6,4,5\n")
+    expected = {"/left/js": [7.25, 1, 2, 3], "right": [8, 4, 5, 6]}[topic]
+    assert read(tmp_path / "a.csv", topic).tolist() == [expected]
+
+
 def test_a_csv_with_several_topics_asks_which(arm_csv, tmp_path):
     (tmp_path / "a.csv").write_text(plotjuggler(arm_csv.read_text(), ("/left/js", "/right/js")))
     with pytest.raises(RecordingError, match="--topic with one of: /left/js, /right/js"):

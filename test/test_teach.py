@@ -58,6 +58,16 @@ def test_any_arm_moves_within_its_stops(torques, urdf, start):
     assert np.ptp(q, axis=0).min() > 0.01
 
 
+@pytest.mark.parametrize(("options", "limit"), [([], 5.0), (["--acceleration", 1], 1.0)])
+def test_the_acceleration_keeps_its_limit_and_a_name_stays_text(torques, options, limit):
+    Path("arm.urdf").write_text(chain(2).replace('"joint1"', '"=1+1"'))
+    *_, a = table(
+        torques, "--urdf", "arm.urdf", "--start", "0,0", "--speed", 1, "--duration", 8, *options
+    )
+    assert 0.9 * limit < abs(a).max() <= limit
+    assert Path("motion.csv").read_text().startswith("time,'=1+1/position")
+
+
 def test_a_controller_interpolates_the_goal_to_the_same_motion(torques):
     Path("arm.urdf").write_text(chain(2))
     options = "--urdf", "arm.urdf", "--start", "0,0", "--duration", 6.1
@@ -68,8 +78,9 @@ def test_a_controller_interpolates_the_goal_to_the_same_motion(torques):
     stamps = [point.pop("time_from_start") for point in goal["points"]]
     times = [stamp["sec"] + 1e-9 * stamp["nanosec"] for stamp in stamps]
     states = np.array([list(point.values()) for point in goal["points"]])
+    assert times[0] == 3.0  # time to get to the first pose
     np.testing.assert_allclose(
-        BPoly.from_derivatives(times, states[..., 1])(time), q[:, 1], atol=1e-6
+        BPoly.from_derivatives(times, states[..., 1])(time + 3.0), q[:, 1], atol=1e-6
     )
 
 
@@ -81,6 +92,8 @@ def test_a_controller_interpolates_the_goal_to_the_same_motion(torques):
         (["--min-height", 0.6], "under --min-height 0.6"),
         (["--range", 0], "--range needs"),
         (["--speed", 40], "a share of the limits"),
+        (["--acceleration", 0], "must be above 0"),
+        (["--approach", 0], "must be 1 to 300"),
         (["--duration", 1], "must be 5 to 300"),
         (["--out", "motion.txt"], "must end in one of"),
     ],

@@ -1,3 +1,5 @@
+"""Wear is a lasting rise of one joint's friction. Warmth, which all joints share, is none."""
+
 import numpy as np
 import pytest
 
@@ -5,42 +7,90 @@ from benchmarks.scenarios import PANDA, run
 from dense_armor_ros import checkpoint
 from dense_armor_ros._diagnostics.model_warnings import wear_warnings
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import estimator_of, wear
+from dense_armor_ros.arm._internal import estimator_of
+from test.learners import shift
+
+FRICTION = PANDA.arm(1.0)._plant._friction
 
 
-def alarms(learner, threshold=0.25):
-    return [entry for entry in wear(estimator_of(learner).model, threshold) if entry.alarming]
+def alarms(learner):
+    return [entry for entry in estimator_of(learner).wear() if entry.alarming]
 
 
 @pytest.fixture(scope="module")
-def drifted(trained):
-    """The fourth joint's offset has crept up by 1 Nm."""
-    learner, readings = trained(), list(PANDA.arm(140.0).readings())[1000:]
-    drift = (
-        r._replace(effort=r.effort + np.eye(7)[3] * min(r.time - 20.0, 100.0) / 100.0)
-        for r in readings
+def day():
+    return list(PANDA.arm(140.0).readings())[1000:]
+
+
+def with_friction(readings, share):
+    """Add a share of the friction, which is a function of time."""
+    return (
+        r._replace(effort=r.effort + share(r.time) * FRICTION.torque(r.velocity)) for r in readings
     )
-    run(learner, drift)
+
+
+@pytest.fixture(scope="module")
+def drifted(trained, day):
+    """The fourth joint's offset has crept up by 1 Nm."""
+    learner = trained()
+    run(
+        learner,
+        (r._replace(effort=r.effort + np.eye(7)[3] * min(r.time - 20, 100) / 100) for r in day),
+    )
     return learner
 
 
-def test_there_is_no_baseline_before_the_arm_is_known():
-    assert wear(estimator_of(ArmLearner()).model, 0.25) == []
+def test_there_is_no_baseline_until_enough_motion_has_settled_it(trained, readings):
+    run(learner := ArmLearner(), readings[:750])
+    assert learner.ready
+    assert estimator_of(learner).wear() == []
+    assert len(estimator_of(trained()).wear()) == 14
 
 
 def test_a_drifting_offset_is_named_with_its_size(drifted):
-    ((joint, quantity, change, _),) = alarms(drifted)
+    ((joint, quantity, change, *_),) = alarms(drifted)
     assert (joint, quantity, change) == ("panda_joint4", "offset", pytest.approx(1.0, abs=0.3))
     assert "offset of panda_joint4 has changed by +0." in str(wear_warnings(alarms(drifted)))
-    assert not alarms(drifted, threshold=0.0)
+    assert [event.joint for event in drifted.take_events() if event.kind == "wear"] == [joint]
 
 
 def test_the_baseline_is_kept_in_the_checkpoint_until_it_is_set_again(drifted, tmp_path):
     checkpoint.save(drifted, tmp_path / "a.npz")
     loaded = checkpoint.load(tmp_path / "a.npz")
     assert alarms(loaded) == alarms(drifted)
-    assert estimator_of(loaded).set_baseline() == 7
-    model = estimator_of(loaded).model
+    estimator = estimator_of(loaded)
+    estimator.options = estimator.options._replace(wear_threshold=0.0)
+    assert not alarms(loaded)
+    assert estimator.set_baseline() == 7
     np.testing.assert_allclose(
-        [entry.change for entry in wear(model, 0.25)], np.zeros(14), atol=1e-12
+        [entry.change for entry in estimator.wear()], np.zeros(14), atol=1e-12
     )
+
+
+def test_an_arm_that_warms_up_is_followed_and_is_not_worn(trained, day):
+    learner = trained()
+    result = run(learner, with_friction(day[:2000], lambda time: -0.01 * (time - 20.0)))
+    assert max(abs(entry.change) for entry in estimator_of(learner).wear()[:7]) < 0.1
+    assert result.rmse(55.0) < 1.15 * run(trained(), day[:2000]).rmse(55.0)
+
+
+@pytest.mark.parametrize("worn", [0.0, 0.6])
+def test_on_a_cold_morning_only_a_joint_that_is_worse_than_the_others_is_worn(trained, day, worn):
+    learner = trained()
+    result = run(learner, with_friction(day[:2000], lambda _: 1.4 * (1 + worn * np.eye(7)[3]) - 1))
+    events = [event for event in learner.take_events() if event.kind == "wear"]
+    assert [event.joint for event in events] == ["panda_joint4"] * bool(worn)
+    assert result.rmse(22.0, 25.0) < (0.12 if worn else 0.065)
+
+
+def test_a_change_that_is_small_in_nm_is_no_wear(trained, day):
+    learner = trained()
+    run(learner, with_friction(day[:4000], lambda _: 0.6 * np.eye(7)[5]))
+    assert estimator_of(learner).wear()[5].change > 0.3
+    assert not alarms(learner)
+
+
+def test_a_change_must_last_before_it_is_warned_of(trained):
+    shift(learner := trained(), "coulomb", 0.5 * np.eye(7)[3])
+    assert estimator_of(learner).wear()[3].severity > 1.0
+    assert not alarms(learner)

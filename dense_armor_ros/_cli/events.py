@@ -40,9 +40,7 @@ def run(options: Namespace) -> None:
         print(json.dumps({"events": events, "counts": counts}))
         return
     if events:
-        print(
-            "\n".join(map(_row, [_HEADS, *events]))
-        )
+        print("\n".join(map(_row, [_HEADS, *events])))
     listed = ", ".join(f"{count} {kind}" for kind, count in counts.items())
     print(printable(f"{len(events)} events" + f": {listed}" * bool(events)))
     if options.plot:

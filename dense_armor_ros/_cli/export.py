@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 from argparse import Namespace
+from collections.abc import Callable
 
 from dense_armor_ros._cli.cautions import read_with_cautions, warn
 from dense_armor_ros._cli.options import check_outputs, format_of
-from dense_armor_ros._export import drives, mjcf, urdf
+from dense_armor_ros._export import drives, header, mjcf, urdf
 from dense_armor_ros._files import replacing
 from dense_armor_ros._text import printable
+from dense_armor_ros.arm._internal import Model
 
-_FORMATS = {
+_FORMATS: dict[str, tuple[Callable[[Model], str], str]] = {
     ".urdf": (urdf.as_urdf, urdf.LACKS),
     ".yaml": (drives.as_yaml, drives.LACKS),
     ".yml": (drives.as_yaml, drives.LACKS),
@@ -21,7 +24,8 @@ _FORMATS = {
 def run(options: Namespace) -> None:
     """Write the physical model, and say what the format leaves out."""
     check_outputs(options, [options.checkpoint])
-    write, lacks = format_of(options.out, _FORMATS)
+    as_header = functools.partial(header.as_header, namespace=options.namespace), header.LACKS
+    write, lacks = format_of(options.out, _FORMATS | dict.fromkeys((".hpp", ".h"), as_header))
     estimator, _ = read_with_cautions(options.checkpoint)
     with replacing(options.out) as file:
         file.write(write(estimator.model))

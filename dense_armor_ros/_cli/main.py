@@ -93,8 +93,9 @@ def _parser() -> argparse.ArgumentParser:
 
     export = command("export", "Write a checkpoint's physical model for other tools.")
     export.add_argument("checkpoint", type=_path, metavar="CHECKPOINT")
-    formats = ".urdf, .yaml, or .xml for MuJoCo"
+    formats = ".urdf, .yaml, .xml for MuJoCo, or .hpp for C++"
     export.add_argument("--out", type=_path, required=True, metavar="FILE", help=formats)
+    export.add_argument("--namespace", default="learned", help="of the C++ code; default: learned")
 
     teach = command("teach", "Write a motion to learn an arm from. It knows nothing of obstacles.")
     teach.add_argument("--urdf", help="'panda' (the default) or a URDF's path")
@@ -104,6 +105,9 @@ def _parser() -> argparse.ArgumentParser:
     teach.add_argument("--range", type=_numbers, default=[1.0], metavar="RAD", help=reach)
     speed, height = "of the limits (default: 0.4)", "of every link's origin (default: 0.1)"
     teach.add_argument("--speed", type=_number, default=0.4, metavar="SHARE", help=speed)
+    most, approach = "in rad/s² or m/s² (default: 5)", "to reach --start in a goal (default: 3)"
+    teach.add_argument("--acceleration", type=_number, default=5.0, metavar="LIMIT", help=most)
+    teach.add_argument("--approach", type=_seconds, default=3.0, metavar="S", help=approach)
     teach.add_argument("--min-height", type=_number, metavar="M", help=height)
     teach.add_argument("--duration", type=_seconds, default=30.0, metavar="S", help="default: 30")
     formats = ".yaml for a FollowJointTrajectory goal, or .csv"

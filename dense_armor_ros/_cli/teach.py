@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from argparse import Namespace
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,16 +16,22 @@ from dense_armor_ros._teach.bounds import Bounds
 from dense_armor_ros._teach.design import design
 from dense_armor_ros._teach.files import CAUTION, as_goal, as_table
 from dense_armor_ros._text import printable
+from dense_armor_ros.errors import SettingError
 
-_FORMATS = {".yaml": as_goal, ".yml": as_goal, ".csv": as_table}
+_SHORTEST_APPROACH, _LONGEST_APPROACH = 1.0, 300.0  # s
 
 
 def run(options: Namespace) -> None:
     """Design the motion and write it. Nothing is sent to a robot."""
     check_outputs(options)
-    write = format_of(options.out, _FORMATS)
+    if not _SHORTEST_APPROACH <= options.approach <= _LONGEST_APPROACH:
+        raise SettingError(f"--approach must be {_SHORTEST_APPROACH:g} to {_LONGEST_APPROACH:g} s")
+    goal: Callable[..., str] = functools.partial(as_goal, approach=options.approach)
+    write = format_of(options.out, {".yaml": goal, ".yml": goal, ".csv": as_table})
     robot = Pipeline(settings_of(options)).estimator.robot
-    bounds = Bounds(robot, options.start, options.range, options.speed, options.min_height)
+    bounds = Bounds(
+        robot, options.start, options.range, options.speed, options.min_height, options.acceleration
+    )
     with progress("designing") as advance:
         path = design(robot, bounds, options.duration, advance)
     with replacing(options.out) as file:

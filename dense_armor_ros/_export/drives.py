@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from dense_armor_ros._export.shared import drive_coefficients
 from dense_armor_ros._physical.bodies import Body, moved, pseudo_inertia, seen_from
 from dense_armor_ros._report.figures import UNITS, joint_figures
 from dense_armor_ros._robot.links import joints_of
@@ -34,30 +35,18 @@ _HEADER = """\
 # The physical model; docs/model.md has its equation. For a prismatic joint, read N for Nm,
 # m for rad and kg for kg m^2.
 # payload: the load beyond the URDF.
-# flange_load: all that the flange carries, the URDF's tool included. Franka adds the end effector
-#   that is set in Desk to SetLoad, so set none there.
+# flange_load: requests for the drivers. On a Franka, keep the end effector set in Desk, and send
+#   franka_set_load_beyond_end_effector. All the others hold the URDF's tool as well as the payload.
 """
 
 
 def as_yaml(model: Model) -> str:
     """Return the document."""
     robot, learned = model.regressor.robot, model.regressor.named(physically_consistent(model))
-    coupled = np.zeros((3, robot.size))
-    coupled[:, robot.size - learned["wrist_coupling"].shape[1] :] = learned["wrist_coupling"]
-    finer = {
-        "curve_breakaway": learned["presliding"],
-        "curve_sharp": learned["coulomb"] + learned["hysteresis"],
-        "curve_soft": learned["coulomb_soft"],
-        "curve_viscous": learned["viscous"],
-        "curve_load": learned["load_friction"],
-        "spring": learned["spring"] * ~robot.endless,
-        "middle": robot.middle,
-        "coupled_viscous": coupled[1],
-        "coupled_coulomb": coupled[2],
-    }
+    finer = drive_coefficients(model)
     joints = {
         name: {key: figure.value for key, figure in figures.items()}
-        | {key: values.item(index) for key, values in finer.items()}
+        | {key: values.item(index) for key, values in finer.items() if key not in figures}
         for index, (name, figures) in enumerate(joint_figures(model).items())
     }
     payload = Payload.of(learned["load"])
@@ -77,22 +66,29 @@ def _flange_load(robot: Robot, load: Vector) -> dict[str, Any]:
     links = joints_of(robot)[robot.tip_link].links
     flange = next((k for end in _FLANGES for k in links if k.name.endswith(end)), links[0])
     tool = sum(moved(pseudo_inertia(link.parameters), link.pose) for link in links[1:])
-    whole = seen_from(tool + pseudo_inertia(load @ robot.load_to_link), flange.pose)
-    known = Payload.of(whole[3, [3, 0, 1, 2]])
-    body = Body.of(whole if known.com.any() else np.diag([0.0, 0.0, 0.0, known.mass]))
-    mass, centre = body.mass, body.centre.tolist()
+    payload = pseudo_inertia(load @ robot.load_to_link)
+    beyond, whole = (_body(seen_from(each, flange.pose)) for each in (payload, tool + payload))
+    centre = dict(zip("xyz", whole.centre.tolist(), strict=True))
+    point_mass = {"mass": whole.mass, "center_of_gravity": centre}
     return {
         "frame": flange.name,
-        "franka_set_load": {
-            "mass": mass,
-            "center_of_mass": centre,
-            "load_inertia": body.inertia.ravel().tolist(),
-        },
-        "ur_set_payload": {
-            "mass": mass,
-            "center_of_gravity": dict(zip("xyz", centre, strict=True)),
-        },
+        "franka_set_load_beyond_end_effector": _set_load(beyond),
+        "franka_set_load": _set_load(whole),
+        "ur_set_payload": point_mass,
+        "ur_set_payload_with_inertia": point_mass | whole.entries(),
+        "ur_msgs_3_set_payload": {"payload": {"m": whole.mass, "com": centre} | whole.entries()},
     }
+
+
+def _body(matrix: Vector) -> Body:
+    """Read a pseudo-inertia. A body too light to have a known centre is a point at the flange."""
+    known = Payload.of(matrix[3, [3, 0, 1, 2]])
+    return Body.of(matrix if known.com.any() else np.diag([0.0, 0.0, 0.0, known.mass]))
+
+
+def _set_load(body: Body) -> dict[str, Any]:
+    centre, inertia = body.centre.tolist(), body.inertia.ravel().tolist()
+    return {"mass": body.mass, "center_of_mass": centre, "load_inertia": inertia}
 
 
 def _rounded(value: Any) -> Any:

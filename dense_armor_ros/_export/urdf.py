@@ -19,13 +19,14 @@ from dense_armor_ros.arm._internal import Model
 
 LACKS = "rotor inertia, offsets, friction's curve and coupling, or the direction of gravity"
 _ATTRIBUTE = re.compile(r"""\s+([^\s=<>]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
+_ENCODING = re.compile(r"""^(<\?xml[^>]*encoding\s*=\s*["'])(?!(?i:utf-8))[^"']*""")
 _SPECK = 1e-3  # of a body: the least that one of its links holds, in any direction
 
 Edit = tuple[slice, str]
 
 
 def as_urdf(model: Model) -> str:
-    """Return the document. The payload is part of the last link."""
+    """Return the document. The payload is part of the last link, and it is declared UTF-8."""
     robot, figures = model.regressor.robot, joint_figures(model)
     text, edits = robot.urdf.text, []
     for joint, whole in zip(joints_of(robot), loaded_links(model), strict=True):
@@ -39,7 +40,7 @@ def as_urdf(model: Model) -> str:
         edits.append(_put(text, joint.element, "dynamics", f"<dynamics {values}{others}/>"))
     for span, new in sorted(edits, key=lambda edit: -edit[0].start):
         text = text[: span.start] + new + text[span.stop :]
-    return text
+    return _ENCODING.sub(r"\1UTF-8", text)
 
 
 def _shares(links: list[Link], whole: Vector) -> Iterator[tuple[Link, Vector]]:

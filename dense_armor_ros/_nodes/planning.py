@@ -50,8 +50,10 @@ class Planner:
         return Status("plans", f"{self._answered} answered", found, values, logged=True)
 
     def close(self) -> None:
-        """End the other process."""
+        """End the other process, even if it has been stopped or hangs."""
         if self._pool:
+            for process in multiprocessing.active_children():
+                process.kill()
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
 

@@ -14,6 +14,7 @@ _TO_SI = {
     **dict.fromkeys(("ms", "mm", "mm/s", "mnm", "nmm", "g"), 1e-3),
     **dict.fromkeys(("us", "µs", "μs"), 1e-6),
     **dict.fromkeys(("deg", "degree", "degrees", "°", "deg/s", "°/s"), math.pi / 180),
+    "s": 1.0,
     "ns": 1e-9,
     "rpm": math.pi / 30,
 }
@@ -26,6 +27,7 @@ class Columns:
         """Start with SI units."""
         self._titles, self._header = titles, header
         self._factors, self._started = np.ones(len(header.columns)), False
+        self._factors[[0, 2]] = header.time_unit
         self._load: float | None = None
 
     def message_in(self, row: list[str]) -> Message | None:
@@ -43,16 +45,18 @@ class Columns:
                 place = numbers.index(None)
                 cell, title = cells[place].strip()[:40], titles[header.columns[place]]
                 raise ValueError(f"{cell!r} under '{title}' is not a number")
-            self._factors *= [_TO_SI.get(cell.strip("[]() ").lower(), 1.0) for cell in cells]
+            units = [cell.strip("[]() ").lower() for cell in cells]
+            self._factors = np.array([*map(_TO_SI.get, units, self._factors.tolist())])
             return None
 
         values = self._factors * np.array(numbers)
-        stamp, arrival, load = values[:3].tolist()
+        stamp, nanoseconds, arrival, load = values[:4].tolist()
+        stamp += 0.0 if math.isnan(nanoseconds) else 1e-9 * nanoseconds
         announces, self._started = not math.isnan(load), True
         if announces:
             self._load = load
-        if np.isnan(values[3:]).all() and (header.sparse or announces or math.isnan(stamp)):
+        if np.isnan(values[4:]).all() and (header.sparse or announces or math.isnan(stamp)):
             return None
-        position, velocity, effort = values[3:].reshape(3, -1)
+        position, velocity, effort = values[4:].reshape(3, -1)
         load, self._load = self._load, None
         return Message(stamp, arrival, header.names, position, velocity, effort, load)

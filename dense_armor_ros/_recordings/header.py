@@ -21,7 +21,7 @@ _NUMBERED = {
     "actual_current_as_torque": "effort",
 }
 _NAMED = re.compile(r"(.+)/(position|velocity|effort)", re.IGNORECASE)
-_INDEXED = re.compile(rf"({'|'.join(_NUMBERED)})[_\[]?(\d+)\]?")
+_INDEXED = re.compile(rf"(?:state\.)?({'|'.join(_NUMBERED)})[_\[]?(\d+)\]?")
 _TYPO = 0.82  # likeness that `effrot` has to its field, and `velocity_cmd` has not
 
 
@@ -30,14 +30,16 @@ class Header(NamedTuple):
 
     Attributes:
         names: The joints.
-        columns: Of the stamp, the arrival, the load, then every position, velocity and effort;
-            -1 if absent.
+        columns: Of the stamp, its nanoseconds, the arrival, the load, then every position, velocity
+            and effort; -1 if absent.
         sparse: Whether rows with no value of a joint belong to other topics.
+        time_unit: In seconds. libfranka's own log counts milliseconds.
     """
 
     names: list[str]
     columns: list[int]
     sparse: bool
+    time_unit: float
 
 
 def recognize(
@@ -53,16 +55,23 @@ def recognize(
     if not (time := next((name for name in _TIMES if name in counts), None)):
         return None
     stamp = arrival = lowered.index(time)
-    load, sparse = lowered.index("load") if "load" in counts else -1, time == "__time"
+    load, nanoseconds = lowered.index("load") if "load" in counts else -1, -1
 
     found = [
         (m[1], m[2].lower(), i) for i, cell in enumerate(cells) if (m := _NAMED.fullmatch(cell))
     ]
-    if sparse and found:
+    # PlotJuggler puts the topic before each name. Since version 3.17 its `__time` is `time`.
+    topics = {name.rpartition("/")[0] for name, _, _ in found if name not in joints}
+    stamped = any(f"{each}/header/stamp/sec" in cells or each[:1] == "/" for each in topics)
+    if (sparse := time == "__time" or stamped) and found:
         topic = choose_topic(path, {name.rpartition("/")[0] for name, _, _ in found}, topic)
         found = [(n.rpartition("/")[2], f, i) for n, f, i in found if n.rpartition("/")[0] == topic]
         if f"{topic}/header/stamp" in cells:
             stamp = cells.index(f"{topic}/header/stamp")
+        elif {*(parts := [f"{topic}/header/stamp/{part}" for part in ("sec", "nanosec")])} <= {
+            *cells
+        }:
+            stamp, nanoseconds = map(cells.index, parts)
     spelling = {joint.lower(): joint for joint in joints}
     found = [(spelling.get(name.lower(), name.lower()), field, i) for name, field, i in found]
     if len(found) < sum(bool(_INDEXED.fullmatch(cell)) for cell in lowered):
@@ -79,7 +88,12 @@ def recognize(
     if lacking := [name for name, _ in columns if name in joints and name not in names]:
         raise RecordingError(f"'{path}' has columns for {lacking[0]}, but none for its position")
     values = [columns.get((name, field), -1) for field in _FIELDS for name in names]
-    return Header(names, [stamp, arrival, load, *values], sparse)
+    return Header(
+        names,
+        [stamp, nanoseconds, arrival, load, *values],
+        sparse,
+        1e-3 if "state.q[0]" in counts else 1.0,
+    )
 
 
 def _indexed(path: Path, cells: list[str], joints: Sequence[str]) -> list[tuple[str, str, int]]:

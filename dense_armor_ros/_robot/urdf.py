@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import re
 from pathlib import Path
 from typing import AnyStr
 from xml.etree.ElementTree import Element
@@ -20,6 +21,10 @@ from dense_armor_ros.errors import UrdfError
 _BUNDLED = Path(__file__).with_name("panda.urdf")
 _MOVING = ("revolute", "continuous", "prismatic")
 _BLANK = "\ufeff \t\r\n"
+_DECLARED = re.compile(  # one of the usual encodings of one byte a character
+    rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](iso-8859-(?:[1-9]|15)|latin-?1|windows-125[0-8])["']""",
+    re.I,
+)
 _LARGEST, _MOST_JOINTS = 1 << 20, 1000
 
 Source = str | os.PathLike[str]
@@ -67,7 +72,8 @@ class Urdf:
 def _read(source: Source) -> str:
     with (_BUNDLED if source == "panda" else Path(source).expanduser()).open("rb") as file:
         data = _within_size(file.read(_LARGEST + 1))
-    return data.decode(json.detect_encoding(data), "replace")
+    declared = _DECLARED.match(data)
+    return data.decode(declared[1].decode() if declared else json.detect_encoding(data), "replace")
 
 
 def _within_size(document: AnyStr) -> AnyStr:

@@ -23,6 +23,7 @@ class Bounds:
     Attributes:
         start: The pose in which the motion begins and ends.
         lower, upper, speed: For each joint.
+        acceleration: For every joint. A URDF has no limit on it.
         min_height: Along the base's z, for the origin of each link that can rise or fall.
     """
 
@@ -33,6 +34,7 @@ class Bounds:
         reach: Sequence[float],
         share: float,
         min_height: float | None,
+        acceleration: float = 5.0,
     ) -> None:
         """Allow each joint `reach` to either side of `start`, at a share of its speed limit."""
         self._robot, joints = robot, ", ".join(robot.names)
@@ -46,6 +48,8 @@ class Bounds:
             raise SettingError(
                 f"--speed is a share of the limits, above 0 and up to 1: not {share:g}"
             )
+        if not acceleration > 0.0:
+            raise SettingError(f"--acceleration must be above 0, not {acceleration:g}")
         self.start = here = np.array(start, float)
         lower, upper = np.array([robot.lower, robot.upper]) + robot.endless * here
         for name, low, value, high in zip(robot.names, lower, here, upper, strict=True):
@@ -56,7 +60,7 @@ class Bounds:
         clear, way = _STOPS * (upper - lower), _INSIDE * np.array(reach)
         self.lower = np.clip(lower + clear, here - way, here)
         self.upper = np.clip(upper - clear, here, here + way)
-        self.speed = _INSIDE * share * robot.speed
+        self.speed, self.acceleration = _INSIDE * share * robot.speed, _INSIDE * acceleration
 
         links = moving_links(robot.model)
         self._frames = list(links.values())

@@ -22,6 +22,7 @@ from dense_armor_ros.errors import SettingError
 # after smooth motion alone, the learner errs several times more on ordinary work.
 _RHYTHM = (0.5, 3.0, 0.7, 3.0)
 _PEAK = 1.875  # a move's top speed over its mean
+_PEAK_ACCELERATION = 10 / 3**0.5  # its top acceleration over its way / its duration²
 _SHORTEST, _LONGEST = 5.0, 300.0  # s
 _SAMPLES = 6  # in each move, for the variance
 _CHECKS = 100  # in each move, for the height
@@ -40,7 +41,9 @@ def design(
     times = np.cumsum([0.0, *np.tile(_RHYTHM, int(duration))])
     times = times[times <= duration]
     times, moves, rng = times / times[-1] * duration, len(times) - 1, np.random.RandomState(0)
-    travel = np.outer(times, bounds.speed / _PEAK)  # how far each joint can have gone
+    lengths = np.diff(times, prepend=0.0)[:, None]
+    most = np.minimum(bounds.speed / _PEAK, bounds.acceleration * lengths / _PEAK_ACCELERATION)
+    travel = np.cumsum(most * lengths, axis=0)  # how far each joint can have gone
     poses, variance = np.tile(bounds.start, (moves + 1, 1)), _Variance(robot)
     rows = variance.rows(_through(poses, times))
     information = _gram(rows)

@@ -15,21 +15,25 @@ from dense_armor_ros._text import inert
 
 CAUTION = (
     "This motion knows nothing of obstacles, cables or the arm's own body. "
-    "The arm must stand at its first pose. Preview it, and keep a hand on the stop button."
+    "Bring the arm to its first pose. Preview it, and keep a hand on the stop button."
 )
 _RATE = 100.0  # Hz, of the table
 _MOST_POINTS = 12  # for each move
 _LONGEST_ARGUMENT = 128 << 10  # bytes that Linux passes to a command
 
 
-def as_goal(names: Sequence[str], path: BPoly) -> str:
+def as_goal(names: Sequence[str], path: BPoly, approach: float) -> str:
     """Return a `FollowJointTrajectory` goal, with as many points as fit on a command line.
 
     The ends of the moves are among them, so that a controller's quintic interpolation is exact.
+    The first comes after `approach` seconds, since joint_trajectory_controller jumps to a point
+    that is due at once.
     """
     for count in range(_MOST_POINTS, 0, -1):
         times = np.append(np.linspace(path.x[:-1], path.x[1:], count, False).T, path.x[-1])
-        points = [_point(*each) for each in zip(times, _states(path, times), strict=True)]
+        points = [
+            _point(*each) for each in zip(times + approach, _states(path, times), strict=True)
+        ]
         goal = {"trajectory": {"joint_names": list(names), "points": points}}
         text = f"# {CAUTION}\n" + yaml.safe_dump(
             goal, sort_keys=False, default_flow_style=None, width=10_000

@@ -15,10 +15,12 @@ from dense_armor_ros._physical.nearest import nearest
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._model import Model
 from dense_armor_ros.arm._prior import LINK_SIZE, body, link_masses
+from dense_armor_ros.errors import Error
 
 _SOLVED = weakref.WeakKeyDictionary[Model, Vector]()
 _POSITIVE = ("presliding", "viscous", "load_friction", "rotor_inertia")
 _LINE_SPEED = 5.0 * SOFT_SPEED  # up to which a line is fitted to friction: beyond, it is straight
+_WILDEST = 1e5  # prior standard deviations: a URDF with masses in grams is off by 4e4
 _LEAST_VARIANCE = 1e-10  # of the prior's, so that rounding leaves no direction fixed
 
 
@@ -46,6 +48,9 @@ def friction_line(model: Model) -> tuple[Vector, Vector]:
 def _solve(model: Model) -> Vector:
     """Constrain links and drives. The rest, such as the sensors' filters, follows by covariance."""
     regressor, robot, kalman = model.regressor, model.regressor.robot, model.kalman
+    usual = np.where(model.prior.stddev > 0.0, model.prior.stddev, np.inf)
+    if not (abs(kalman.mean) < _WILDEST * usual).all():
+        raise Error("what was learned is nowhere near a possible arm: learn it again")
     rows, urdf = np.eye(regressor.size), np.zeros(regressor.size)
     urdf[regressor.blocks["inertial"]] = robot.inertial.ravel()
 

@@ -79,7 +79,19 @@ class Model:
         kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
         noise = Noise.first_guess(unit, regressor.robot.speed).with_floor(rls.noise * unit)
         zeros = np.zeros(len(unit))
-        return cls(regressor, first, rls, kalman, noise, zeros, zeros, zeros, zeros, zeros, np.array([zeros] * 2))
+        return cls(
+            regressor,
+            first,
+            rls,
+            kalman,
+            noise,
+            zeros,
+            zeros,
+            zeros,
+            zeros,
+            zeros,
+            np.array([zeros] * 2),
+        )
 
     def configured(self, rls: RecursiveLeastSquares) -> Model:
         """Go on with other hyper-parameters. A new first guess at the noise replaces its floor.

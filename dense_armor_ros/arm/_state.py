@@ -118,6 +118,8 @@ def _model(state: State, regressor: Regressor) -> Model:
     fresh, stored = Model.of_urdf(regressor, state.rls), state.array
     mean = np.concatenate([stored(*block).ravel() for block in regressor.shapes.items()])
     prior, shape = abs(stored("prior_variance", mean.shape)), fresh.noise.weights.shape
+    if (prior[fresh.prior.stddev > 0.0] == 0.0).any():
+        raise ValueError("'prior_variance' holds zeros")
     weights, evidence = abs(stored("noise", shape)), abs(stored("noise_evidence", shape))
     by_joint: dict[str, Any] = {
         name: abs(stored(name, getattr(fresh, name).shape)) for name in _BY_JOINT

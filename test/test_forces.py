@@ -1,0 +1,166 @@
+"""A force is not a load, is no sign of brakes, and comes with its standard deviation."""
+
+import numpy as np
+import pytest
+
+from benchmarks.scenarios import HEAVY, PANDA, run, standing
+from dense_armor_ros._offline.playback import play
+from dense_armor_ros._settings import Settings
+from dense_armor_ros._stream.message import Message
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros.arm import ArmLearner, Sample
+from dense_armor_ros.arm._internal import estimator_of
+from dense_armor_ros.datasets import Fault
+from dense_armor_ros.errors import SampleError, SettingError
+from test.messages import JOINTS
+
+ROBOT = estimator_of(ArmLearner()).robot
+UP, STILL = np.array([0.0, 0.0, 1.0]), np.zeros(7)
+
+
+def pushed(readings, force):
+    """Add a force on the tip, in the base's axes, that is a function of time."""
+    for time, position, velocity, effort, *_ in readings:
+        yield (
+            time,
+            position,
+            velocity,
+            effort - force(time) @ ROBOT.tip_jacobian(position, True)[:3],
+        )
+
+
+@pytest.mark.parametrize("seconds", [1.0, 5.0])
+def test_a_weight_that_builds_up_is_a_force(trained, readings, seconds):
+    def force(time):
+        return -20.0 * UP * np.clip((time - 22.0) / seconds, 0, 1) * (time < 22.5 + seconds)
+
+    result = run(trained(), pushed(readings[1000:1500], force))
+    assert result.contact[
+        (result.time > 22.0 + 0.3 * seconds) & (result.time < 22.5 + seconds)
+    ].all()
+    assert np.ptp(result.mass) < 0.05
+
+
+def test_an_arm_cannot_lose_more_than_it_holds(trained):
+    result = run(trained(), standing(8.0, [(2.0, 7.0, 30.0 * UP)]))
+    assert result.contact[105:350].all()
+    assert np.ptp(result.mass) < 0.05
+
+
+@pytest.mark.parametrize("newtons", [-20.0, 8.0])
+def test_when_loads_are_announced_a_press_of_any_length_keeps_its_force(trained, newtons):
+    learner = trained()
+    learner.payload_mode = "Announced"
+    result = run(learner, standing(40.0, [(2.0, 50.0, newtons * UP)]))
+    assert result.contact[105:].all()
+    assert np.ptp(result.mass) < 0.05
+    assert np.linalg.norm(learner.external_wrench[:3]) == pytest.approx(abs(newtons), rel=0.1)
+
+
+def test_when_loads_are_announced_the_one_at_the_start_is_weighed_and_may_fall(trained):
+    learner = trained()
+    learner.payload_mode = "announced"
+    result = run(learner, PANDA.arm(8.0, faults=[Fault("payload", 0.0, 1.0, 4.0)]).readings())
+    assert result.mass_at(3.0) - result.mass[-1] == pytest.approx(1.0, abs=0.1)
+    assert [e.kind for e in learner.take_events()].count("dropped") == 1
+
+
+def test_the_payload_mode_is_checked():
+    with pytest.raises(SettingError, match="Did you mean 'announced'"):
+        ArmLearner().payload_mode = "anounced"
+
+
+def test_a_press_that_bears_the_arms_weight_stays_a_contact(trained):
+    learner, (_, pose, _, effort) = trained(), next(standing(1.0))
+    learner.payload_mode = "announced"
+    bearing, *_ = np.linalg.lstsq(ROBOT.tip_jacobian(pose, True)[:3].T, effort, rcond=None)
+    samples = list(standing(5.0, [(2.0, 9.0, bearing)]))
+    assert np.linalg.norm(samples[-1][3]) < 0.15 * np.linalg.norm(effort)
+    assert run(learner, samples).contact[105:].all()
+
+
+@pytest.mark.parametrize("velocity", [STILL, STILL + 1e-12, []], ids=["zero", "tiny", "none"])
+def test_a_push_on_a_standing_arm_without_noise_is_flagged(velocity):
+    pose = next(standing(1.0))[1]
+    rest = [
+        (t, pose, velocity, ROBOT.torque(pose, STILL, STILL).copy()) for t in np.arange(200) / 50
+    ]
+    samples = pushed(rest, lambda time: np.array([10.0, 0.0, 0.0]) * (2.0 <= time < 3.0))
+    steps = play(Pipeline(Settings()), (Message(1 + t, t, JOINTS, *rest) for t, *rest in samples))
+    contact = np.array([step.contact for step in steps])
+    assert contact[103:150].all()
+    assert not (contact[:100].any() or contact[165:].any())
+
+
+@pytest.mark.parametrize("taught", [False, True])
+def test_a_geared_arm_may_hold_a_drifting_torque_within_its_stiction(taught):
+    learner, rng = ArmLearner(HEAVY.urdf), np.random.default_rng(0)
+    robot = estimator_of(learner).robot
+    run(learner, HEAVY.arm(10.0 * taught + 0.02).readings())
+    pose, still = robot.middle + 0.3, np.zeros(6)
+    friction = (
+        0.08 * robot.strength if not taught else estimator_of(learner).model.stiction.expected
+    )
+    weight, phases = robot.torque(pose, still, still).copy(), np.arange(6)
+    samples = (
+        (
+            t,
+            pose,
+            rng.normal(0, 1e-3, 6),
+            weight + friction * np.sin(t + phases) + rng.normal(0, 1, 6),
+        )
+        for t in np.arange(20.0, 35.0, 0.02)
+    )
+    assert not run(learner, samples).contact.any()
+
+
+def test_a_clamp_on_a_geared_arm_is_flagged_at_about_twice_its_friction():
+    learner = ArmLearner(HEAVY.urdf)
+    run(learner, HEAVY.arm(15.0).readings())
+    estimator, rng = estimator_of(learner), np.random.default_rng(0)
+    friction, still = estimator.model.stiction.expected, np.zeros(6)
+    for time in np.arange(0.0, 10.0, 0.02):  # all joints creep against a torque that grows
+        x = Sample(time, estimator.robot.middle + 0.01 * time, still + 0.01)
+        share = max(time - 1.0, 0.0)
+        learner.learn_one(x, learner.predict_one(x) + share * friction + rng.normal(0, 2.0, 6))
+        if learner.contact:
+            break
+    assert 1.0 < share < 2.5
+
+
+@pytest.mark.parametrize("moving", [False, True])
+def test_the_wrenchs_stddev_is_honest(trained, readings, moving):
+    learner, inside = trained(), []
+    for time, position, velocity, effort, *_ in readings[1000:1500] if moving else standing(10.0):
+        learner.learn_one(Sample(time, position, velocity), effort)
+        inside.append(abs(learner.external_wrench) < 2 * learner.external_wrench_stddev)
+    assert 0.90 < np.mean(inside[25:]) < 0.99
+
+
+def test_the_wrench_is_the_one_that_acts_on_the_arm(trained):
+    learner, samples = trained(), list(standing(3.0, [(2.0, 9.0, 15.0 * UP)]))
+    run(learner, samples)
+    velocity_of_tip = [ROBOT.tip_jacobian(samples[0][1], axes)[:3] for axes in (True, False)]
+    to_base = velocity_of_tip[0] @ np.linalg.pinv(velocity_of_tip[1])
+    np.testing.assert_allclose(to_base @ learner.external_wrench[:3], 15.0 * UP, atol=1.0)
+
+
+def test_a_tare_zeroes_the_wrench_until_the_arm_moves_away_and_teaches_nothing(trained, readings):
+    def lean(time):
+        return np.array([15.0, 0.0, 0.0]) * (time > 1.0)
+
+    learner, twin = trained(), trained()
+    with pytest.raises(SampleError, match="nothing to tare"):
+        learner.tare()
+    samples = list(pushed([*standing(3.0), *readings[1000:1030]], lean))
+    run(learner, samples[:100])
+    run(twin, samples[:100])
+    learner.tare()
+    errors = [run(each, samples[100:150]).error for each in (learner, twin)]
+    assert (
+        np.linalg.norm(learner.external_wrench) < 1.5 < 13.0 < np.linalg.norm(twin.external_wrench)
+    )
+    np.testing.assert_array_equal(*errors)
+    run(learner, samples[150:])
+    run(twin, samples[150:])
+    np.testing.assert_array_equal(learner.external_wrench, twin.external_wrench)

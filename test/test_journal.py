@@ -1,0 +1,125 @@
+"""The journal, and `torques events`."""
+
+import json
+import time
+from array import array
+from pathlib import Path
+
+import pytest
+
+from benchmarks.recordings import write_csv
+from benchmarks.robots import chain
+from benchmarks.scenarios import PANDA, Rig
+from dense_armor_ros._journal import Row
+from dense_armor_ros._journal.reader import read_journal
+from dense_armor_ros._journal.writer import JournalWriter
+from dense_armor_ros.datasets import Fault
+
+
+def record(second, kind="dropped", **fields):
+    when = time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime(1.9e9 + second))
+    return {"time": when, "kind": kind, "start": second, "end": None, "message": "Text."} | fields
+
+
+def rows(second):
+    values = array("d", [1 / 3] * 3).tobytes()
+    return [Row(second + tenth / 10, ("a",), values, None) for tenth in range(10)]
+
+
+def written(folder, records, limit=1.0):
+    writer = JournalWriter(Path(folder), limit)
+    writer.write([], records)
+    writer.close()
+    return folder
+
+
+def test_replay_writes_events_with_clips_that_it_reads_again(torques):
+    arm = PANDA.arm(20.0, faults=[Fault("push", 12.0, 20.0)])
+    summary = torques.json(
+        "replay", write_csv(Path("a.csv"), arm), "--journal", "j", "--plot", "a.png"
+    )
+    events = torques.json("events", "j")["events"]
+    assert [e["message"] for e in events] == [e["message"] for e in summary["events"]]
+    ready, contact = events
+    assert (ready["clip"], contact["force"]) == (None, pytest.approx(20.0, rel=0.15))
+    times = [line.partition(",")[0] for line in Path("j", contact["clip"]).read_text().split()]
+    span = contact["start"] - 3.0, contact["end"] + 3.0
+    assert (float(times[1]), float(times[-1])) == pytest.approx(span, abs=0.03)
+    assert torques.json("replay", Path("j", contact["clip"]))["samples"] == len(times) - 1
+    assert "2 events: 1 ready, 1 contact" in torques("events", "j").out
+
+
+def test_names_stay_text_in_a_clip_a_table_and_a_picture(torques):
+    urdf = chain(3).replace('"joint1"', '"=1+1"').replace('"link3"', '"$\\x$ [red]"')
+    Path("a.urdf").write_text(urdf)
+    arm = Rig(urdf, friction=0.3).arm(12.0, faults=[Fault("push", 8.0, 60.0)])
+    torques("replay", write_csv(Path("a.csv"), arm), "--urdf", "a.urdf", "--journal", "j")
+    (clip,) = Path("j/clips").iterdir()
+    assert clip.read_text().startswith("time,'=1+1/position,")
+    assert "=1+1" in torques.json("replay", clip, "--urdf", "a.urdf")["joints"]
+    assert "$\\x$ [red]" in torques("events", "j", "--plot", "j.png").out
+    assert r"\x1b[2J" in torques("events", written("k", [record(0, message="\x1b[2J")])).out
+
+
+def test_a_storm_stays_within_the_limit_and_loses_the_oldest_clips_first(tmp_path):
+    writer, sizes = JournalWriter(tmp_path, 0.1), []
+    for second in range(1500):
+        writer.write(rows(second), [record(second)])
+        if second % 50 == 0:
+            sizes.append(sum(f.stat().st_blocks * 512 for f in tmp_path.rglob("*.*")))
+        if second == 100:
+            clips = [event["clip"] for event in read_journal(tmp_path).events]
+            assert (len(clips), clips[0], all(clips[-10:])) == (101, None, True)
+    assert 80_000 < max(sizes) <= 100_000
+    events = read_journal(tmp_path).events
+    assert [event["start"] for event in events] == list(range(1500 - len(events), 1500))
+
+
+@pytest.mark.parametrize(("cut", "kept"), [(1, [0, 1, 2]), (30, [0, 2])])
+def test_a_journal_that_was_cut_short_opens_and_goes_on(torques, cut, kept):
+    path = Path(written("j", [record(0), record(1)]), "events.jsonl")
+    path.write_bytes(path.read_bytes()[:-cut])
+    assert ("line 2" in torques("events", "j").err) == (cut > 1)
+    written("j", [record(2)])
+    assert [json.loads(line)["start"] for line in path.read_text().splitlines()] == kept
+
+
+def test_a_full_disk_is_named_and_the_events_wait_for_room(tmp_path):
+    (tmp_path / "events.jsonl").symlink_to("/dev/full")
+    writer = JournalWriter(tmp_path, 1.0)
+    writer.write(rows(0), [record(0)])
+    assert "No space left" in writer.error
+    (tmp_path / "events.jsonl").unlink()
+    writer.write(rows(1), [])
+    assert (writer.error, len(read_journal(tmp_path).events)) == ("", 1)
+
+
+def test_a_second_writer_is_refused(torques, arm_csv):
+    writer = JournalWriter(Path("j"), 1.0)
+    assert "another learner" in torques.error("replay", arm_csv, "--journal", "j")
+    writer.close()
+
+
+@pytest.mark.parametrize(
+    ("options", "starts"),
+    [
+        (["--kind", "Load"], [3600]),
+        (["--kind", "load,gap"], [3600, 7200]),
+        (["--since", "2030-03-17 19:00"], [7200]),
+        (["--since", "2030-03-17T20:00:00.5+02:00"], [3600, 7200]),
+        (["--since", "2030-03-18"], []),
+        (["--since", "36500d"], [0, 3600, 7200]),
+    ],
+)
+def test_events_are_chosen_by_kind_and_by_time(torques, options, starts):
+    written("j", [record(0, mass=1.0), record(3600, "load", mass=0.5), record(7200, "gap")])
+    found = torques.json("events", "j", "--plot", "j.png", *options)["events"]
+    assert [event["start"] for event in found] == starts
+
+
+def test_mistakes_get_one_message(torques):
+    assert "is no journal" in torques.error("events", "nowhere")
+    assert "Did you mean 'dropped'" in torques.error("events", written("j", []), "--kind", "droped")
+    assert "is not a time" in torques.error("events", "j", "--since", "01/02/2030")
+    Path("j/events.jsonl").write_text('{"format": 2}\n')
+    assert "upgrade" in torques.error("events", "j")
