@@ -1,11 +1,62 @@
 """Packaging, for both colcon and pip."""
 
+import os
+import sys
 from glob import glob
+from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 NAME = "dense_armor_ros"
 ROS_MESSAGES = ["diagnostic-msgs", "geometry-msgs", "sensor-msgs", "std-srvs", "trajectory-msgs"]
+CYTHON_DIRECTIVES = {
+    "language_level": 3,
+    "annotation_typing": False,  # the types come from the .pxd; the annotations are for mypy
+    "infer_types": True,
+    "cdivision": True,  # dividing by zero gives infinity, as it does in NumPy
+    "boundscheck": True,  # these two cost little, and turn a bad index into an exception
+    "nonecheck": True,
+    "wraparound": False,
+    "auto_pickle": False,
+}
+
+
+def compiled_modules() -> list[Extension]:
+    """Return an extension for each module that has a .pxd beside it."""
+    modules = [path.with_suffix("") for path in sorted(Path(NAME).rglob("*.pxd"))]
+    flags = [] if "CFLAGS" in os.environ else ["-O2", "-g0"]  # twice as quick to build as Python's
+    return [Extension(".".join(m.parts), [f"{m}.py"], extra_compile_args=flags) for m in modules]
+
+
+class CompileOrSkip(build_ext):
+    """Compiles all of those modules or none, since they use each other's C types."""
+
+    def finalize_options(self) -> None:
+        """Keep setuptools from translating the sources by itself, and use all cores."""
+        self.parallel = self.parallel or True
+        super().finalize_options()
+
+    def run(self) -> None:
+        """Build, or else leave no compiled module behind: a stale one would hide its source."""
+        from_before = [Path(self.get_ext_fullpath(each.name)) for each in self.extensions]
+        try:
+            self._translate()
+            super().run()
+        except Exception as error:  # no Cython, no compiler, no Python headers...
+            print(f"warning: {NAME} is not compiled, and will be slow: {error}", file=sys.stderr)
+            for path in from_before:
+                path.unlink(missing_ok=True)
+            self.extensions = []
+
+    def _translate(self) -> None:
+        from Cython.Build import cythonize
+
+        options = {"compiler_directives": CYTHON_DIRECTIVES, "build_dir": self.build_temp}
+        translated = cythonize(compiled_modules(), quiet=True, **options)
+        for extension, done in zip(self.extensions, translated, strict=True):
+            extension.sources = done.sources
+
 
 setup(
     name=NAME,
@@ -14,7 +65,10 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{NAME}*"]),
+    ext_modules=compiled_modules(),
+    cmdclass={"build_ext": CompileOrSkip},
     package_data={
+        "": ["*.pxd"],
         NAME: ["py.typed"],
         f"{NAME}._robot": ["panda.urdf"],
         f"{NAME}._export": ["header.hpp.in"],

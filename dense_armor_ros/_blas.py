@@ -11,9 +11,6 @@ Vector = NDArray[np.float64]
 dot = blas.ddot
 """The inner product of two vectors, as a float."""
 
-scale = blas.dscal
-"""Takes a factor and a contiguous vector, which it multiplies in place."""
-
 
 def inverse_root(covariance: Vector) -> Vector | None:
     """Return the inverse of the Cholesky factor, or None if there is none."""
@@ -29,8 +26,3 @@ def plus_gram(matrix: Vector, rows: Vector, factor: float) -> Vector:
 def add_to_diagonal(matrix: Vector, values: Vector) -> None:
     """Add to the diagonal of a contiguous matrix, in place."""
     blas.daxpy(values, matrix.ravel("K"), len(values), 1.0, 0, 1, 0, len(values) + 1)
-
-
-def add_scaled(total: Vector, value: Vector, factor: float) -> Vector:
-    """Add `factor * value` to a vector in place, and return it."""
-    return blas.daxpy(value, total, len(total), factor)

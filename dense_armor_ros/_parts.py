@@ -157,7 +157,7 @@ class PartSupervisor:
     def _agrees(self, change: _Change, announced: float, mass: float, resolution: float) -> bool:
         expected = self._on_scale(announced)
         allowed = self.tolerance * abs(expected - change.before[0]) + self._doubt(resolution)
-        return bool(abs(mass - expected) <= allowed)
+        return bool(abs(mass - expected) <= allowed or abs(mass - announced) <= resolution / 2)
 
     def _report(self, change: _Change, load: Vector, resolution: float) -> None:
         self._change, mass, before = None, load.item(0), change.before.item(0)

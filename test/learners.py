@@ -13,3 +13,12 @@ def shift(learner, block, change):
     model, whole = estimator.model, np.zeros(estimator.regressor.size)
     (estimator.regressor.named(whole)[block] if block else whole)[:] = change
     estimator.adopt(replace(model, kalman=model.kalman.shifted(whole)), estimator.descent)
+
+
+def ruin(learner, block, change):
+    """The same in mid-run, with no gap after which a change would be expected."""
+    estimator = estimator_of(learner)
+    model, whole = estimator.model, np.zeros(estimator.regressor.size)
+    estimator.regressor.named(whole)[block][:] = change
+    estimator._tracker.model = replace(model, kalman=model.kalman.shifted(whole))
+    estimator._server.serve(estimator._tracker.model)

@@ -14,12 +14,13 @@ from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._timing.steps import StepEstimator
-from dense_armor_ros.arm._blocks import BlockBuilder, Prediction
+from dense_armor_ros.arm._block_builder import BlockBuilder
 from dense_armor_ros.arm._contact import FREE, next_state
 from dense_armor_ros.arm._descent import whitened_axes
 from dense_armor_ros.arm._kalman import Estimate
 from dense_armor_ros.arm._likelihood import explain
-from dense_armor_ros.arm._motion import Motion, MotionFilter
+from dense_armor_ros.arm._motion import Motion, Prediction
+from dense_armor_ros.arm._motion_filter import MotionFilter
 from dense_armor_ros.arm._noise import DETECTION, LEARNING, Noise
 from dense_armor_ros.arm._prior import prior
 from dense_armor_ros.arm._regressor import Regressor
@@ -96,7 +97,7 @@ def test_the_regressor_gives_the_torque_of_a_load_and_of_friction():
 
 
 def test_each_drive_acts_on_its_own_joint_with_its_own_shape():
-    motion = MOVING._replace(hysteresis=np.outer([0.3, -0.6], ONES))
+    motion = Motion(POSE, VELOCITY, MOVING.accelerations, np.outer([0.3, -0.6], ONES))
     rows, urdf, _ = REGRESSOR.compute(motion)
     sharp = np.tanh(VELOCITY / 0.03)
     for name, effect in {
@@ -154,7 +155,7 @@ def at(speed, rows=None):
 
 
 def blocks(samples, step):
-    blocker = BlockBuilder(Noise.first_guess(ONES, ONES).terms)
+    blocker = BlockBuilder(ONES)
     return list(filter(None, (blocker.add(each, y, y, False, step) for each, y in samples)))
 
 
@@ -172,7 +173,7 @@ def test_the_noise_learns_how_it_grows_with_speed(rng):
         np.testing.assert_allclose(
             noise.of(at(speed), LEARNING) ** 0.5, np.hypot(0.3, speed), rtol=0.25
         )
-        assert (np.sum(noise.lower_bound(), 0) <= noise.of(at(speed), DETECTION)).all()
+        assert (noise.lower_bound(1.0) <= noise.of(at(speed), DETECTION)).all()
 
 
 def test_one_spike_is_no_contact_and_a_short_pause_does_not_end_one():

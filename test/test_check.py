@@ -142,7 +142,8 @@ def test_a_refused_value_is_named_with_its_joint_and_its_limit(check, readings):
 def test_an_endless_joint_beyond_its_limits_is_learned_with_a_warning(torques):
     urdf = chain(2).replace('lower="-2.0" upper="2.0"', 'lower="-3.14" upper="3.14"')
     Path("a.urdf").write_text(urdf)
-    turned = [r._replace(position=r.position + [6 * np.pi, 0]) for r in Rig(urdf).arm(6).readings()]
+    turns = np.array([6 * np.pi, 0])
+    turned = [r._replace(position=r.position + turns) for r in Rig(urdf).arm(6).readings()]
     summary = torques.json("replay", write(["joint1", "joint2"], turned), "--urdf", "a.urdf")
     assert summary["learned"] > 250
     assert summary["warnings"][0].startswith("joint1 is at")

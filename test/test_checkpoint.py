@@ -151,10 +151,11 @@ def test_the_file_holds_named_blocks_in_si_units(saved):
         friction = sum(
             file[name] for name in ("coulomb", "coulomb_soft", "hysteresis", "presliding")
         )
+        friction += file["viscous"] * 0.8  # rad/s
         facts = json.loads(file["facts.json"])
         assert len(file["covariance"]) == sum(file[name].size for name in facts["blocks"])
     assert facts["format"] == 3
-    assert friction[3] == pytest.approx(1.2794 / 2, rel=0.25)
+    assert friction[3] == pytest.approx(1.2794 / 2, rel=0.1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -217,7 +218,7 @@ def test_a_hundred_kills_during_saves_leave_a_loadable_file(saved):
         (lambda p: rewritten(p, "facts.json", lambda data: b"[" * 100_000), "corrupt"),
         (lambda p: np.savez(p, other=1), "not a checkpoint"),
         (lambda p: rewritten(p, "offset.npy", lambda data: data[:-8] + b"\xff" * 8), "not finite"),
-        (lambda p: rewritten(p, "facts.json", lambda data: b'{"format": 3}'), "format 3"),
+        (lambda p: rewritten(p, "facts.json", lambda data: b'{"format": 4}'), "format 4"),
         (
             lambda p: p.unlink() or checkpoint.save(ArmLearner(chain(7)), p),
             "another robot, 'chain'",
@@ -244,7 +245,7 @@ def test_a_full_disk_is_reported(trained):
 def test_a_checkpoint_goes_on_with_the_optimizer_that_is_set(saved):
     learner = Pipeline(Settings("ftrl"), load=saved).estimator
     assert learner.optimizer == Settings("ftrl").chosen
-    assert learner.snapshot.payload.mass == checkpoint.load(saved).payload.mass
+    assert learner.payload.mass == checkpoint.load(saved).payload.mass
 
 
 def test_a_checkpoint_is_refused_under_another_effort_scale(tmp_path):

@@ -61,7 +61,7 @@ def test_what_cannot_be_computed_is_an_empty_cell(torques, arm_csv):
     summary = torques.json("replay", "a.csv", "--out", "o.csv")
     assert summary["skipped"].items() >= {"no_position": 1, "no_effort": 1}.items()
     rows = table("o.csv")
-    assert list(rows[0].values()) == ["0.0"] + [""] * 29
+    assert list(rows[0].values()) == ["0.0"] + [""] * 35
     assert [name for name, cell in rows[100].items() if not cell] == [
         "panda_joint7/measured",
         "contact",
@@ -228,7 +228,7 @@ def test_the_demo_is_pushed_picks_up_a_part_and_drops_it(rclpy, tmp_path):
     text = subprocess.check_output(
         [*command, "--plot", tmp_path / "demo.png"], text=True, timeout=120
     )
-    assert text.count("contact: learning pauses") == 1
+    assert text.count("contact: learning pauses") == 2  # the push, and the fall until it is weighed
     assert re.search(r"contact over: \d+ N on panda_link[67]", text)
     assert re.search(r"the part weighs 0\.(4[5-9]|5[0-5])", text)
     assert re.search(r"dropped +A part of 0\.[45]\d kg", text.partition("The events")[2])

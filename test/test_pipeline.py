@@ -313,4 +313,4 @@ def test_arbitrary_messages_give_no_crash_and_only_finite_output(readings, optim
 )
 def test_a_loads_centre_is_used_only_in_the_tip_frame(messages, frame, used):
     pipeline, _ = fed([messages[0]._replace(load=1.0, load_com=(0.0, 0.0, 0.1), load_frame=frame)])
-    assert pipeline.estimator.snapshot.payload.com.tolist() == [0.0, 0.0, 0.1 * used]
+    assert pipeline.estimator.payload.com.tolist() == [0.0, 0.0, 0.1 * used]

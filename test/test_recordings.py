@@ -159,7 +159,8 @@ def test_plotjuggler_3_17_has_its_stamp_in_two_columns(tmp_path, topic):
     )
     (tmp_path / "a.csv").write_text(f"{header}\n9.1,250000000,7,3,1,2,,,,,\n9.2,,,,,,0,8,6,4,5\n")
     expected = {"/left/js": [7.25, 1, 2, 3], "right": [8, 4, 5, 6]}[topic]
-    assert read(tmp_path / "a.csv", topic).tolist() == [expected]
+    ((message, _),) = read_recording(tmp_path / "a.csv", ["a"], topic)
+    assert np.hstack([message.stamp, *message[3:6]]).tolist() == expected
 
 
 def test_a_csv_with_several_topics_asks_which(arm_csv, tmp_path):

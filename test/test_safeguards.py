@@ -15,7 +15,7 @@ from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import Fault
 from dense_armor_ros.errors import CheckpointError
-from test.learners import shift
+from test.learners import ruin, shift
 from test.messages import clean
 
 
@@ -86,8 +86,8 @@ def test_a_ruined_model_is_not_ready_replaces_no_checkpoint_and_recovers(
     learner = trained()
     checkpoint.save(learner, tmp_path / "good.npz")
     good = (tmp_path / "good.npz").read_bytes()
-    run(learner, readings[1000 : 1000 + 100 * was_sound + 1])
-    shift(learner, "offset", 50.0)
+    run(learner, readings[1000 if was_sound else 1060 : 1100])
+    ruin(learner, "coulomb", 50.0)
     run(learner, readings[1100:1175])
     assert not learner.ready
     with pytest.raises(CheckpointError, match="far worse than the URDF"):

@@ -100,7 +100,7 @@ class Monitor:
             "needs_motion": " ".join(estimator.unready),
             "drives_off": not self._pipeline.driven,
             "contact": estimator.contact,
-            "payload_kg": estimator.snapshot.payload.mass,
+            "payload_kg": estimator.payload.mass,
             "least_part_kg": estimator.least_part,
             "rollbacks": estimator.tallies.rollbacks,
             "recoveries": estimator.tallies.recoveries,

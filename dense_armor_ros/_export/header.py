@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -58,21 +59,24 @@ def as_header(model: Model, namespace: str) -> str:
             f"// drive\n{drive}",
         ]
         joints.append(f"// {_literal(name)}\n{_braced(fields)},")
-    return Template(Path(__file__).with_name("header.hpp.in").read_text("utf-8")).substitute(
-        robot=_literal(robot.urdf.name),
-        namespace=namespace,
-        joints=robot.size,
-        names="    " + _indented("\n".join(f"{_literal(name)}," for name in robot.names), 4),
-        tip_frame=_literal(robot.tip_frame),
-        gravity=_vector(robot.gravity),
-        breakaway_speed=BREAKAWAY_SPEED,
-        sharp_speed=SHARP_SPEED,
-        soft_speed=SOFT_SPEED,
-        model="    " + _indented("\n".join(joints), 4),
-        tip_joint=robot.tip_link,
-        tip=_indented(_pose(robot.tip_placement.homogeneous), 4),
-        load=_indented(_body(learned["load"] @ robot.load_to_link), 4),
-    )
+    values = {
+        "robot": _literal(robot.urdf.name),
+        "namespace": namespace,
+        "joints": robot.size,
+        "names": "    " + _indented("\n".join(f"{_literal(name)}," for name in robot.names), 4),
+        "tip_frame": _literal(robot.tip_frame),
+        "gravity": _vector(robot.gravity),
+        "breakaway_speed": BREAKAWAY_SPEED,
+        "sharp_speed": SHARP_SPEED,
+        "soft_speed": SOFT_SPEED,
+        "model": "    " + _indented("\n".join(joints), 4),
+        "tip_joint": robot.tip_link,
+        "tip": _indented(_pose(robot.tip_placement.homogeneous), 4),
+        "load": _indented(_body(learned["load"] @ robot.load_to_link), 4),
+    }
+    template = Template(Path(__file__).with_name("header.hpp.in").read_text("utf-8"))
+    digest = hashlib.sha256(template.safe_substitute(values).encode()).hexdigest()
+    return template.substitute(values, fingerprint=f"model_{digest[:12]}")
 
 
 def _literal(text: str) -> str:

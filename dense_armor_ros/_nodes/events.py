@@ -22,6 +22,7 @@ from dense_armor_ros._text import printable
 
 LAST_EVENTS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _LOG_BURST = 10  # lines that may be logged at once; one more is allowed with each report
+_LOGGED_AS_WARNINGS = ("setup", "wear")  # by the diagnostics, for as long as they last
 _LATEST_STAMP = 2**31 - 1  # s that a header holds
 
 
@@ -85,6 +86,8 @@ class Events:
 
     def _log(self, record: Record) -> None:
         """Keep half of a burst for what is no routine, since a cell may change loads all day."""
+        if record["kind"] in _LOGGED_AS_WARNINGS:
+            return
         if self._lines_allowed <= _LOG_BURST // 2 * (record["kind"] == "load"):
             self._unlogged += 1
             return

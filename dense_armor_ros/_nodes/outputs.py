@@ -128,7 +128,7 @@ class Outputs:
 
     def _inertia(self, pipeline: Pipeline) -> InertiaStamped:
         message = self._stamped(InertiaStamped(), pipeline.estimator.robot.tip_frame)
-        inertia, payload = message.inertia, pipeline.estimator.snapshot.payload
+        inertia, payload = message.inertia, pipeline.estimator.payload
         inertia.m = payload.mass
         inertia.com.x, inertia.com.y, inertia.com.z = payload.com.tolist()
         return message

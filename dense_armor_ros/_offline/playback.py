@@ -49,7 +49,7 @@ def play(
         events = pipeline.take_events()
         if journal:
             journal.add(message, events)
-        mass, ready = estimator.snapshot.payload.mass, pipeline.ready
+        mass, ready = estimator.payload.mass, pipeline.ready
         yield step._replace(
             measured=pipeline.effort,
             payload_mass=mass,

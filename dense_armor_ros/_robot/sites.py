@@ -37,7 +37,7 @@ class Sites:
         robot = self._robot
         twists = pin.computeJointJacobians(robot.model, robot.data, robot.configuration(position))
         linear, angular = np.reshape(twists, (2, 3, -1)).swapaxes(1, 2)
-        poses = np.array([robot.data.oMi[joint + 1].homogeneous for joint in range(robot.size)])
+        poses = np.array([pose.homogeneous for pose in robot.data.oMi.tolist()[1:]])
         points = self._points @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3]
         jacobians = np.empty((len(self.links), robot.size, 6))
         jacobians[..., :3] = linear + angular @ points.reshape(-1, 3).dot(_CROSS).reshape(-1, 3, 3)

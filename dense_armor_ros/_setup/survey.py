@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._friction import SHARP_SPEED
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros._timing.means import Mean, Means
+from dense_armor_ros._timing import Mean
+from dense_armor_ros._timing.means import Means
 
 _SHORTEST, _LONGEST = 5, 40  # windows in a stroke
 _MOST = 1000  # windows kept: over a minute of motion

@@ -194,7 +194,8 @@ class Pipeline:
         velocity = self.velocity.usable(clock.time, position, reported)
         if self.velocity.rollback_state:
             self._roll_back(self.velocity.rollback_state)
-        if velocity is None and self.repeats.held(clock.time, position) and self._prediction:
+        held = velocity is None and self.repeats.held(clock.time, position)
+        if held and self._prediction and not stands_still(self._prediction.motion.velocity):
             return self._prediction.torque  # with no velocity, the learner would see a stop
         if self._load and not self._load_taken:
             self._load_taken, self.announced = True, self._load[0]
@@ -229,11 +230,11 @@ class Pipeline:
         copied = self.repeats.copies > 1 and not stands_still(prediction.motion.velocity)
         cause = self._repeat or ("repeated_values" if copied else None)
         if not cause:
-            touched = estimator.contact
-            served = estimator.snapshot.parameters
+            touched, served = estimator.contact, estimator.snapshot
             cause = estimator.observe(self.clock.elapsed, prediction, effort) or "learned"
-            self.shadows.queue(estimator.learned_blocks, served)
-            if estimator.contact and not touched and self.velocity.doubts():
+            if estimator.learned_blocks:
+                self.shadows.queue(estimator.learned_blocks, served.parameters)
+            if cause != "learned" and estimator.contact and not touched and self.velocity.doubts():
                 estimator.dismiss_contact()
             self.driven = cause != "drives_off"
         self.counts[cause] += 1

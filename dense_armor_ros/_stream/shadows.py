@@ -53,7 +53,9 @@ class Shadows:
 
     def catch_up(self) -> None:
         """Do a little of the waiting work. Call it once a sample has been answered."""
-        for _ in range(-(-len(self._jobs) // _PER_SAMPLE)):
+        if not self._jobs:
+            return
+        for _ in range(math.ceil(len(self._jobs) / _PER_SAMPLE)):
             name, block, before, after = self._jobs.popleft()
             descent = self._descents[name]
             self._score(name, block, np.r_[descent.parameters, before[len(descent.parameters) :]])

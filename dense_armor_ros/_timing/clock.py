@@ -1,6 +1,7 @@
-"""Turn stamps that are zero, repeated, jittered or jump into a time that the filters can use."""
+"""Turn stamps that are zero, repeated, jittered or jump into a time that the filters can use.
 
-from __future__ import annotations
+This module is compiled.
+"""
 
 import math
 

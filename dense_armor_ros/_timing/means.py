@@ -1,25 +1,16 @@
-"""Average a stream over short windows, which takes out noise and the stamps' jitter."""
+"""Average a stream over short windows, which takes out noise and the stamps' jitter.
 
-from __future__ import annotations
+This module is compiled.
+"""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from dense_armor_ros._robot.model import Robot, Vector
-from dense_armor_ros._timing import LONGEST_STEP
+from dense_armor_ros._timing import LONGEST_STEP, Mean
 
 WINDOW = 0.075  # s
-
-
-class Mean(NamedTuple):
-    """One window. It `follows` the window before, unless a gap lies between them."""
-
-    time: float
-    position: Vector
-    value: Vector
-    follows: bool
 
 
 class Means:
@@ -28,24 +19,26 @@ class Means:
     def __init__(self, robot: Robot) -> None:
         """Start before the first sample."""
         self._robot = robot
-        self._position = self._positions = self._values = np.zeros(robot.size)
+        self._position = np.zeros(robot.size)
+        self._sums = self._typed_sums = np.zeros((2, robot.size))  # of positions, and of values
         self._time = self._start = self._times = -math.inf
         self._count, self._follows = 0, False
 
     def add(self, time: float, position: Vector, value: Vector) -> Mean | None:
         """Take a sample. If it is the first of a window, return the window before."""
-        mean, count = None, self._count
-        position = self._robot.unwrapped(position, self._position)
-        if time - self._start < WINDOW:
-            self._count += 1
-            self._times += time
-            self._positions += position
-            self._values += value
-        else:
-            if unbroken := time - self._time <= LONGEST_STEP:
-                sums = self._times, self._positions, self._values
-                mean = Mean(sums[0] / count, sums[1] / count, sums[2] / count, self._follows)
-            self._count, self._start, self._follows = 1, time, unbroken
-            self._times, self._positions, self._values = time, position.copy(), value.copy()
-        self._time, self._position = time, position
+        mean = None if time - self._start < WINDOW else self._next_window(time)
+        self._position = unwrapped = self._robot.unwrapped(position, self._position)
+        for j in range(len(value)):
+            self._typed_sums[0, j] += unwrapped[j]
+            self._typed_sums[1, j] += value[j]
+        self._time, self._times, self._count = time, self._times + time, self._count + 1
+        return mean
+
+    def _next_window(self, time: float) -> Mean | None:
+        mean, unbroken = None, time - self._time <= LONGEST_STEP
+        if unbroken:
+            position, value = self._sums / self._count
+            mean = Mean(self._times / self._count, position, value, self._follows)
+        self._start, self._follows = time, unbroken
+        self._sums[:], self._times, self._count = 0.0, 0.0, 0
         return mean

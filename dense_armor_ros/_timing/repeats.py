@@ -27,7 +27,7 @@ def is_last_reading(
     if not 0.0 < stamped < LONGEST_STEP:
         return stamped == 0.0
     if velocity is None or reported_before is None:
-        return dot(speed_before, speed_before) > _SUDDEN_STOP**2
+        return math.hypot(*speed_before) > _SUDDEN_STOP
     return velocity.tobytes() == reported_before.tobytes() and not stands_still(velocity)
 
 

@@ -6,12 +6,10 @@ With the usual period T, the stamped step s, the joints' travel d and their velo
 
 So the stamps' jitter is believed as far as the travel has gone along with it. A scalar Kalman
 update then corrects that step by this sample's own measurement of it, d.v / v.v.
+This module is compiled.
 """
 
-from __future__ import annotations
-
-from dense_armor_ros._blas import dot
-from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._blas import Vector
 
 _MEMORY = 200  # samples: enough to give the period to 1% under a jitter of two periods
 _ROUNDING = 0.001  # of the period: stamps with less jitter than this are passed on unchanged
@@ -37,14 +35,18 @@ class StepEstimator:
         if self._jitter < (_ROUNDING * period) ** 2:
             return stamped
 
-        velocity = before if after is None else 0.5 * (before + after)
-        speed, along = dot(velocity, velocity), dot(travel, velocity)
+        speed = along = distance = 0.0  # v.v, d.v and d.d
+        for j in range(len(travel)):
+            velocity = before[j] if after is None else 0.5 * (before[j] + after[j])
+            speed += velocity * velocity
+            along += travel[j] * velocity
+            distance += travel[j] * travel[j]
         self._jitter_at_speed += rate * (speed * jitter * jitter - self._jitter_at_speed)
         self._shared += rate * (jitter * (along - speed * period) - self._shared)
         believed = self._shared / (self._jitter_at_speed + _VELOCITY_NOISE**2 * self._jitter)
         step = period + min(max(believed, 0.0), 1.0) * jitter
         if after is not None and len(travel) > 1:
-            across = dot(travel, travel) - along * along / (speed + 1e-30)
+            across = distance - along * along / (speed + 1e-30)
             self._scatter += rate * (across - self._scatter)
             variance = (stamped - step) ** 2 + max(1.0 - believed, 0.0) * self._jitter
             noise = abs(self._scatter) + (_VELOCITY_NOISE * period) ** 2

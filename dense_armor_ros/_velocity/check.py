@@ -11,8 +11,8 @@ import numpy as np
 from dense_armor_ros._finding import Finding, among
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros._text import listed
-from dense_armor_ros._timing import LONGEST_STEP
-from dense_armor_ros._timing.means import Mean, Means
+from dense_armor_ros._timing import LONGEST_STEP, Mean
+from dense_armor_ros._timing.means import Means
 
 _SHARE = 0.1  # of the speed, by which a sound velocity may be off
 _LAG = 0.05  # s by which a driver's filter may delay it
@@ -50,13 +50,14 @@ class VelocityCheck:
         self._latest: tuple[float, Vector, Vector]
         self._products: Any = 0.0  # of v, |v|, d, |d| and d - v, since the doubt began
 
-    def add(self, time: float, position: Vector, velocity: Vector) -> None:
-        """Take a sample."""
+    def add(self, time: float, position: Vector, velocity: Vector) -> bool:
+        """Take a sample, and tell whether it ended a window."""
         self._latest = time, position, velocity
         if mean := self._means.add(time, position, velocity):
             last, self._last = self._last, mean
             if last and mean.follows:
                 self._test(*self._compare(last, *mean[:3]))
+        return mean is not None
 
     def doubts(self) -> bool:
         """Tell whether any joint is suspect, up to the latest sample."""

@@ -46,7 +46,9 @@ class VelocityGuard(Generic[_State]):
             return None
         check, before, self._position = self.check, self._position, position
         if position.tobytes() != before.tobytes() and dot(position, position) < _FARTHEST**2:
-            self._judge(time, position, velocity)
+            verdicts = check.verdicts
+            if check.add(time, position, velocity) and not self._derived:
+                self._keep_state(check.verdicts > verdicts)
         if not check.verdicts:
             return velocity
         if self._derived:
@@ -60,12 +62,10 @@ class VelocityGuard(Generic[_State]):
         """Tell whether a velocity that has yet to prove itself may be faking a contact."""
         return self.check.agreed < 2 * _VOUCHED and not self._derived and self.check.doubts()
 
-    def _judge(self, time: float, position: Vector, velocity: Vector) -> None:
-        check, verdicts = self.check, self.check.verdicts
-        check.add(time, position, velocity)
-        if self._derived:
-            return
-        if check.verdicts > verdicts:
+    def _keep_state(self, failed: bool) -> None:
+        """After a test: offer the old state if it failed, or keep a new one now and then."""
+        check = self.check
+        if failed:
             self.rollback_state, self._derived = self._states[0], check.failures.max() > 1
             self._states.append(self.rollback_state)
         elif check.agreed >= self._due:

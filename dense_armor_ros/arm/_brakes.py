@@ -6,8 +6,7 @@ import numpy as np
 
 from dense_armor_ros._blas import Vector, dot
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._blocks import Prediction
-from dense_armor_ros.arm._motion import MOVING_SPEED
+from dense_armor_ros.arm._motion import Prediction
 
 _LITTLE_EFFORT = 0.15  # of the torque that holds the arm: with less, something else must hold it
 _HOLDING = 0.03  # of an effort limit: the least holding torque by which that can be told
@@ -20,11 +19,10 @@ def drives_are_off(robot: Robot, sample: Prediction, effort: Vector, touched: bo
     A press that bears the arm's weight takes most of the effort away too. But it leaves each joint
     the torque that the force on the tip does not balance.
     """
-    size, torque, velocity = dot(effort, effort), sample.torque, sample.motion.velocity
-    if (
-        size >= _LITTLE_EFFORT**2 * dot(torque, torque)
-        or dot(velocity, velocity) >= MOVING_SPEED**2
-    ):
+    if sample.motion.activity == 1.0:
+        return False
+    size, torque = dot(effort, effort), sample.torque
+    if size >= _LITTLE_EFFORT**2 * dot(torque, torque):
         return False
     if abs(torque / robot.strength).max() <= _HOLDING:
         return False

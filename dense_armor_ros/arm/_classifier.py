@@ -25,7 +25,7 @@ from dense_armor_ros.arm._likelihood import Explanation, explain, force_effects
 from dense_armor_ros.arm._model import Model
 from dense_armor_ros.arm._noise import DETECTION, LEARNING
 from dense_armor_ros.arm._onset import HISTORY, came_at_once
-from dense_armor_ros.arm._payload import light_load
+from dense_armor_ros.arm._payload import can_be_carried, light_load
 from dense_armor_ros.arm._prior import LOAD_SHAPE
 
 WINDOW = 3  # blocks that one load must explain; a hand is not steady for so long
@@ -50,10 +50,10 @@ class Cause(enum.Enum):
     NOISE = "the model holds"
     FORCE = "something touches the arm"
     UNCLEAR = "the load may be changing, as expected"
-    NOT_AS_ANNOUNCED = "the load is still nearer to what it was before its announcement"
-    LOAD = "the load has jumped"
+    NOT_AS_ANNOUNCED = "the announced load had not come"
+    LOAD = "the load had changed"
     NEW_OFFSETS = "the sensors were zeroed anew during a gap"
-    CHANGED_ARM = "friction or offsets have changed for good"
+    CHANGED_ARM = "friction or offsets had changed for good"
     TOUCHED_AT_START = "the arm was being touched while it was first learned"
 
 
@@ -109,7 +109,7 @@ class _Residuals(NamedTuple):
     @classmethod
     def of(cls, model: Model, window: Sequence[Block]) -> _Residuals:
         rows = np.array([block.mean_rows for block in window])
-        terms = np.array([block.noise_terms.mean(0) for block in window])
+        terms = np.array([block.mean_noise_terms for block in window])
         noise = np.maximum(*(model.noise.variance(terms, use) for use in (LEARNING, DETECTION)))
         noise += cable_variance(model) + model.stiction.variance(window[-1].motion.velocity)
         targets = np.array([block.mean_target for block in window])
@@ -117,7 +117,8 @@ class _Residuals(NamedTuple):
 
     def whitener(self, model: Model, blocks: int) -> Vector:
         """Return the matrix that whitens the last blocks, end to end."""
-        rows, values, noise = (np.concatenate(part[-blocks:]) for part in self)
+        rows = self.rows[-blocks:].reshape(-1, model.regressor.size)
+        values, noise = self.values[-blocks:].ravel(), self.noise[-blocks:].ravel()
         covariance = model.kalman.covariance_of(rows)
         add_to_diagonal(covariance, noise + (_CAUSE_ERROR * values) ** 2)
         whiten = inverse_root(covariance)
@@ -138,15 +139,13 @@ def classify(
     per_kg, values, noise = loads[-1, :, 0], residuals.values[-1], residuals.noise[-1]
     variance = 1.0 / (per_kg.dot(per_kg / noise) + 1e-12)
     masses = (*evidence.masses[1 - HISTORY :], (variance * per_kg.dot(values / noise), variance))
-    evidence, expected = (
-        evidence._replace(masses=masses),
-        context.load.changing or context.after_gap,
-    )
+    evidence = evidence._replace(masses=masses)
+    expected = context.load.changing or context.after_gap
     if not block.touched:
         # A changed arm shows in most of its motion, so motion that is free counts against one.
         contacts = evidence.moving_contacts[int(block.motion.moving) :]
         evidence = evidence._replace(site_odds=0.0, contact_seconds=0.0, moving_contacts=contacts)
-        surprise = np.sum(residuals.values**2 / residuals.noise - 1.0)
+        surprise = (residuals.values**2 / residuals.noise - 1.0).sum()
         if surprise < _ODDS_OVER_NOISE and not expected:  # the usual case
             return Result(Cause.NOISE, evidence._replace(load_odds=0.0))
 
@@ -202,9 +201,9 @@ def _with_block(
 def _is_jump(model: Model, load: Explanation, evidence: Evidence, context: Context) -> bool:
     """Tell whether a change of the load fits, is possible, and is likely enough."""
     robot, expected = model.regressor.robot, context.load
-    after = model.load / LOAD_SHAPE + load.cause  # the moments too are in kg here
+    after = model.load + load.cause * LOAD_SHAPE
     without_tool = -robot.masses[robot.tip_link] - light_load(robot)
-    possible = after[0] > without_tool and np.linalg.norm(after) < robot.masses.sum()
+    possible = after[0] > without_tool and can_be_carried(robot, after)
     if load.misfit > _LARGEST_MISFIT or not possible:
         return False
     if expected.mass is not None and abs(after[0] - expected.mass) < context.resolution:
@@ -244,8 +243,9 @@ def _has_new_offsets(
 def _was_touched_at_start(model: Model, block: Block, contact_seconds: float) -> bool:
     """Tell whether an arm that has never moved is now much nearer to its URDF than it was."""
     effects = block.mean_rows * model.prior.stddev
+    covariance = effects @ effects.T + cable_variance(model) * np.eye(len(effects))
     learned, now = (
-        torque @ np.linalg.solve(effects @ effects.T, torque)
+        torque @ np.linalg.solve(covariance, torque)
         for torque in (block.mean_rows @ model.kalman.mean, block.mean_target)
     )
     return bool((learned - now) * min(contact_seconds, 1.0) > _TOUCHED_AT_START)
@@ -260,7 +260,7 @@ def _force_or_changed_arm(
     change never wins.
     """
     rows, values, noise = (part[-1] for part in residuals)
-    columns = np.r_[tuple(model.regressor.blocks[name] for name in _CHANGING)]
+    columns = model.regressor.indices(*_CHANGING)
     scale, weight = model.prior.stddev[columns], noise[:, None] ** -0.5
     latest = values * weight[:, 0], rows[:, columns] * scale * weight, forces * weight
     blocks = (*evidence.moving_contacts, latest)

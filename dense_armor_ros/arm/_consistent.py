@@ -20,6 +20,8 @@ from dense_armor_ros.errors import Error
 _SOLVED = weakref.WeakKeyDictionary[Model, Vector]()
 _POSITIVE = ("presliding", "viscous", "load_friction", "rotor_inertia")
 _LINE_SPEED = 5.0 * SOFT_SPEED  # up to which a line is fitted to friction: beyond, it is straight
+_SHARES = np.linspace(0.0, 1.0, 51)[1:]  # of that speed, at which the line is fitted
+_LINE_FIT = np.linalg.pinv(np.vander(_SHARES, 2))
 _WILDEST = 1e5  # prior standard deviations: a URDF with masses in grams is off by 4e4
 _LEAST_VARIANCE = 1e-10  # of the prior's, so that rounding leaves no direction fixed
 
@@ -36,9 +38,9 @@ def friction_line(model: Model) -> tuple[Vector, Vector]:
 
     Data tells the curve's soft part from its viscous part poorly, but fixes this line well.
     """
-    regressor, shares = model.regressor, np.linspace(0.0, 1.0, 51)[1:]
+    regressor = model.regressor
     top = np.minimum(regressor.robot.speed, _LINE_SPEED)
-    slope, start = np.polyfit(shares, np.tanh(np.outer(shares, top) / SOFT_SPEED), 1)
+    slope, start = _LINE_FIT @ np.tanh(np.outer(_SHARES, top) / SOFT_SPEED)
     return (
         model.friction_rows(0.0) + regressor.selector(coulomb_soft=start),
         regressor.selector(viscous=1.0, coulomb_soft=slope / top),
@@ -77,7 +79,7 @@ def _solve(model: Model) -> Vector:
     mean[regressor.blocks["tare"]] = 0.0
 
     # No rotor turns with two joints, so that the mass matrix is symmetric and definite.
-    coupled = np.r_[regressor.blocks["wrist_coupling"]][: regressor.shapes["wrist_coupling"][1]]
+    coupled = regressor.indices("wrist_coupling")[: regressor.shapes["wrist_coupling"][1]]
     gain = root @ np.linalg.pinv(root[coupled])
     mean, root = mean - gain @ mean[coupled], root - gain @ root[coupled]
     return nearest(mean, root, bodies, np.vstack(positive)) - urdf

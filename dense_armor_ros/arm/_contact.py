@@ -16,10 +16,11 @@ import numpy as np
 
 from dense_armor_ros._blas import Vector, add_to_diagonal, dot, inverse_root
 from dense_armor_ros._friction import Stiction, slowness
-from dense_armor_ros.arm._blocks import Prediction
+from dense_armor_ros._friction.held import less_stiction
 from dense_armor_ros.arm._model import UNCERTAINTY_FACTOR, Model
-from dense_armor_ros.arm._motion import SETTLING_TIME, Motion
+from dense_armor_ros.arm._motion import SETTLING_TIME, Motion, Prediction
 from dense_armor_ros.arm._noise import DETECTION
+from dense_armor_ros.arm._snapshot import acceleration_extrapolation
 
 _THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
 _CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
@@ -83,9 +84,9 @@ class ContactDetector:
         """Start with no contact."""
         joints = model.regressor.robot.size
         self._cables, self._threshold = cable_variance(model), math.sqrt(joints) + _THRESHOLD
-        self.signal = self._smoothed = self._held_by_stiction = [0.0] * joints
+        self.signal, self._smoothed, self._held_by_stiction = np.zeros((3, joints))
         self.state, self._seconds_in_state, self.active = FREE, 0.0, False
-        self._squared_peak, self._velocity_at_onset = 0.0, np.zeros(joints)
+        self._squared_peak, self._parameters = 0.0, model.kalman.mean
         self._seconds_beyond_onset: float | None = None
 
     def test(
@@ -104,26 +105,26 @@ class ContactDetector:
         load does after an announcement. `weighing` says that the load is still being refined.
         """
         activity = sample.motion.activity
-        if not model.seconds and not self._seconds_in_state:  # what it holds at first is stiction
-            self._held_by_stiction = residual.tolist()
-        self._filter(residual.tolist(), model.stiction, activity, step)
+        self._update_held(model, sample, residual)
+        self._filter(residual, model.stiction, activity, step)
         onset = _ONSET_AT_REST + activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
-        scale, common = (
-            sensitivity / self._threshold,
-            self._cables + _RINGING**2 * self._squared_peak,
-        )
+        scale = sensitivity / self._threshold
+        common = self._cables + _RINGING**2 * self._squared_peak  # the variance on every joint
 
         # The full covariance is costly. Most samples are within even a lower bound of it.
-        bound = 0.0
-        for torque, at_rest, in_motion in zip(self.signal, *model.noise.lower_bound()):
-            bound += torque * torque / (common + at_rest + in_motion * activity)
-        level = scale * math.sqrt(bound)
+        least = common + model.noise.lower_bound(activity)
+        level = scale * math.sqrt(dot(self.signal, self.signal / least))
         if level > onset or level > _RELEASE:
-            covariance = _covariance(model, sample, common, expected, weighing)
-            signal = self._beyond_friction(model, sample)
+            covariance = _covariance(model, sample, common, weighing)
+            signal, smoothed = self.signal, self._smoothed
+            if expected is not None:  # take out the likeliest such jump, and test the rest
+                of_jump = (sample.rows.T * expected**2).dot(sample.rows)
+                covariance += of_jump
+                signal = smoothed = smoothed - of_jump.dot(np.linalg.solve(covariance, smoothed))
+            signal = _beyond_friction(model, sample, signal, smoothed)
             level = scale * _mahalanobis(signal, covariance)
         if level <= onset:
-            self._seconds_beyond_onset, self._velocity_at_onset = None, sample.motion.velocity
+            self._seconds_beyond_onset = None
         else:
             before = self._seconds_beyond_onset
             self._seconds_beyond_onset = seconds = 0.0 if before is None else before + step
@@ -139,30 +140,26 @@ class ContactDetector:
             self.state, self.active = state, state in (TOUCHED, FADING)
             self._seconds_in_state = step if state is FADING else 0.0
         if self.active:
-            self._squared_peak = max(self._squared_peak, math.hypot(*self.signal) ** 2)
+            self._squared_peak = max(self._squared_peak, dot(self.signal, self.signal))
 
-    def _filter(
-        self, residual: list[float], stiction: Stiction, activity: float, step: float
-    ) -> None:
+    def _update_held(self, model: Model, sample: Prediction, residual: Vector) -> None:
+        """What an arm holds at first is stiction. What the model then learns of it no longer is."""
+        held, parameters = self._held_by_stiction, model.kalman.mean
+        if not model.seconds and not self._seconds_in_state:
+            held[:] = residual
+        elif parameters is not self._parameters and sample.motion.activity < 1.0:
+            rest = held - (parameters - self._parameters).dot(sample.rows)
+            np.copyto(held, rest, where=abs(rest) < abs(held))
+        self._parameters = parameters
+
+    def _filter(self, residual: Vector, stiction: Stiction, activity: float, step: float) -> None:
         smoothing = _SMOOTHING_AT_REST + activity * (_SMOOTHING_IN_MOTION - _SMOOTHING_AT_REST)
-        keep = math.exp(-step / smoothing)
-        smoothed = [new + keep * (old - new) for old, new in zip(self._smoothed, residual)]
-        if activity == 1.0:
-            self.signal, self._held_by_stiction = smoothed, [0.0] * len(smoothed)
-        else:
-            fade, touched = (1.0 - activity) ** (step / SETTLING_TIME), self.state is TOUCHED
-            held = stiction.follow(self._held_by_stiction, smoothed, step, touched, fade)
-            self.signal = [min(own, own - part, key=abs) for own, part in zip(smoothed, held)]
-            self._held_by_stiction = held
-        self._smoothed = smoothed
+        self._smoothed = residual + math.exp(-step / smoothing) * (self._smoothed - residual)
+        fade, touched = (1.0 - activity) ** (step / SETTLING_TIME), self.state is TOUCHED
+        held = self._held_by_stiction
+        self.signal = less_stiction(self._smoothed, held, stiction, step, touched, fade)
         ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
         self._squared_peak *= math.exp(-2.0 * step / ringing_time)
-
-    def _beyond_friction(self, model: Model, sample: Prediction) -> Vector:
-        """Return the part of the signal that no friction within its limits can account for."""
-        signal, smoothed = np.array(self.signal), np.array(self._smoothed)
-        excess = smoothed - np.clip(smoothed, *model.friction_band(sample))
-        return np.where(abs(excess) < abs(signal), excess, signal)
 
     def _self_driven(self, signal: Vector, motion: Motion, model: Model, seconds: float) -> Vector:
         """Return the variance of what slow joints may be doing by themselves.
@@ -172,21 +169,24 @@ class ContactDetector:
         of the acceleration last. By then, only friction that is not yet learned is left in doubt.
         """
         slow, stiction = slowness(motion.velocity), model.stiction
+        along = np.sign(signal) * motion.velocity
         if seconds > _TORQUE_TO_ACCELERATION:
-            starting = np.sign(signal) * motion.velocity > _STARTING_SPEED
+            starting = along > _STARTING_SPEED
             return (starting * slow * (stiction.limit - stiction.expected)) ** 2
-        least, along = -_BACKDRIVE_SPEED, np.sign(signal) * motion.velocity
-        if seconds >= _TORQUE_TO_MOTION:  # a steady approach has speed, but gains none
-            least = _STARTING_SPEED
-            along -= np.maximum(np.sign(signal) * self._velocity_at_onset, 0.0)
+        least = _STARTING_SPEED if seconds >= _TORQUE_TO_MOTION else -_BACKDRIVE_SPEED
         arm_starts = dot(abs(signal), along) > _STARTING_SPEED * math.sqrt(dot(signal, signal))
         share = np.maximum((along > least) * slow, arm_starts * slow.min())
         return (_SELF_DRIVEN * share * signal) ** 2
 
 
-def _covariance(
-    model: Model, sample: Prediction, common: float, expected: Vector | None, weighing: bool
-) -> Vector:
+def _beyond_friction(model: Model, sample: Prediction, signal: Vector, smoothed: Vector) -> Vector:
+    """Return the part of the signal that no friction within its limits can account for."""
+    below, above = model.friction_band(sample)
+    excess = smoothed - np.minimum(np.maximum(smoothed, below), above)
+    return np.where(abs(excess) < abs(signal), excess, signal)
+
+
+def _covariance(model: Model, sample: Prediction, common: float, weighing: bool) -> Vector:
     """Return S. At rest the parameters' errors are steady, and are taken out with the stiction."""
     motion, rows = sample.motion, sample.rows
     share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
@@ -195,13 +195,11 @@ def _covariance(
         motion.velocity, _STICTION_ERROR
     )
     add_to_diagonal(covariance, common + noise)
-    excess = model.acceleration_extrapolation(model.filter_weights(model.kalman.mean), motion)
+    weights = model.filter_weights(model.kalman.mean)
+    excess = acceleration_extrapolation(motion, weights, model.trusted_mix)
     if excess is not None:
         error = sample.inertia.dot(excess)
         covariance += np.outer(error, error)
-    if expected is not None:
-        effects = rows.T * expected
-        covariance += effects @ effects.T
     return covariance
 
 

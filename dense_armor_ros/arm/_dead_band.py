@@ -2,14 +2,13 @@
 
 Such a zero says only that the torque is smaller than any other that this joint has reported. It is
 a censored measurement: if the prediction is within that band too, there is nothing to learn.
+This module is compiled.
 """
-
-from __future__ import annotations
 
 import numpy as np
 
 from dense_armor_ros._blas import Vector
-from dense_armor_ros.arm._blocks import Prediction
+from dense_armor_ros.arm._motion import Prediction
 
 
 class DeadBand:
@@ -22,18 +21,24 @@ class DeadBand:
 
     def __init__(self, joints: int) -> None:
         """Start with no sample seen."""
-        self.width, self.zeros, self.samples = np.full(joints, np.inf), np.zeros(joints), 0
+        self.width = self._typed_width = np.full(joints, np.inf)
+        self.zeros, self.samples = np.zeros(joints), 0
 
     def uncensored(self, sample: Prediction, effort: Vector) -> tuple[Prediction, Vector]:
         """Return the sample and the effort to learn from. A censored joint has no rows."""
         self.samples += 1
-        if all(effort.tolist()):
-            np.minimum(self.width, abs(effort), out=self.width)
+        values, any_zero = effort, False
+        for j in range(len(values)):
+            if values[j]:
+                self._typed_width[j] = min(self._typed_width[j], abs(values[j]))
+            else:
+                any_zero = True
+        if not any_zero:
             return sample, effort
         zero = effort == 0.0
         self.zeros += zero
-        np.minimum(self.width, np.where(zero, np.inf, abs(effort)), out=self.width)
         silent = zero & (abs(sample.torque) <= self.width)
         effort = np.where(zero, np.clip(sample.torque, -self.width, self.width), effort)
         urdf = np.where(silent, effort, sample.urdf)
-        return sample._replace(rows=sample.rows * ~silent, urdf=urdf), effort
+        rows = sample.rows * ~silent
+        return Prediction(sample.torque, urdf, sample.motion, rows, sample.inertia), effort

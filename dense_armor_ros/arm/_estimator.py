@@ -22,16 +22,18 @@ from dense_armor_ros._parts import LEAST_PART, PartSupervisor
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_doubt
 from dense_armor_ros._timing import LONGEST_STEP
-from dense_armor_ros.arm._blocks import Block, BlockBuilder, Prediction
+from dense_armor_ros.arm._block_builder import BlockBuilder
+from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._brakes import drives_are_off
 from dense_armor_ros.arm._classifier import Cause
 from dense_armor_ros.arm._contact import ContactDetector
 from dense_armor_ros.arm._dead_band import DeadBand
 from dense_armor_ros.arm._descent import Descent
 from dense_armor_ros.arm._model import CORRELATION_TIME, FIRST_MOTION, Model
-from dense_armor_ros.arm._motion import Motion, MotionFilter
+from dense_armor_ros.arm._motion import Motion, Prediction
+from dense_armor_ros.arm._motion_filter import MotionFilter
 from dense_armor_ros.arm._optimizers import RLS
-from dense_armor_ros.arm._payload import light_load
+from dense_armor_ros.arm._payload import Payload, light_load
 from dense_armor_ros.arm._regressor import Regressor
 from dense_armor_ros.arm._reporter import Reporter
 from dense_armor_ros.arm._server import Server
@@ -55,6 +57,11 @@ _DATA_BEFORE_CONTACT = 0.15  # s that must have been learned before a standing a
 _MOTION_BEFORE_CONTACT = 0.5  # s of motion, the same for an arm that moves
 _RESCALE_THRESHOLD = 80.0  # nominal errors by which no URDF is off, unless its limits are too low
 _RESCALED_ERROR = 20.0  # nominal errors by which a rough arm's URDF is off
+
+
+def _warms_up(motion: Motion) -> bool:
+    """Tell whether young filters are still unusable. At rest they need hardly any time."""
+    return motion.moving or motion.age < CORRELATION_TIME
 
 
 class Tallies(NamedTuple):
@@ -109,15 +116,17 @@ class Estimator:
         self._reporter.released(self._time)
         self._server.start(model, descent)
         self._tracker, self._motion = Tracker(model, self._parts), MotionFilter(self.robot)
-        self._detector, self._blocks = ContactDetector(model), BlockBuilder(model.noise.terms)
+        self._detector, self._blocks = ContactDetector(model), BlockBuilder(self.robot.speed)
         self._age, self._interrupted, self._since_test = 0.0, False, 0.0
         self._tare: Block | None = None
+        self._review_due = False
         self.learned_blocks: list[LearnedBlock] = []
         largest = ABSURD / NOMINAL_ERROR * model.regressor.nominal_error
         self.largest_effort, self.unready = dot(largest, largest), list(self.robot.names)
         self._review_readiness()
         zeros = self._residual = np.zeros(self.robot.size)
-        self.latest = self.snapshot.predict(Motion.exact(zeros, zeros, zeros))._replace(urdf=zeros)
+        first = self.snapshot.predict(Motion.exact(zeros, zeros, zeros))
+        self.latest = Prediction(zeros, zeros, first.motion, first.rows, first.inertia)
 
     def predict(self, time: float, position: Vector, velocity: Vector | None) -> Prediction:
         """Take the next sample. Its arrays must not be changed afterwards."""
@@ -138,14 +147,14 @@ class Estimator:
             self.dismiss_contact()
             self._reporter.gap(self._time, time)
         motion, self._time = sample.motion, time
-        braked = drives_are_off(self.robot, sample, effort, self.contact)
+        braked = drives_are_off(self.robot, sample, effort, self._detector.active)
         if not braked:
             sample, effort = self.dead_band.uncensored(sample, effort)
         self._residual, self.learned_blocks = effort - sample.torque, []
         step, self._age = min(motion.age - self._age, LONGEST_STEP), motion.age
         if self._tare and math.dist(self._tare.motion.position, motion.position) > TARE_RANGE:
             self._tare = None
-        if braked or step < 0.0 or motion.age < (WARM_UP if motion.moving else CORRELATION_TIME):
+        if braked or step < 0.0 or (motion.age < WARM_UP and _warms_up(motion)):
             self._interrupted = True
             self.dismiss_contact()
             return "drives_off" if braked else "warm_up"
@@ -160,9 +169,11 @@ class Estimator:
             self._test_for_contact(sample, target)
         if block := self._blocks.add(sample, target, detector.signal, detector.active, step):
             self._learn(block)
+        elif self._review_due:
+            self._review_health(motion)
         if not self._server.learning:
             return "learning_off"
-        if self.contact or tracker.previous_block_had_contact:
+        if self._detector.active or tracker.previous_block_had_contact:
             return "contact"
         if tracker.cause is Cause.UNCLEAR and not tracker.context.after_gap:
             return "load_change"
@@ -182,12 +193,12 @@ class Estimator:
             mass, com = None if load_doubt(self.robot, mass, None) else mass, None
         before = self._tracker.model
         if self._tracker.announce(mass, com) and mass is not None:
-            self._blocks = BlockBuilder(before.noise.terms)
+            self._blocks = BlockBuilder(self.robot.speed)
             self._server.follow(before, self._tracker, [])
 
-    def dismiss_contact(self) -> None:
+    def dismiss_contact(self, explanation: str = "") -> None:
         """End any contact, because its cause has gone or is now part of the model."""
-        self._reporter.released(self._time)
+        self._reporter.released(self._time, explanation)
         self._detector = ContactDetector(self._tracker.model)
 
     def tare(self) -> bool:
@@ -264,6 +275,11 @@ class Estimator:
         return self._server.snapshot.model
 
     @property
+    def payload(self) -> Payload:
+        """The load of that model."""
+        return self._server.payload
+
+    @property
     def regressor(self) -> Regressor:
         """The model's features."""
         return self.model.regressor
@@ -334,7 +350,7 @@ class Estimator:
         self._interrupted, self._since_test = False, 0.0
         self._tracker.restart()
         self._server.serve(self.model.after_stop())
-        self._blocks = BlockBuilder(self.model.noise.terms)
+        self._blocks = BlockBuilder(self.robot.speed)
 
     def _test_for_contact(self, sample: Prediction, target: Vector) -> None:
         tracker, model, detector = self._tracker, self._tracker.model, self._detector
@@ -349,7 +365,7 @@ class Estimator:
         else:
             self._reporter.released(self._time)
 
-    def _locate(self, sample: Prediction, signal: list[float]) -> Touch:
+    def _locate(self, sample: Prediction, signal: Vector) -> Touch:
         tracker = self._tracker
         return locate_touch(
             tracker.model, tracker.sites, tracker.evidence.site_odds, sample, signal
@@ -362,19 +378,24 @@ class Estimator:
             return
         learned = tracker.take(self._time, block)
         if tracker.cause not in (Cause.NOISE, Cause.UNCLEAR, Cause.FORCE):
-            self.dismiss_contact()
+            self.dismiss_contact(f" It turned out that {tracker.cause.value}.")
         if learned and self.learning and self._rescaled(learned[-1].block):
             return
-        if int(tracker.model.seconds) != int(before.seconds):  # once a second
-            tracker.model = with_baseline(tracker.model, settled_joints(tracker.model))
-            tracker.model = with_wear_confirmed(
-                tracker.model, entries := self.wear(), block.motion.velocity
-            )
-            self._reporter.compare_wear(self._time, entries)
         self._server.follow(before, tracker, learned)
         self.learned_blocks = learned if self.learning else []
-        if int(tracker.model.seconds) != int(before.seconds) or self.spoiled == self.ready:
+        self._review_due |= int(tracker.model.seconds) != int(before.seconds)
+        if self.spoiled == self.ready:
             self._review_readiness()
+
+    def _review_health(self, motion: Motion) -> None:
+        """Look at wear and readiness: once a second, at a sample that has no block to learn."""
+        tracker, before, self._review_due = self._tracker, self._tracker.model, False
+        tracker.model = with_baseline(before, settled_joints(before))
+        entries = self.wear()
+        tracker.model = with_wear_confirmed(tracker.model, entries, motion.velocity)
+        self._reporter.compare_wear(self._time, entries)
+        self._server.follow(before, tracker, [])
+        self._review_readiness()
 
     def _rescaled(self, block: Block) -> bool:
         """Start again at a larger scale if the effort limits prove too low, as placeholders do."""

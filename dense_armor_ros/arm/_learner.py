@@ -15,9 +15,9 @@ from dense_armor_ros._parts import known_mode
 from dense_armor_ros._robot.model import GRAVITY, Robot, Vector
 from dense_armor_ros._robot.ranges import ABSURD, load_doubt
 from dense_armor_ros._robot.urdf import Source, Urdf
-from dense_armor_ros.arm._blocks import Prediction
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._feed_forward import feed_forward
+from dense_armor_ros.arm._motion import Prediction
 from dense_armor_ros.arm._optimizers import choose
 from dense_armor_ros.arm._payload import Payload
 from dense_armor_ros.arm._state import restore, state_of
@@ -262,7 +262,7 @@ class ArmLearner:
     @property
     def payload(self) -> Payload:
         """The load at the tip beyond the URDF."""
-        return self._estimator.snapshot.payload
+        return self._estimator.payload
 
     def _set(self, **options: Any) -> None:
         self._estimator.options = self._estimator.options._replace(**options)

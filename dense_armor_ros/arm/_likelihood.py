@@ -15,6 +15,7 @@ import numpy as np
 from dense_armor_ros._blas import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._prior import LOAD_SIZE
+from dense_armor_ros.arm._ridge import ridge_fits
 
 _PER_WRENCH = np.repeat([-1.0, -LOAD_SIZE], 3)  # a moment is a force on a short lever
 
@@ -35,14 +36,12 @@ class Explanation(NamedTuple):
 
 def explain(residuals: Vector, effects: Vector) -> Explanation:
     """Fit a cause to whitened residuals. Its s is as large as it must be to account for them."""
-    energy = residuals @ residuals
-    gram = effects.swapaxes(-1, -2) @ effects
-    precision = (np.trace(gram, axis1=-2, axis2=-1) / (energy + 1e-9) + 1e-9)[..., None, None]
-    information, pull = gram + precision * np.eye(gram.shape[-1]), residuals @ effects
-    cause = np.linalg.solve(information, pull[..., None])[..., 0]
-    explained = (cause * pull).sum(-1)
-    odds = 0.5 * (explained - np.linalg.slogdet(information / precision)[1])
-    return Explanation(odds, (energy - explained) / len(residuals), cause)
+    energy, each = residuals.dot(residuals), effects.reshape(-1, *effects.shape[-2:])
+    grams = each.swapaxes(1, 2) @ each
+    precisions = grams.trace(0, 1, 2) / (energy + 1e-9) + 1e-9
+    cause, explained, log_determinant = ridge_fits(grams, residuals @ each, precisions)
+    several = 0.5 * (explained - log_determinant), (energy - explained) / len(residuals), cause
+    return Explanation(*several) if effects.ndim > 2 else Explanation(*(one for (one,) in several))
 
 
 def force_effects(sites: Sites, position: Vector) -> Vector:

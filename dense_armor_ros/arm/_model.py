@@ -14,15 +14,16 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from dense_armor_ros._blas import Vector, dot
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._friction import COULOMB, SHARP_SPEED, SOFT_SPEED, Stiction
-from dense_armor_ros.arm._blocks import Block, Prediction
+from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._filters import picking
 from dense_armor_ros.arm._kalman import Estimate
-from dense_armor_ros.arm._motion import MOVING_SPEED, Motion
+from dense_armor_ros.arm._motion import MOVING_SPEED, Prediction
 from dense_armor_ros.arm._noise import Noise
 from dense_armor_ros.arm._prior import Prior, prior
 from dense_armor_ros.arm._regressor import Regressor
@@ -79,19 +80,10 @@ class Model:
         kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
         noise = Noise.first_guess(unit, regressor.robot.speed).with_floor(rls.noise * unit)
         zeros = np.zeros(len(unit))
-        return cls(
-            regressor,
-            first,
-            rls,
-            kalman,
-            noise,
-            zeros,
-            zeros,
-            zeros,
-            zeros,
-            zeros,
-            np.array([zeros] * 2),
-        )
+        usual = dict.fromkeys(("usual_torque", "usual_speed", "slid"), zeros)
+        baseline = dict.fromkeys(("baseline_speed", "baseline_torque"), zeros)
+        arrays: dict[str, Any] = usual | baseline | {"wear_seconds": np.array([zeros, zeros])}
+        return cls(regressor, first, rls, kalman, noise, **arrays)
 
     def configured(self, rls: RecursiveLeastSquares) -> Model:
         """Go on with other hyper-parameters. A new first guess at the noise replaces its floor.
@@ -160,22 +152,16 @@ class Model:
         all_friction, _ = self._warmth
         return self.stiction.band(sample.motion.velocity, all_friction.dot(sample.rows))
 
+    @property
+    def trusted_mix(self) -> float:
+        """The largest correction of the acceleration that is trusted: any, in the first motion."""
+        return self.mix_range if self.moved >= FIRST_MOTION else math.inf
+
     def filter_weights(self, parameters: Vector) -> Vector:
         """Return weights on the accelerations, for the learned mix less the fallback filter."""
         block = self.regressor.blocks["filter_mix"]
         mix = self.regressor.of_urdf[block] + parameters[block]
         return np.concatenate(([0.0], mix)) - _FALLBACK_FILTER
-
-    def acceleration_extrapolation(self, filter_weights: Vector, motion: Motion) -> Vector | None:
-        """Return the part of the mix's correction that is beyond the range seen in training.
-
-        Smooth work teaches a slow mix, which would lag in a brisk move.
-        """
-        correction = filter_weights.dot(motion.accelerations)
-        size = math.sqrt(dot(correction, correction))
-        if size <= self.mix_range or self.moved < FIRST_MOTION:
-            return None
-        return (1.0 - self.mix_range / size) * correction
 
     def urdf_error(self, block: Block) -> Vector:
         """Return how far each joint is from the URDF, as far as the load does not explain that."""
@@ -224,7 +210,7 @@ class Model:
         """Update the filter, and then the noise."""
         regressor, noise, rows, ticks = self.regressor, self.noise, block.rows, len(block.last)
         if not moved:  # until then the arm only gives way to touches, which is no friction
-            static = np.r_[tuple(regressor.blocks[name] for name in ("inertial", "offset", "load"))]
+            static = regressor.indices("inertial", "offset", "load")
             rows = rows * np.isin(np.arange(regressor.size), static)
         elif moved < FIRST_MOTION:
             noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
@@ -236,7 +222,8 @@ class Model:
         shares, of_samples = shares.repeat(len(least)), innovations[: len(variance)]
         if len(rows) > len(variance):  # the ticks' means, and then the departures from those
             of_samples = of_samples + innovations[len(variance) :]
-            variance, shares = np.concatenate((variance, _VIBRATION * variance)), np.tile(shares, 2)
+            variance = np.concatenate((variance, _VIBRATION * variance))
+            shares = np.concatenate((shares, shares))
         kalman, unsure = self.kalman.updated(rows, innovations, variance, shares, self.rls.outlier)
         unsure = abs(unsure[: len(of_samples)]).reshape(ticks, -1)
         return kalman, noise.updated(block, of_samples.reshape(ticks, -1), unsure)
@@ -248,6 +235,8 @@ class Model:
 
     def _tared(self, kalman: Estimate) -> Estimate:
         blocks, size = self.regressor.blocks, self.regressor.size
-        kalman = kalman.cloned(np.eye(4, size, blocks["load"].start), np.r_[blocks["tare"]])
+        kalman = kalman.cloned(
+            np.eye(4, size, blocks["load"].start), self.regressor.indices("tare")
+        )
         kalman.mean[blocks["tare"]] = 0.0
         return kalman

@@ -9,15 +9,14 @@ expectation-maximization, in its multiplicative form, so they stay positive.
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dense_armor_ros._blas import Vector
-from dense_armor_ros._friction import sticking
-from dense_armor_ros.arm._blocks import Block, Prediction
-from dense_armor_ros.arm._filters import picking
+from dense_armor_ros.arm._blocks import Block
+from dense_armor_ros.arm._motion import Prediction
+from dense_armor_ros.arm._noise_terms import exposure_and_surprise, squared_terms
 
 
 class _Term(NamedTuple):
@@ -40,9 +39,8 @@ _OF_ACCELERATION = {  # as shares of a torque
     "snap": _Term(0.5, 0.5, 0.3),  # its change in 0.01 s
 }
 TERMS = _OF_DRIVE | _OF_ACCELERATION
-_FLOOR, _MOVING, _STICTION, _SPEED, _DRIVE_TERMS = range(len(_OF_DRIVE) + 1)
-_ONLY_IN_MOTION = np.array([[name not in ("floor", "speed")] for name in TERMS], float)
-_FILTERS = np.array([picking("main"), picking("100 ms"), picking("12 ms") - picking("unfiltered")])
+_FLOOR, _MOVING, _SPEED = map(list(TERMS).index, ("floor", "moving", "speed"))
+_DRIVE_TERMS = len(_OF_DRIVE)
 
 LEARNING, DETECTION = range(2)
 """The two sets of weights: for the plain residual, and for the one that is tested for contact."""
@@ -90,28 +88,17 @@ class Noise(NamedTuple):
         weights[LEARNING, _MOVING] = np.maximum(weights[LEARNING, _MOVING], stddev**2)
         return self._replace(weights=weights)
 
-    def terms(self, samples: Sequence[Prediction]) -> Vector:
-        """Return g², by sample, term and joint."""
-        columns = (
-            (s.motion.velocity, s.motion.accelerations, s.inertia, s.motion.activity)
-            for s in samples
-        )
-        *arrays, activity = map(np.array, zip(*columns, strict=True))
-        return self._terms(activity[:, None, None], *arrays)
-
     def of(self, sample: Prediction, purpose: int) -> Vector:
         """Return the variance for one sample."""
-        motion = sample.motion
-        terms = self._terms(motion.activity, motion.velocity, motion.accelerations, sample.inertia)
-        return self.variance(terms, purpose)
+        return self.variance(squared_terms(sample.motion, sample.inertia, self.speed), purpose)
 
     def variance(self, terms: Vector, purpose: int) -> Vector:
         """Return each joint's variance, for one sample's terms or for several."""
         return np.add.reduce(terms * self.weights[purpose], -2)
 
-    def lower_bound(self) -> list[list[float]]:
-        """Return the least variance for detection: at rest, and what an activity of 1 adds."""
-        return self.weights[DETECTION, _FLOOR : _MOVING + 1].tolist()
+    def lower_bound(self, activity: float) -> Vector:
+        """Return the least variance for detection, whatever the velocity and the acceleration."""
+        return self.weights[DETECTION, _FLOOR] + activity * self.weights[DETECTION, _MOVING]
 
     def in_steady_motion(self, share_of_speed_limit: float) -> Vector:
         """Return the standard deviation of joints that slide at that speed."""
@@ -131,30 +118,20 @@ class Noise(NamedTuple):
         On a standing arm, what is smooth or large is a touch or stiction, and must not be allowed
         for as noise.
         """
-        motion, tested = block.motion, block.signals
+        motion, tested, spike = block.motion, block.signals, _SPIKE_IN_MOTION
         if not motion.moving:
-            tested = _detrending(len(tested)).dot(tested)
-        residuals = np.array((innovations, tested)).swapaxes(0, 1)
-        parts = block.noise_terms[:, None] * self.weights
-        variance = parts.sum(2) + uncertainty[:, None] * [[1.0], [motion.activity]]
-        exposure = parts * (block.seconds[:, None, None] / variance)[:, :, None]
-        most = [[_SPIKE_IN_MOTION], [_SPIKE_IN_MOTION if motion.moving else _SPIKE_AT_REST]]
-        surprise = np.minimum(residuals * residuals / variance, most)[:, :, None]
-        seen, evidence = exposure.sum(0), self.evidence
-        factor = (evidence + (exposure * surprise).sum(0)) / (evidence + seen)
-        return self._replace(
-            weights=np.maximum(self.weights * factor, self.least),
-            evidence=np.minimum(evidence + _EVIDENCE_GROWTH * seen, _MOST_EVIDENCE),
+            tested, spike = _detrending(len(tested)).dot(tested), _SPIKE_AT_REST
+        of_block, weights = (block.noise_terms, block.seconds), self.weights
+        learning = exposure_and_surprise(
+            weights[LEARNING], *of_block, innovations, uncertainty, _SPIKE_IN_MOTION
         )
-
-    def _terms(
-        self, activity: Vector | float, velocity: Vector, accelerations: Vector, inertia: Vector
-    ) -> Vector:
-        terms = np.ones((*velocity.shape[:-1], *self.weights.shape[1:]))
-        terms[..., _STICTION, :] = sticking(velocity)
-        terms[..., _SPEED, :] = velocity / self.speed
-        terms[..., _DRIVE_TERMS:, :] = _FILTERS @ accelerations @ inertia
-        return terms * terms * activity**_ONLY_IN_MOTION
+        detection = exposure_and_surprise(
+            weights[DETECTION], *of_block, tested, motion.activity * uncertainty, spike
+        )
+        exposure, surprise = np.array((learning, detection)).swapaxes(0, 1)
+        factor = (self.evidence + surprise) / (self.evidence + exposure)
+        evidence = np.minimum(self.evidence + _EVIDENCE_GROWTH * exposure, _MOST_EVIDENCE)
+        return Noise(np.maximum(weights * factor, self.least), self.least, evidence, self.speed)
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._contact import cable_variance
 from dense_armor_ros.arm._model import Model
+from dense_armor_ros.arm._prior import LOAD_SHAPE
 
 _LEAST_MASS_FOR_CENTRE = 0.02  # kg: the centre of a lighter load is noise
 _LIGHT_LOAD = 0.012  # of the arm's mass: what the URDF's own errors may look like at the tip
@@ -39,6 +40,14 @@ class Payload(NamedTuple):
 def light_load(robot: Robot) -> float:
     """Return the mass in kg below which a change of the load may be an error of the model."""
     return float(_LIGHT_LOAD * robot.masses.sum())
+
+
+def can_be_carried(robot: Robot, load: Vector) -> bool:
+    """Tell whether a load's mass and first moments amount to less than the arm's own mass.
+
+    Its inertia is left out: that also takes up the lag of the filters and of elastic joints.
+    """
+    return bool(np.linalg.norm((load / LOAD_SHAPE)[:4]) < robot.masses.sum())
 
 
 def mass_resolution(model: Model, block: Block) -> float:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot, Vector
-from dense_armor_ros.arm._regressor import COUPLED, DRIVE, Regressor
+from dense_armor_ros.arm._regressor import Regressor
+from dense_armor_ros.arm._rows import COUPLED, DRIVE
 
 LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first moments and inertias
 LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load

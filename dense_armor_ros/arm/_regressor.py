@@ -10,49 +10,17 @@ from __future__ import annotations
 
 import itertools
 import math
-import threading
-from types import SimpleNamespace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dense_armor_ros._friction import COULOMB, SHARP_SPEED, SOFT_SPEED
+from dense_armor_ros._friction import COULOMB
 from dense_armor_ros._robot.model import Robot, Vector
 from dense_armor_ros.arm._filters import FILTERS, picking
 from dense_armor_ros.arm._motion import Motion
-
-DRIVE = (
-    *("rotor_inertia", "viscous", "coulomb", "coulomb_soft", "hysteresis", "load_friction"),
-    *("lag", "offset", "presliding", "spring"),
-)
-"""The blocks that have one parameter for each joint."""
-
-COUPLED = DRIVE[:3]  # these also act across the last two joints, as they do in a geared wrist
+from dense_armor_ros.arm._rows import COUPLED, DRIVE, RowWriter
 
 _URDF_FILTER = picking("35 ms")  # for the URDF's own torque: a fair choice for any sensor
-_LAGGING_FILTER = list(FILTERS).index("100 ms")  # its difference from the main one shows jerk
-
-
-class _Tables(threading.local):
-    """The rows and the drives' effects, for each thread. `compute` fills them through fixed views.
-
-    Attributes:
-        of: Views by name: blocks of the rows, and single effects or pairs of them.
-    """
-
-    def __init__(self, blocks: dict[str, slice], size: int, robot: Robot) -> None:
-        rows, effects = np.zeros((size, robot.size)), np.ones((len(DRIVE), robot.size))
-        coulomb, gears, seals = map(DRIVE.index, ("coulomb", "hysteresis", "presliding"))
-        self.of = SimpleNamespace(
-            **{name: rows[blocks[name]] for name in ("inertial", "filter_mix", "load")},
-            **dict(zip(DRIVE, effects, strict=True)),
-            tip=rows[robot.tip_parameters],
-            coulombs=effects[coulomb : coulomb + 2].ravel(),  # the sharp one and the soft one
-            hystereses=effects[gears : seals + 1 : seals - gears],
-            rows=rows,
-            flat_rows=rows.ravel(),
-            flat_effects=effects.ravel(),
-        )
 
 
 class Regressor:
@@ -64,6 +32,7 @@ class Regressor:
         nominal_error: The robot's, unless its effort limits have proved too low.
         offset_scale: The unit of offsets, in Nm. A wrist's sensor errs by more than its share.
         friction_masks: A row that marks all friction parameters, and one for the viscous ones.
+        writer: What `compute` calls.
         of_urdf: The parameters that give the URDF's own torque, to which all others are added.
     """
 
@@ -91,41 +60,16 @@ class Regressor:
         self.friction_masks = np.zeros((2, self.size))
         for name in (*COULOMB, "viscous", "load_friction"):
             self.friction_masks[:, self.blocks[name]] = [[1.0], [float(name == "viscous")]]
-        self._per_width = np.kron([[1 / SHARP_SPEED], [1 / SOFT_SPEED]], np.eye(joints))
-        self._tables = _Tables(self.blocks, self.size, robot)
-        self._source, self._target = self._places()
+        self.writer = RowWriter(robot, self.blocks, self.of_urdf)
 
     def compute(self, motion: Motion) -> tuple[Vector, Vector, Vector]:
         """Return the rows, the URDF's torque, and the mass matrix."""
-        of, (position, velocity, accelerations, hysteresis) = self._tables.of, motion[:4]
-        links, inertia = self.robot.dynamics(position, velocity, acceleration := accelerations[0])
-        of.inertial[...] = links.T
-        accelerations[1:].dot(inertia, of.filter_mix)
-        self.robot.load_to_link.dot(of.tip, of.load)
-        torque = self.of_urdf.dot(of.rows)
+        return self.writer.write(motion)
 
-        of.rotor_inertia[...], of.viscous[...] = acceleration, velocity
-        of.hystereses[...] = hysteresis
-        np.tanh(self._per_width.dot(velocity), of.coulombs)
-        np.multiply(abs(torque), of.coulomb, of.load_friction)
-        np.multiply(inertia.diagonal(), accelerations[_LAGGING_FILTER], of.lag)
-        np.subtract(position, self.robot.middle, of.spring)
-        of.flat_rows[self._target] = of.flat_effects[self._source]
-        return of.rows.copy(), torque, inertia
-
-    def _places(self) -> NDArray[np.intp]:
-        """Return which of the drives' effects goes where in the rows, as flat indices."""
-        joints, start = self.robot.size, {name: part.start for name, part in self.blocks.items()}
-        places = [
-            (effect * joints + joint, (start[name] + joint) * joints + joint)
-            for effect, name in enumerate(DRIVE)
-            for joint in range(joints)
-            if not (name == "spring" and self.robot.endless[joint])
-        ]
-        coupled = np.ndindex(self.shapes["wrist_coupling"])
-        for row, (effect, side) in enumerate(coupled, start["wrist_coupling"]):
-            places.append(((effect + 1) * joints - 1 - side, (row + 1) * joints - 2 + side))
-        return np.array(places).T.copy()
+    def indices(self, *blocks: str) -> NDArray[np.intp]:
+        """Return where the parameters of those blocks are."""
+        every = np.arange(self.size)
+        return np.concatenate([every[self.blocks[name]] for name in blocks])
 
     def named(self, parameters: Vector) -> dict[str, Vector]:
         """Return a view of each block, in its shape."""
@@ -134,6 +78,6 @@ class Regressor:
     def selector(self, **factors: Vector | float) -> Vector:
         """Return a row for each joint that sums its parameters in those blocks, times a factor."""
         rows = np.zeros((self.robot.size, self.size))
-        for name, factor in factors.items():
-            np.fill_diagonal(rows[:, self.blocks[name]], factor)
+        for name, factor in factors.items():  # the diagonal of that block
+            rows.ravel()[self.blocks[name].start :: self.size + 1] = factor
         return rows

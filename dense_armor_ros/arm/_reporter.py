@@ -6,9 +6,10 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable
 
+from dense_armor_ros._blas import Vector, dot
 from dense_armor_ros._event import Event
 from dense_armor_ros._finding import Finding
-from dense_armor_ros.arm._blocks import Prediction
+from dense_armor_ros.arm._motion import Prediction
 from dense_armor_ros.arm._wear import Wear
 from dense_armor_ros.arm._wrench import Touch
 
@@ -36,9 +37,9 @@ class Reporter:
         self.ready = False
         self._worn: set[tuple[str, str]] = set()
         self._causes: set[str] = set()
-        self._locate: Callable[[Prediction, list[float]], Touch]
+        self._locate: Callable[[Prediction, Vector], Touch]
         self._contact_start: float | None = None
-        self._peak: tuple[float, Prediction, list[float]]
+        self._peak: tuple[float, Prediction, Vector]
 
     def take(self) -> list[Event]:
         """Hand over the events."""
@@ -71,21 +72,21 @@ class Reporter:
         self._causes = {finding.cause for finding in findings}
 
     def touched(
-        self, time: float, sample: Prediction, signal: list[float], locate: Callable[..., Touch]
+        self, time: float, sample: Prediction, signal: Vector, locate: Callable[..., Touch]
     ) -> None:
         """Take a sample of a contact. `locate` takes a sample and its signal."""
-        size = math.hypot(*signal)
+        size = dot(signal, signal)
         if self._contact_start is None or size > self._peak[0]:
             self._peak = size, sample, signal
         if self._contact_start is None:
             self._contact_start, self._locate = time, locate
             self._report_contact(time, None)
 
-    def released(self, time: float) -> None:
-        """End the contact, if there is one."""
+    def released(self, time: float, explanation: str = "") -> None:
+        """End the contact, if there is one. The explanation is added to its message."""
         start, self._contact_start = self._contact_start, None
         if start is not None:
-            self._report_contact(start, time)
+            self._report_contact(start, time, explanation)
 
     def compare_wear(self, time: float, entries: Iterable[Wear]) -> None:
         """Report each change that has become alarming."""
@@ -100,11 +101,13 @@ class Reporter:
                 worn.add(key)
         self._worn = worn
 
-    def _report_contact(self, start: float, end: float | None) -> None:
+    def _report_contact(self, start: float, end: float | None, explanation: str = "") -> None:
         _, sample, signal = self._peak
         link, vector = self._locate(sample, signal)
         force = math.hypot(*vector)
         text = f"Something touches {link} with {force:.0f} N."
         if end is not None:
             text = f"Something touched {link} for {end - start:.1f} s, with up to {force:.0f} N."
-        self.events.append(Event.of("contact", start, text, end, link=link, force=force))
+        self.events.append(
+            Event.of("contact", start, text + explanation, end, link=link, force=force)
+        )

@@ -14,6 +14,7 @@ import numpy as np
 from dense_armor_ros._blas import Vector
 from dense_armor_ros.arm._descent import Descent, whitened_axes
 from dense_armor_ros.arm._model import Model
+from dense_armor_ros.arm._payload import Payload
 from dense_armor_ros.arm._snapshot import Snapshot
 from dense_armor_ros.arm._tracker import LearnedBlock, Tracker
 from dense_armor_ros.optim import GradientOptimizer, Optimizer
@@ -22,7 +23,7 @@ _HANDOVER_TIME = 1.0  # s over which a new optimizer's prediction takes over fro
 
 
 class Server:
-    """Keeps the snapshot, and the gradient optimizer if there is one."""
+    """Keeps the snapshot with its payload, and the gradient optimizer if there is one."""
 
     def __init__(self, model: Model) -> None:
         """Serve a model with `rls`."""
@@ -30,7 +31,7 @@ class Server:
         self.descent: Descent | None = None
         self._handover: Vector | None = None
         self._axes: Vector | None = None
-        self.snapshot = Snapshot.of(model, model.kalman.mean)
+        self.snapshot, self.payload = Snapshot(model, model.kalman.mean), Payload.of(model.load)
 
     @property
     def optimizer(self) -> Optimizer:
@@ -42,7 +43,7 @@ class Server:
         before, self._handover = self.snapshot.model.regressor.nominal_error, None
         if not np.array_equal(before, model.regressor.nominal_error):
             self._axes = None
-        self.snapshot = Snapshot.of(model, model.kalman.mean)
+        self.snapshot = Snapshot(model, model.kalman.mean)
         self.descent = descent or (self.descent and self.new_descent(self.descent.optimizer))
         self.serve(model)
 
@@ -54,7 +55,7 @@ class Server:
             parameters = np.concatenate((own, parameters[len(own) :]))
         if self._handover is not None:
             parameters = parameters + self._handover
-        self.snapshot = Snapshot.of(model, parameters)
+        self.snapshot, self.payload = Snapshot(model, parameters), Payload.of(model.load)
 
     def follow(self, before: Model, tracker: Tracker, learned: list[LearnedBlock]) -> None:
         """Catch up with the tracker, whose model was `before` until it learned those blocks."""

@@ -1,44 +1,33 @@
-"""What a sample reads: one model, frozen, with the weights that give its predictions."""
+"""What a sample reads: one model, frozen, and the weights of its predictions. Compiled."""
 
-from __future__ import annotations
-
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from dense_armor_ros._blas import Vector
-from dense_armor_ros.arm._blocks import Prediction
 from dense_armor_ros.arm._model import UNCERTAINTY_FACTOR, Model
-from dense_armor_ros.arm._motion import Motion
+from dense_armor_ros.arm._motion import Motion, Prediction
 from dense_armor_ros.arm._noise import LEARNING
-from dense_armor_ros.arm._payload import Payload
 
 
-class Snapshot(NamedTuple):
+class Snapshot:
     """Predictions, their standard deviation, the payload and checkpoints all come from this.
 
     Attributes:
         parameters: The corrections to the URDF: the model's own, or a gradient optimizer's.
-        with_urdf, filter_weights, payload: Derived from those, once for all samples.
     """
 
-    model: Model
-    parameters: Vector
-    with_urdf: Vector
-    filter_weights: Vector
-    payload: Payload
-
-    @classmethod
-    def of(cls, model: Model, parameters: Vector) -> Snapshot:
-        """Derive the rest."""
-        derived = model.regressor.of_urdf + parameters, model.filter_weights(parameters)
-        return cls(model, parameters, *derived, Payload.of(model.load))
+    def __init__(self, model: Model, parameters: Vector) -> None:
+        """Derive what all samples share."""
+        self.model, self.parameters, self._writer = model, parameters, model.regressor.writer
+        self._with_urdf = model.regressor.of_urdf + parameters
+        self._filter_weights, self._trusted = model.filter_weights(parameters), model.trusted_mix
 
     def predict(self, motion: Motion) -> Prediction:
         """Return the torque for a state of motion."""
-        rows, urdf, inertia = self.model.regressor.compute(motion)
-        torque = self.with_urdf.dot(rows)
-        excess = self.model.acceleration_extrapolation(self.filter_weights, motion)
+        rows, urdf, inertia = self._writer.write(motion)
+        torque = self._with_urdf.dot(rows)
+        excess = acceleration_extrapolation(motion, self._filter_weights, self._trusted)
         if excess is not None:
             torque -= inertia.dot(excess)
         return Prediction(torque, urdf, motion, rows, inertia)
@@ -50,3 +39,19 @@ class Snapshot(NamedTuple):
         if self.parameters is not kalman.mean:
             variance += np.square((self.parameters - kalman.mean).dot(sample.rows))
         return variance
+
+
+def acceleration_extrapolation(motion: Motion, weights: Vector, trusted: float) -> Vector | None:
+    """Return the part of the filters' correction that is beyond the range seen in training.
+
+    Smooth work teaches a slow mix of filters, which would lag in a brisk move.
+    """
+    accelerations, squares = motion.accelerations, 0.0
+    for j in range(accelerations.shape[1]):
+        correction = 0.0
+        for row in range(len(weights)):
+            correction += weights[row] * accelerations[row, j]
+        squares += correction * correction
+    if squares <= trusted * trusted:
+        return None
+    return (1.0 - trusted / math.sqrt(squares)) * np.dot(weights, motion.accelerations)

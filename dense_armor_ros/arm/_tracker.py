@@ -117,7 +117,10 @@ class Tracker:
         if not self.expects_change:
             return None
         regressor, stddev = self.model.regressor, np.zeros(self.model.regressor.size)
-        stddev[regressor.blocks["load"]] = self.model.prior.stddev[regressor.blocks["load"]]
+        load, announced = regressor.blocks["load"], self.context.announced_change
+        stddev[load] = self.model.prior.stddev[load]
+        if announced is not None:  # it may be wrong altogether
+            stddev[load] = np.hypot(stddev[load], announced)
         if self.context.after_gap:
             stddev[regressor.blocks["offset"]] = offset_stddev_after_gap(self.model)
         return stddev

@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from collections import deque
 
-import numpy as np
-
+from dense_armor_ros._blas import Vector, dot
 from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._prior import LOAD_SHAPE
+from dense_armor_ros.arm._payload import can_be_carried
 from dense_armor_ros.arm._snapshot import Snapshot
 
 _FAR_WORSE = 3.0  # times the URDF's error
@@ -60,13 +59,16 @@ class Watchdog:
 
 def _far_worse(snapshot: Snapshot, block: Block) -> bool:
     regressor, load = snapshot.model.regressor, snapshot.model.regressor.blocks["load"]
-    unit = regressor.offset_scale
+
+    def mean_square(torques: Vector) -> float:
+        scaled = (torques / regressor.offset_scale).ravel()
+        return float(dot(scaled, scaled)) / len(scaled)
+
     urdf = block.targets[: len(block.last)]
     errors = urdf - block.rows[: len(block.last)].dot(snapshot.parameters)
-    limit = max(_FAR_WORSE**2 * np.mean((urdf / unit) ** 2), _LEAST_ERROR**2)
-    if np.mean((errors / unit) ** 2) <= limit:
+    limit = max(_FAR_WORSE**2 * mean_square(urdf), _LEAST_ERROR**2)
+    if mean_square(errors) <= limit:
         return False
-    if not np.linalg.norm(snapshot.parameters[load] / LOAD_SHAPE) < regressor.robot.masses.sum():
+    if not can_be_carried(regressor.robot, snapshot.parameters[load]):
         return True
-    errors += block.mean_rows[:, load].dot(snapshot.parameters[load])
-    return not np.mean((errors / unit) ** 2) <= limit
+    return not mean_square(errors + block.mean_rows[:, load] @ snapshot.parameters[load]) <= limit

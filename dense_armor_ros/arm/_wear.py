@@ -10,6 +10,7 @@ joint worked then. Warmth scales the friction of all joints alike, so a joint's 
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -81,7 +82,7 @@ def with_baseline(model: Model, joints: NDArray[np.bool_]) -> Model:
     )
     chosen = np.tile(joints, 2)
     rows = np.vstack((_friction_rows(model), model.regressor.selector(offset=1.0)))[chosen]
-    places = np.r_[model.regressor.blocks["baseline"]][chosen]
+    places = model.regressor.indices("baseline")[chosen]
     return replace(model, kalman=model.kalman.cloned(rows, places))
 
 
@@ -106,7 +107,7 @@ def wear(model: Model, threshold: float) -> list[Wear]:
     at_baseline = np.eye(
         2 * regressor.robot.size, regressor.size, regressor.blocks["baseline"].start
     )
-    friction, offset = np.split(at_baseline, 2)
+    friction, offset = at_baseline.reshape(2, -1, regressor.size)
     found = {
         "friction": _friction_change(model, friction, watched, threshold or np.inf),
         "offset": _offset_change(model, offset, threshold or np.inf),
@@ -133,7 +134,7 @@ def _friction_change(
     baseline, least = at_baseline.dot(mean), _LEAST_WEAR * unit.max()
     telling, warmth = watched[baseline[watched] > KNOWN * unit[watched]], 1.0
     if len(telling) >= _FEWEST_JOINTS:
-        warmth = float(np.median(rows.dot(mean)[telling] / baseline[telling]))
+        warmth = statistics.median((rows.dot(mean)[telling] / baseline[telling]).tolist())
         warmth = min(max(warmth, 1.0 / _MOST_WARMTH), _MOST_WARMTH)
     rows = rows / warmth - at_baseline
     viscous = friction_line(model)[1].dot(mean) * model.baseline_speed
@@ -157,5 +158,5 @@ def _friction_rows(model: Model) -> Vector:
 
 
 def _has_baseline(model: Model) -> NDArray[np.bool_]:
-    friction, _ = model.regressor.named(model.kalman.covariance.diagonal())["baseline"]
-    return friction > 0.0
+    variances = model.kalman.covariance.diagonal()[model.regressor.blocks["baseline"]]
+    return variances[: model.regressor.robot.size] > 0.0  # those of friction come first

@@ -13,10 +13,11 @@ import numpy as np
 
 from dense_armor_ros._blas import Vector, add_to_diagonal
 from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._blocks import Block, Prediction
+from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._contact import cable_variance
 from dense_armor_ros.arm._likelihood import explain, force_effects
 from dense_armor_ros.arm._model import UNCERTAINTY_FACTOR, Model
+from dense_armor_ros.arm._motion import Prediction
 from dense_armor_ros.arm._noise import DETECTION, LEARNING
 from dense_armor_ros.arm._snapshot import Snapshot
 
@@ -41,7 +42,7 @@ class Wrench(NamedTuple):
 
 
 def locate_touch(
-    model: Model, sites: Sites, site_odds: Vector | float, sample: Prediction, signal: list[float]
+    model: Model, sites: Sites, site_odds: Vector | float, sample: Prediction, signal: Vector
 ) -> Touch:
     """Return the likeliest place of a contact, given the odds from its earlier blocks."""
     weight = (model.noise.of(sample, LEARNING) + cable_variance(model)) ** -0.5

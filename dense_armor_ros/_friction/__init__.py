@@ -12,7 +12,6 @@ joint that stands can hold any torque within its friction. That is its stiction.
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +31,6 @@ COULOMB = ("coulomb", "coulomb_soft", "hysteresis", "presliding")
 _STICTION_STDDEV = 0.5  # of the friction, so that its two limits are four deviations apart
 _BREAKAWAY = 1.5  # times the sliding friction, that a joint can hold before it starts (Stribeck)
 _SLOW_SPEED = 0.1  # rad/s or m/s below which a joint may still be breaking away
-_SERVO_DRIFT_TIME = 2.0  # s that a servo takes at the least to drift through the widest stiction
-_FOLLOW_FREE = 0.2  # s over which the torque that stiction holds is followed
-_FOLLOW_TOUCHED = 4.0  # s, the same during a contact, which must not fade while it lasts
 
 
 def sliding_shapes(velocity: Vector) -> dict[str, Vector]:
@@ -95,20 +91,3 @@ class Stiction(NamedTuple):
         below = np.where(velocity < 0.0, along, against) * np.minimum(-breakaway - predicted, 0.0)
         above = np.where(velocity > 0.0, along, against) * np.maximum(breakaway - predicted, 0.0)
         return below, above
-
-    def follow(
-        self, held: list[float], residuals: list[float], step: float, touched: bool, fade: float
-    ) -> list[float]:
-        """Return the torque that stiction now holds: a low-pass of the residual, within the limit.
-
-        A standing arm's servo lets that torque drift, slowly, as far as the widest limit. `fade` is
-        below 1 once the arm moves.
-        """
-        keep, followed = math.exp(-step / (_FOLLOW_TOUCHED if touched else _FOLLOW_FREE)), []
-        growth = 0.0 if touched else step / _SERVO_DRIFT_TIME
-        limits = zip(self.limit.tolist(), self.widest.tolist())
-        for residual, before, (limit, widest) in zip(residuals, held, limits):
-            most = max(limit, abs(before), min(abs(before) + growth * widest, widest))
-            new = residual + keep * (before - residual)
-            followed.append(fade * (new if -most < new < most else math.copysign(most, new)))
-        return followed

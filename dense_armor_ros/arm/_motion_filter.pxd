@@ -1,0 +1,29 @@
+cimport cython
+from libc cimport math
+
+from dense_armor_ros._timing.steps cimport StepEstimator
+from dense_armor_ros._velocity.filtering cimport VelocityFilter
+from dense_armor_ros.arm._filter_bank cimport FilterBank
+from dense_armor_ros.arm._motion cimport Motion
+
+cdef double ABSURD, GEAR_HYSTERESIS, LONGEST_STEP, MOVING_SPEED, PRESLIDING, SETTLING_TIME
+cdef double _SAME_POSE, _SHORTEST_STEP
+
+cdef class MotionFilter:
+    cdef object _robot, _reported
+    cdef Motion _motion
+    cdef FilterBank _bank
+    cdef StepEstimator _steps
+    cdef VelocityFilter _velocity
+    cdef double _top_speed, _time, _step, _age, _activity, _rest
+    cdef double[:] _travel, _from_pose
+    cdef double[:, :] _hysteresis
+
+    @cython.locals(cleaned=double[:], filtered=double[:, :])
+    cpdef Motion update(self, double time, position, reported)
+
+    @cython.locals(now="const double[:]", before="const double[:]")
+    cdef double _measure_travel(self, position) except? -1
+
+    cdef _follow_rest(self, double step)
+    cdef _follow_hysteresis(self)

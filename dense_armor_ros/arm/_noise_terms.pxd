@@ -1,0 +1,16 @@
+cimport cython
+
+cdef Py_ssize_t _FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP
+cdef Py_ssize_t _SLOW, _FAST, _UNFILTERED
+
+@cython.locals(
+    velocity="const double[:]", accelerations="const double[:, :]", stuck="const double[:]",
+    terms=double[:, :], activity=double,
+)
+cpdef squared_terms(motion, const double[:, :] inertia, const double[:] speed_limit)
+
+@cython.locals(sums=double[:, :, :])
+cpdef exposure_and_surprise(
+    const double[:, :] weights, const double[:, :, :] terms, const double[:] seconds,
+    const double[:, :] residuals, const double[:, :] uncertainty, double largest_ratio,
+)
