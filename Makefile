@@ -38,11 +38,14 @@ bench-all: bench
 	for name in sudden_change accuracy contact physical tracking teach tools; do \
 		$(VENV)/bin/python -m benchmarks.$$name || exit; done
 
+# Compiles each module with a .pxd beside it that has changed. Every target above does this first.
 $(VENV): $(VENV)/installed
+	$(VENV)/bin/python setup.py --quiet build_ext --inplace
 
 $(VENV)/installed: setup.py $(PINS)
 	$(PYTHON) -m venv $(VENV)
 	@echo "Installing the pinned packages into $(VENV); this takes a few minutes, once."
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --requirement $(PINS)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	DENSE_ARMOR_UNCOMPILED=1 $(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps \
+		--no-build-isolation --editable .
 	touch $@

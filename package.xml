@@ -7,6 +7,9 @@
   <maintainer email="maintainers@example.org">The dense_armor_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <build_depend>cython3</build_depend>
+  <build_depend>python3-dev</build_depend>
+
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -27,6 +30,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
 
+  <test_depend>g++</test_depend>
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-psutil</test_depend>

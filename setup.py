@@ -3,6 +3,7 @@
 import os
 import sys
 from glob import glob
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
@@ -17,15 +18,16 @@ CYTHON_DIRECTIVES = {
     "cdivision": True,  # dividing by zero gives infinity, as it does in NumPy
     "boundscheck": True,  # these two cost little, and turn a bad index into an exception
     "nonecheck": True,
-    "wraparound": False,
     "auto_pickle": False,
 }
 
 
 def compiled_modules() -> list[Extension]:
     """Return an extension for each module that has a .pxd beside it."""
+    if os.environ.get("DENSE_ARMOR_UNCOMPILED"):
+        return []
     modules = [path.with_suffix("") for path in sorted(Path(NAME).rglob("*.pxd"))]
-    flags = [] if "CFLAGS" in os.environ else ["-O2", "-g0"]  # twice as quick to build as Python's
+    flags = [] if "CFLAGS" in os.environ else ["-O2", "-g0", "-w"]  # quicker, and quiet
     return [Extension(".".join(m.parts), [f"{m}.py"], extra_compile_args=flags) for m in modules]
 
 
@@ -33,25 +35,33 @@ class CompileOrSkip(build_ext):
     """Compiles all of those modules or none, since they use each other's C types."""
 
     def finalize_options(self) -> None:
-        """Keep setuptools from translating the sources by itself, and use all cores."""
+        """Use all cores."""
         self.parallel = self.parallel or True
         super().finalize_options()
 
     def run(self) -> None:
         """Build, or else leave no compiled module behind: a stale one would hide its source."""
-        from_before = [Path(self.get_ext_fullpath(each.name)) for each in self.extensions]
+        outputs = {Path(self.get_ext_fullpath(each.name)).resolve() for each in self.extensions}
+        package = Path(self.get_ext_fullpath(f"{NAME}.any")).resolve().parent
+        for path in set(package.rglob(f"*{EXTENSION_SUFFIXES[0]}")) - outputs:
+            path.unlink()  # its .pxd has gone
         try:
             self._translate()
             super().run()
         except Exception as error:  # no Cython, no compiler, no Python headers...
             print(f"warning: {NAME} is not compiled, and will be slow: {error}", file=sys.stderr)
-            for path in from_before:
+            for path in outputs:
                 path.unlink(missing_ok=True)
             self.extensions = []
 
     def _translate(self) -> None:
         from Cython.Build import cythonize
 
+        # Cython 0.29 does not notice a changed .pxd beside a .py.
+        newest = max(path.stat().st_mtime for path in Path(NAME).rglob("*.pxd"))
+        for path in Path(self.build_temp).rglob("*.c"):
+            if path.stat().st_mtime < newest:
+                path.unlink()
         options = {"compiler_directives": CYTHON_DIRECTIVES, "build_dir": self.build_temp}
         translated = cythonize(compiled_modules(), quiet=True, **options)
         for extension, done in zip(self.extensions, translated, strict=True):

@@ -1,21 +1,34 @@
 import copy
 import json
 import os
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
 
 import hypothesis
 import pytest
 
+import dense_armor_ros
 from benchmarks.recordings import write_csv
 from benchmarks.scenarios import PANDA, run
 from dense_armor_ros._cli.main import main
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import OPTIMIZERS
 
+ROOT = Path(__file__).parents[1]
+
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # so that no worker hears another's nodes
     os.environ["ROS_DOMAIN_ID"] = str(1 + int(worker.removeprefix("gw")))
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    """Refuse to test a compiled module that is older than its source."""
+    for built in Path(dense_armor_ros.__file__).parent.rglob(f"*{EXTENSION_SUFFIXES[0]}"):
+        source = built.with_name(built.name.partition(".")[0] + ".py")
+        if source.stat().st_mtime > built.stat().st_mtime + 1.0 and source.is_relative_to(ROOT):
+            pytest.exit(f"{source} has changed since it was compiled: run `make test`")
 
 
 @pytest.fixture(params=list(OPTIMIZERS))

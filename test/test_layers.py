@@ -9,9 +9,9 @@ PACKAGE = Path(__file__).parents[1] / "dense_armor_ros"
 # Each may import only from those before it.
 LAYERS = """
     __init__ __version__ errors _text _process _files _declare _blas optim linear _robot _friction
-    _finding _event _parts _journal _timing _velocity _physical datasets arm _report _export _teach
-    _checkpoints checkpoint _settings _params_file _setup _stream _diagnostics _recordings _offline
-    _nodes _cli
+    _finding _event _parts _journal _timing _compiled _velocity _physical datasets arm _report
+    _export _teach _checkpoints checkpoint _settings _params_file _setup _stream _diagnostics
+    _recordings _offline _nodes _cli
 """.split()  # noqa: SIM905
 ONLY_IN = {
     "rclpy": {"_nodes"},

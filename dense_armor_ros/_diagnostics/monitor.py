@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from dense_armor_ros._compiled import COMPILED
 from dense_armor_ros._diagnostics.model_warnings import SPOILED, model_warnings, wear_warnings
 from dense_armor_ros._diagnostics.problems import DRIVES_OFF, problems, recent_errors
 from dense_armor_ros._stream.pipeline import Pipeline
@@ -152,5 +153,7 @@ class Monitor:
             "samples_dropped": clock.losses.count,
             "message_age_ms": 1e3 * age,
             "cpu_percent": 100.0 * busy,
+            "compiled": COMPILED,
         }
-        return Status("timing", f"{p50:.0f} us a sample", found, values)
+        summary = f"{p50:.0f} us a sample" + ("" if COMPILED else ", not compiled")
+        return Status("timing", summary, found, values)

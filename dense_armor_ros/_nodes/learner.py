@@ -17,6 +17,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from dense_armor_ros._compiled import COMPILED, NOT_COMPILED
 from dense_armor_ros._diagnostics.monitor import Monitor, Status
 from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._nodes.configured import LATCHED, ConfiguredNode
@@ -57,6 +58,8 @@ class TorqueLearner(ConfiguredNode):
         else:  # Humble has only the one callback
             self.add_on_set_parameters_callback(self._validate_and_apply)
 
+        if not COMPILED:
+            self.get_logger().warning(NOT_COMPILED)
         self._pipeline: Pipeline | None = None
         self._arrival = self._ros_time if self.sim_time else time.monotonic
         self._heard, self._age, self._measure_age = False, 0.0, True

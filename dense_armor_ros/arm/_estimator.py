@@ -315,6 +315,11 @@ class Estimator:
         return LEAST_PART * self._tracker.context.resolution
 
     @property
+    def mistakes(self) -> int:
+        """How many announcements have been wrong."""
+        return self._parts.mistakes
+
+    @property
     def tallies(self) -> Tallies:
         """How often each thing worth a warning has happened."""
         parts, tracker, descent = self._parts, self._tracker, self.descent

@@ -11,7 +11,7 @@ cdef class FilterBank:
 
     @cython.locals(
         row=Py_ssize_t, source=Py_ssize_t, stage=Py_ssize_t,
-        time_constants=tuple, time_constant=double,
+        time_constants=tuple, time_constant=double, slope=double, signals=double[:, :],
     )
     cpdef advance(
         self, double step, const double[:] travel, const double[:] velocity, bint derivable,

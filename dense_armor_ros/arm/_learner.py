@@ -115,9 +115,9 @@ class ArmLearner:
             self.predict_one(x)
         estimator.observe(time, self._unlabelled[time], effort)
         del self._unlabelled[time]
-        if (tallies := estimator.tallies).mistakes > self._mistakes:
-            warnings.warn(tallies.mistake, stacklevel=2)
-        self._mistakes = tallies.mistakes
+        if estimator.mistakes > self._mistakes:
+            self._mistakes = estimator.mistakes
+            warnings.warn(estimator.tallies.mistake, stacklevel=2)
 
     def announce_load(self, mass: float | None = None, com: ArrayLike | None = None) -> None:
         """Say that the load is changing, so that this is no contact.

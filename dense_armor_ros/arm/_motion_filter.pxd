@@ -19,11 +19,17 @@ cdef class MotionFilter:
     cdef double[:] _travel, _from_pose
     cdef double[:, :] _hysteresis
 
-    @cython.locals(cleaned=double[:], filtered=double[:, :])
+    @cython.locals(
+        cleaned=double[:], filtered=double[:, :], travel=double[:], before=double[:],
+        stamped=double, longest=double,
+    )
     cpdef Motion update(self, double time, position, reported)
 
-    @cython.locals(now="const double[:]", before="const double[:]")
+    @cython.locals(now="const double[:]", before="const double[:]", squares=double)
     cdef double _measure_travel(self, position) except? -1
 
+    @cython.locals(squared_speed=double, squared_distance=double, activity=double)
     cdef _follow_rest(self, double step)
+
+    @cython.locals(before=double[:, :], moved=double)
     cdef _follow_hysteresis(self)

@@ -5,11 +5,11 @@ cdef Py_ssize_t _SLOW, _FAST, _UNFILTERED
 
 @cython.locals(
     velocity="const double[:]", accelerations="const double[:, :]", stuck="const double[:]",
-    terms=double[:, :], activity=double,
+    terms=double[:, :], activity=double, inertial=double, jerk=double, snap=double,
 )
 cpdef squared_terms(motion, const double[:, :] inertia, const double[:] speed_limit)
 
-@cython.locals(sums=double[:, :, :])
+@cython.locals(sums=double[:, :, :], variance=double, ratio=double, exposure=double)
 cpdef exposure_and_surprise(
     const double[:, :] weights, const double[:, :, :] terms, const double[:] seconds,
     const double[:, :] residuals, const double[:, :] uncertainty, double largest_ratio,

@@ -13,5 +13,5 @@ cdef class Snapshot:
 
     cpdef Prediction predict(self, Motion motion)
 
-@cython.locals(accelerations="const double[:, :]")
+@cython.locals(accelerations="const double[:, :]", squares=double, correction=double)
 cpdef acceleration_extrapolation(Motion motion, const double[:] weights, double trusted)
