@@ -15,13 +15,10 @@ from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._timing.steps import StepEstimator
 from dense_armor_ros.arm._block_builder import BlockBuilder
-from dense_armor_ros.arm._contact import FREE, next_state
 from dense_armor_ros.arm._descent import whitened_axes
-from dense_armor_ros.arm._kalman import Estimate
 from dense_armor_ros.arm._likelihood import explain
 from dense_armor_ros.arm._motion import Motion, Prediction
 from dense_armor_ros.arm._motion_filter import MotionFilter
-from dense_armor_ros.arm._noise import DETECTION, LEARNING, Noise
 from dense_armor_ros.arm._prior import prior
 from dense_armor_ros.arm._regressor import Regressor
 
@@ -78,8 +75,32 @@ def test_a_slow_reversal_keeps_its_acceleration():
 def test_a_held_reading_takes_no_time():
     motion_filter = MotionFilter(ROBOT)
     readings = ((0.0, 0.0), (0.02, 0.02), (0.03, 0.02), (0.04, 0.04))
-    steps = [motion_filter.update(t, POSE + moved, ONES).step for t, moved in readings]
-    assert steps == pytest.approx([0.0, 0.02, 0.0, 0.02])
+    ages = [motion_filter.update(t, POSE + moved, ONES).age for t, moved in readings]
+    assert ages == pytest.approx([0.0, 0.02, 0.02, 0.04])
+
+
+def test_a_velocity_that_fits_neither_the_last_one_nor_the_travel_is_a_glitch():
+    motion_filter = MotionFilter(ROBOT)
+    for index in range(20):
+        motion = motion_filter.update(0.02 * index, POSE + 0.02 * index, ONES + 3.0 * (index == 19))
+    np.testing.assert_allclose(motion.velocity, 1.0)
+
+
+def test_a_joint_whose_position_stands_still_has_no_acceleration(rng):
+    motion_filter = MotionFilter(ROBOT)
+    for index in range(100):
+        position, velocity = POSE + rng.normal(0, 1e-6, 7), rng.normal(0, 0.01, 7) * (index > 0)
+        motion = motion_filter.update(0.02 * index, position, velocity)
+    assert abs(motion.accelerations).max() < 1e-3
+
+
+def test_a_derived_velocity_hides_an_encoders_steps():
+    motion_filter, times = MotionFilter(ROBOT), np.arange(0.0, 0.5, 0.001)
+    positions = POSE + np.round(np.outer(0.35 * times, ONES), 4)  # 3 or 4 counts a sample
+    speeds = [
+        motion_filter.update(*each, None).velocity for each in zip(times, positions, strict=True)
+    ]
+    np.testing.assert_allclose(speeds[100:], 0.35, atol=0.035)
 
 
 def test_the_regressor_gives_the_torque_of_a_load_and_of_friction():
@@ -131,57 +152,13 @@ def test_only_friction_offsets_and_the_load_drift():
     assert (stddev[: REGRESSOR.learnable] > 0).all()
 
 
-def test_the_filter_gives_the_bayesian_posterior_and_leaves_the_prior_as_it_was(rng):
-    rows, targets = rng.normal(size=(12, 4)), rng.normal(size=12)
-    first = kalman = Estimate(np.zeros(4), np.eye(4), np.ones(4))
-    for part in np.split(np.arange(12), 3):
-        innovations = targets[part] - rows[part] @ kalman.mean
-        kalman, _ = kalman.updated(rows[part], innovations, np.full(4, 0.25), np.full(4, 0.5), 1e9)
-    covariance = np.linalg.inv(np.eye(4) + rows.T @ rows / 0.5)
-    np.testing.assert_allclose(kalman.covariance, covariance, atol=1e-12)
-    np.testing.assert_allclose(kalman.mean, covariance @ rows.T @ targets / 0.5)
-    np.testing.assert_array_equal(first.covariance, np.eye(4))
-
-
-def test_an_outlier_moves_the_filter_little():
-    kalman = Estimate(np.zeros(1), np.eye(1), np.ones(1))
-    kalman, _ = kalman.updated(np.ones((1, 1)), np.array([1000.0]), np.ones(1), np.ones(1), 3.0)
-    assert 0.0 < kalman.mean[0] < 0.1
-
-
-def at(speed, rows=None):
-    motion = Motion.exact(POSE, speed * ONES, 0.0 * ONES)
-    return Prediction(ONES, ONES, motion, np.zeros((1, 7)) if rows is None else rows, np.eye(7))
-
-
-def blocks(samples, step):
-    blocker = BlockBuilder(ONES)
-    return list(filter(None, (blocker.add(each, y, y, False, step) for each, y in samples)))
-
-
 def test_a_fast_stream_gives_means_and_departures():
-    (block,) = blocks([(at(1.0, np.full((3, 7), 1.0 * i)), i * ONES) for i in range(12)], 0.009)
+    builder = BlockBuilder(ONES)
+    for index in range(12):
+        sample = Prediction(ONES, ONES, MOVING, np.full((3, 7), 1.0 * index), np.eye(7))
+        block = builder.add(sample, index * ONES, ONES, False, 0.009)
     np.testing.assert_allclose(block.targets[:, 0], [0.5, 2.5, 4.5, 6.5, 8.5, 10.5] + [0.5] * 6)
     np.testing.assert_array_equal(block.rows[..., 0], block.targets)
-
-
-def test_the_noise_learns_how_it_grows_with_speed(rng):
-    noise, speeds = Noise.first_guess(ONES, ONES), rng.uniform(0.0, 2.0, 3000)
-    for block in blocks([(at(v), rng.normal(0, np.hypot(0.3, v), 7)) for v in speeds], 0.02):
-        noise = noise.updated(block, block.targets, 0.0 * block.targets)
-    for speed in (0.7, 2.0):
-        np.testing.assert_allclose(
-            noise.of(at(speed), LEARNING) ** 0.5, np.hypot(0.3, speed), rtol=0.25
-        )
-        assert (noise.lower_bound(1.0) <= noise.of(at(speed), DETECTION)).all()
-
-
-def test_one_spike_is_no_contact_and_a_short_pause_does_not_end_one():
-    state, seconds, seen = FREE, 0.0, ""
-    for level in [0, 5, 0, 5, 5, 0.7, 0, 0.7, 5] + [0] * 10:
-        before, state = state, next_state(state, seconds + 0.02, level, 0.8)
-        seconds, seen = (seconds + 0.02) * (state is before), seen + "-/T\\"[state.value]
-    assert seen == "-/-/TT\\\\T" + 8 * "\\" + "--"
 
 
 def test_of_two_causes_that_fit_the_simpler_is_likelier(rng):

@@ -1,0 +1,153 @@
+"""What one block teaches the model, and what it must not."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dense_armor_ros.arm._block_builder import BlockBuilder
+from dense_armor_ros.arm._kalman import Estimate
+from dense_armor_ros.arm._noise import DETECTION, LEARNING
+from dense_armor_ros.arm._snapshot import Snapshot
+from dense_armor_ros.arm._wrench import tip_wrench
+from test.models import (
+    JOINT,
+    ONES,
+    REGRESSOR,
+    ROBOT,
+    UNTAUGHT,
+    ZEROS,
+    block,
+    known,
+    of_force,
+    sample,
+)
+
+
+def learned(model, *blocks):
+    for each in blocks:
+        model = model.learned(each, 1.0)
+    return model
+
+
+def test_the_filter_gives_the_bayesian_posterior_and_leaves_the_prior_as_it_was():
+    rng = np.random.default_rng(0)
+    rows, targets = rng.normal(size=(12, 4)), rng.normal(size=12)
+    first = kalman = Estimate(np.zeros(4), np.eye(4), np.ones(4))
+    for part in np.split(np.arange(12), 3):
+        innovations = targets[part] - rows[part] @ kalman.mean
+        kalman, _ = kalman.updated(rows[part], innovations, np.full(4, 0.25), np.full(4, 0.5), 1e9)
+    covariance = np.linalg.inv(np.eye(4) + rows.T @ rows / 0.5)
+    np.testing.assert_allclose(kalman.covariance, covariance, atol=1e-12)
+    np.testing.assert_allclose(kalman.mean, covariance @ rows.T @ targets / 0.5)
+    np.testing.assert_array_equal(first.covariance, np.eye(4))
+
+
+def test_an_outlier_moves_the_filter_little():
+    kalman = Estimate(np.zeros(1), np.eye(1), np.ones(1))
+    kalman, _ = kalman.updated(np.ones((1, 1)), np.array([1000.0]), np.ones(1), np.ones(1), 3.0)
+    assert 0.0 < kalman.mean[0] < 0.1
+
+
+def test_an_estimate_far_outside_its_prior_widens_that_prior():
+    kalman = Estimate(np.array([1.0, 30.0]), np.zeros((2, 2)), np.ones(2))
+    kalman = kalman.drifted(np.zeros(2), np.zeros((1, 2)))
+    np.testing.assert_allclose(kalman.prior, [1.0, 100.0])
+    np.testing.assert_allclose(kalman.covariance.diagonal(), [0.0, 99.0])
+
+
+def test_an_arm_that_only_gives_way_learns_no_friction():
+    model = learned(UNTAUGHT, block(sample(UNTAUGHT, 0.01, activity=0.0), ONES))
+    named = REGRESSOR.named(model.kalman.mean)
+    assert {name for name, values in named.items() if values.any()} == {
+        "inertial",
+        "offset",
+        "load",
+    }
+
+
+def test_the_first_motion_of_an_arm_far_from_its_urdf_is_taken_to_be_noisy():
+    model = learned(UNTAUGHT, block(sample(UNTAUGHT, 1.0), 5.0 * JOINT[6]))
+    assert model.noise.in_steady_motion(0.0)[6] > 0.4
+
+
+def test_vibration_within_a_tick_teaches_less_than_the_ticks_mean():
+    model, builder = known(noise=0.5).widened("viscous", ONES), BlockBuilder(ROBOT.speed)
+    for index in range(10):  # the means say that friction is as predicted, the departures do not
+        speed = 1.0 + (-1.0) ** index
+        prediction = sample(model, speed, activity=1.0)
+        target = prediction.torque - prediction.urdf + (speed - 1.0) * 0.5
+        full = builder.add(prediction, target, ZEROS, False, 0.01)
+    viscous = REGRESSOR.named(learned(model, full).kalman.mean)["viscous"]
+    np.testing.assert_allclose(viscous, 0.5 / 9, rtol=0.1)
+
+
+def test_the_zero_of_the_load_is_held_once_it_has_settled():
+    model = replace(known(), moved=11.95).widened("load", np.eye(10)[0])
+    model = learned(model, block(sample(model, 1.0)))
+    first = REGRESSOR.blocks["load"].start
+    raw = np.eye(REGRESSOR.size)[[first]]
+    published = raw - np.eye(REGRESSOR.size)[[REGRESSOR.blocks["tare"].start]]
+    assert model.kalman.variances(published) < 1e-6 * model.kalman.variances(raw)
+
+
+def test_the_friction_of_all_joints_drifts_together():
+    model = known(coulomb=10.0)
+    model = learned(model, block(sample(model, 1.0)))
+    covariance = model.kalman.covariance_of(model.friction_rows(1.0))
+    assert covariance[0, 1] > 0.5 * covariance[0, 0] > 0.0
+
+
+def test_a_stop_makes_friction_and_offsets_less_sure_but_a_second_stop_does_not():
+    once = known(coulomb=10.0).after_stop()
+    rows = once.friction_rows(1.0)
+    np.testing.assert_allclose(once.kalman.variances(rows) ** 0.5, 1.08, rtol=0.02)
+    assert (once.kalman.variances(REGRESSOR.selector(offset=1.0)) > 0.02**2).all()
+    np.testing.assert_allclose(once.after_stop().kalman.covariance, once.kalman.covariance)
+
+
+def test_the_acceleration_correction_is_clipped_to_the_range_seen_in_training():
+    mild, brisk = (size * np.outer(np.arange(11), ONES) for size in (0.1, 1.0))
+    model = replace(known(), mix_range=0.0)
+    model = learned(model, block(sample(known(), 1.0, filters=mild)))
+    torques = [
+        [sample(each, 1.0, filters=filters).torque for each in (model, known())]
+        for filters in (mild, brisk)
+    ]
+    np.testing.assert_allclose(*torques[0], atol=1e-3)
+    assert abs(np.subtract(*torques[1])).max() > 1.0
+
+
+@pytest.mark.parametrize(
+    "residuals",
+    [np.outer(np.arange(5), ONES), np.outer([0, 0, 50, 0, 0], ONES)],
+    ids=["ramp", "spike"],
+)
+def test_what_is_smooth_or_large_on_a_standing_arm_is_not_taken_for_noise(residuals):
+    model = known()
+    noise = model.noise.updated(block(sample(model), residuals), 0 * residuals, 0.0 * residuals)
+    most = 1.0 if residuals.max() < 50 else 2.5
+    assert (noise.lower_bound(0.0) < most * model.noise.lower_bound(0.0)).all()
+
+
+def test_the_noise_learns_how_it_grows_with_speed():
+    rng, noise = np.random.default_rng(0), UNTAUGHT.noise.first_guess(ONES, ROBOT.speed)
+    for share in rng.uniform(0.0, 2.0, 1500):
+        residuals = rng.normal(0, np.hypot(0.3, share), (5, 7))
+        each = block(sample(UNTAUGHT, share * ROBOT.speed), residuals)
+        noise = noise.updated(each, residuals, 0.0 * residuals)
+    for share in (0.7, 2.0):
+        prediction = sample(UNTAUGHT, share * ROBOT.speed)
+        stddev = noise.of(prediction, LEARNING) ** 0.5
+        np.testing.assert_allclose(stddev, np.hypot(0.3, share), rtol=0.25)
+        assert (noise.lower_bound(1.0) <= noise.of(prediction, DETECTION)).all()
+
+
+def test_a_wrench_is_less_sure_if_it_is_large_or_if_stiction_holds_a_part_of_it():
+    model = known(coulomb=2.0)
+    snapshot, still = Snapshot(model, model.kalman.mean), sample(model)
+    free, large, touched = (
+        np.linalg.norm(tip_wrench(snapshot, still, residual, None, contact).stddev[:3])
+        for residual, contact in ((ZEROS, False), (of_force([0, 0, 200.0]), False), (ZEROS, True))
+    )
+    assert min(large, touched) > 5 * free
