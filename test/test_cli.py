@@ -62,10 +62,12 @@ def test_what_cannot_be_computed_is_an_empty_cell(torques, arm_csv):
     assert summary["skipped"].items() >= {"no_position": 1, "no_effort": 1}.items()
     rows = table("o.csv")
     assert list(rows[0].values()) == ["0.0"] + [""] * 35
+    wrench = [f"{part}_{axis}" for part in ("force", "torque") for axis in "xyz"]
     assert [name for name, cell in rows[100].items() if not cell] == [
         "panda_joint7/measured",
         "contact",
-        *(f"{part}_{axis}" for part in ("force", "torque") for axis in "xyz"),
+        *wrench,
+        *(f"{name}_stddev" for name in wrench),
     ]
 
 

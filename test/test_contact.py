@@ -80,6 +80,12 @@ def test_abrupt_starts_reversals_and_stops_are_no_contact(rate):
     assert not run(ArmLearner(), readings).contact.any()
 
 
+def test_an_arm_far_from_its_urdf_is_learned_before_it_is_tested_for_contact(readings):
+    rubbing = [(*r[:3], r.effort + 25.0 * np.tanh(r.velocity / 0.03)) for r in readings[:45]]
+    settling = [(*r[:3], r[3] + 10.0 * (r[0] > 0.05)) for r in standing(0.3)]
+    assert not any(run(ArmLearner(), each).contact.any() for each in (rubbing, settling))
+
+
 def test_sensitivity_moves_the_threshold():
     readings = list(PANDA.arm(25.0, faults=[Fault("push", 20.0, 1.0)]).readings())
     flagged = []
@@ -144,7 +150,7 @@ def test_contact_and_payload_work_with_learning_off_from_the_start():
     )
     np.testing.assert_allclose(result.onsets(), [10.0, 15.0], atol=0.07)
     assert result.mass_at(18.0) - result.mass_at(14.0) == pytest.approx(0.5, abs=0.05)
-    np.testing.assert_array_equal(result.error[:750], result.urdf_error[:750])
+    np.testing.assert_allclose(result.error[:750], result.urdf_error[:750], atol=1e-12)
 
 
 def test_the_wrench_is_bounded_in_a_singular_pose():

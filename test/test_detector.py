@@ -29,6 +29,18 @@ def test_one_spike_is_no_contact_and_a_short_pause_does_not_end_one():
     assert seen == "-/-/TT\\\\T" + 8 * "\\" + "--"
 
 
+@pytest.mark.parametrize(("samples", "touched"), [(2, False), (3, True)])
+def test_a_spike_must_last_8_ms_at_any_rate(samples, touched):
+    giving_way = sample(SMOOTH, -0.001, activity=0.0)
+    assert flags(SMOOTH, giving_way, (samples, 9.0 * JOINT[1]), step=0.0041).any() == touched
+
+
+@pytest.mark.parametrize(("activity", "touched"), [(0.0, True), (1.0, False)])
+def test_at_rest_a_gentle_beginning_counts_toward_those_8_ms(activity, touched):
+    giving_way = sample(SMOOTH, -0.001, activity=activity)
+    assert flags(SMOOTH, giving_way, (5, 0.4 * JOINT[1]), (1, 3.0 * JOINT[1])).any() == touched
+
+
 @pytest.mark.parametrize(("torque", "touched"), [(0.4, False), (1.0, True)])
 def test_cables_may_pull_on_a_joint_whose_sensor_has_no_noise(torque, touched):
     model = known(noise=1e-3)
@@ -67,15 +79,15 @@ def test_a_torque_within_unknown_friction_is_a_contact_only_if_it_comes_quickly(
 
 
 def test_a_contact_does_not_fade_into_stiction_while_it_lasts():
-    model = SMOOTH.widened("coulomb", ONES)
-    assert flags(model, sample(model), (200, 2.5 * JOINT[1]))[3:].all()
+    model = SMOOTH.widened("coulomb", 9.0 * ONES)
+    assert flags(model, sample(model), (100, 2.5 * JOINT[1]))[3:].all()
 
 
 def test_what_an_arm_holds_at_first_is_no_contact_and_is_not_taken_off_twice():
     detector, held = ContactDetector(UNTAUGHT), 8.0 * JOINT[1]
     assert not flags(UNTAUGHT, sample(UNTAUGHT), (5, held), detector=detector).any()
     learned = known(offset=held)
-    phases = (1, ZEROS), (4, 0.5 * held)
+    phases = (1, ZEROS), (4, 0.85 * held)
     assert flags(learned, sample(learned), *phases, detector=detector)[-1]
 
 
@@ -92,6 +104,11 @@ def test_a_joint_that_starts_may_have_friction_that_is_not_learned_yet(speed, to
     model = SMOOTH.widened("coulomb", ONES)
     starting = sample(model, speed * JOINT[1], activity=0.0)
     assert flags(model, starting, (10, 3.0 * JOINT[1])).any() == touched
+
+
+def test_a_joint_that_starts_may_pull_on_another():
+    starting = sample(SMOOTH, 0.02 * JOINT[1] - 0.001 * JOINT[3], activity=0.0)
+    assert not flags(SMOOTH, starting, (4, 3.0 * JOINT[1] + 2.0 * JOINT[3])).any()
 
 
 @pytest.mark.parametrize(("learned_range", "touched"), [(0.0, False), (np.inf, True)])

@@ -5,11 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from dense_armor_ros._parts import PartSupervisor
 from dense_armor_ros.arm._block_builder import BlockBuilder
+from dense_armor_ros.arm._descent import Descent, gradient
 from dense_armor_ros.arm._kalman import Estimate
 from dense_armor_ros.arm._noise import DETECTION, LEARNING
+from dense_armor_ros.arm._server import Server
 from dense_armor_ros.arm._snapshot import Snapshot
+from dense_armor_ros.arm._tracker import LearnedBlock, Tracker
+from dense_armor_ros.arm._watchdog import Watchdog
 from dense_armor_ros.arm._wrench import tip_wrench
+from dense_armor_ros.optim import SGD
 from test.models import (
     JOINT,
     ONES,
@@ -20,6 +26,7 @@ from test.models import (
     block,
     known,
     of_force,
+    of_load,
     sample,
 )
 
@@ -116,6 +123,39 @@ def test_the_acceleration_correction_is_clipped_to_the_range_seen_in_training():
     ]
     np.testing.assert_allclose(*torques[0], atol=1e-3)
     assert abs(np.subtract(*torques[1])).max() > 1.0
+    assert learned(model, block(sample(model, 1.0))).mix_range < 0.999 * model.mix_range
+
+
+def test_a_new_optimizer_takes_over_from_the_old_one_within_seconds():
+    model, parts = known(), PartSupervisor(0.2, lambda event: None)
+    server, tracker = Server(model), Tracker(model, parts)
+    server.use(
+        SGD(1e-12),
+        Descent(SGD(1e-12), np.eye(REGRESSOR.learnable), ONES, known(offset=1.0).kalman.mean),
+    )
+    offsets = []
+    for _ in range(3):
+        offsets.append(REGRESSOR.named(server.snapshot.parameters)["offset"][0])
+        for _ in range(10):
+            before, agreeing = tracker.model, block(sample(model), ONES)
+            tracker.model = replace(before)
+            server.follow(before, tracker, [LearnedBlock(agreeing, 1.0, before, tracker.model)])
+    np.testing.assert_allclose(offsets, 1.0 - np.exp([0.0, -1.0, -2.0]), atol=0.01)
+
+
+def test_a_gradient_step_is_shortened_where_the_features_are_large():
+    usual, large = (gradient(size * np.ones(70), ONES, 1.0, 7) / size for size in (0.1, 100.0))
+    np.testing.assert_allclose(usual, 2.0, rtol=0.01)
+    assert large.max() < 0.01
+
+
+@pytest.mark.parametrize(("block_name", "spoiled"), [("load", False), ("offset", True)])
+def test_a_force_that_bears_the_load_does_not_make_the_model_look_bad(block_name, spoiled):
+    weight = {"load": 5.0 * np.eye(10)[0], "offset": of_load(5.0, sample(UNTAUGHT))}
+    model, watchdog = known(**{block_name: weight[block_name]}), Watchdog()
+    for _ in range(10):
+        watchdog.gives_up(Snapshot(model, model.kalman.mean), block(sample(UNTAUGHT)))
+    assert watchdog.failed == spoiled
 
 
 @pytest.mark.parametrize(

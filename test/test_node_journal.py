@@ -53,7 +53,9 @@ def test_a_shift_with_each_kind_of_fault_and_a_kill_is_all_in_the_journal(
     events = [e for e in torques.json("events", tmp_path / "j")["events"] if e["kind"] != "load"]
     kinds = ["ready", "missed_grip", "contact", "ready", "wrong_load", "contact", "dropped", "gap"]
     assert [event["kind"] for event in sorted(events, key=lambda e: e["start"])] == kinds
-    assert events[5]["message"].endswith("It turned out that the load had changed.")
+    first_contact, fall = (event["message"] for event in events if event["kind"] == "contact")
+    assert first_contact.endswith(" N.")
+    assert fall.endswith("It turned out that the load had changed.")
     for event in (event for event in events if event["kind"] not in ("ready", "gap")):
         assert torques.json("replay", tmp_path / "j" / event["clip"])["samples"] > 150
     (dropped,) = [m for m in second.got["events"] if m.status[0].name == "dropped"]

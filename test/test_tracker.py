@@ -80,6 +80,28 @@ def test_a_heavy_load_need_not_fit_to_the_noise():
     assert Cause.LOAD in causes(tracker_of(), weight, 10)
 
 
+def test_a_load_is_found_although_stiction_holds_some_of_it():
+    geared = known(coulomb=10.0)
+    tracker, still = tracker_of(geared), sample(geared)
+    tracker.announce(None, None)
+    assert Cause.LOAD in causes(tracker, block(still, of_load(10.0, still) + 3.0 * ONES), 3)
+
+
+def test_a_load_that_comes_as_announced_is_no_longer_expected():
+    tracker = tracker_of()
+    tracker.announce(2.0, None)
+    causes(tracker, block(STILL, of_load(2.0, STILL)), 3)
+    assert not tracker.expects_change
+
+
+def test_while_a_load_is_expected_a_block_waits_for_a_whole_window():
+    tracker = Tracker(MODEL, PartSupervisor(0.2, lambda event: None))
+    tracker.announce(None, None)
+    blocks = [block(MOVING) for _ in range(3)]
+    (learned,) = (each for one in blocks for each in tracker.take(0.0, one))
+    assert learned.block is blocks[0]
+
+
 def test_an_announced_load_that_does_not_come_is_taken_back():
     tracker = tracker_of()
     tracker.announce(2.0, None)
@@ -108,8 +130,8 @@ def test_a_load_that_was_weighed_under_stiction_is_weighed_again_in_motion():
     tracker, still, moving = tracker_of(geared), sample(geared), sample(geared, 1.0)
     tracker.announce(None, None)
     causes(tracker, block(still, of_load(6.0, still)), 60)
-    causes(tracker, block(moving, of_load(6.4, moving)), 6)
-    assert tracker.model.load[0] == pytest.approx(6.4, abs=0.1)
+    causes(tracker, block(moving, of_load(6.025, moving)), 6)
+    assert tracker.model.load[0] == pytest.approx(6.025, abs=0.008)
 
 
 @pytest.mark.parametrize(("rest", "cold"), [(60.0, False), (120.05, True)])

@@ -1,5 +1,7 @@
 """Wear is a lasting rise of one joint's friction. Warmth, which all joints share, is none."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,9 @@ from dense_armor_ros import checkpoint
 from dense_armor_ros._diagnostics.model_warnings import wear_warnings
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import estimator_of
+from dense_armor_ros.arm._wear import wear, with_baseline, with_wear_confirmed
 from test.learners import shift
+from test.models import JOINT, ONES, REGRESSOR, known
 
 FRICTION = PANDA.arm(1.0)._plant._friction
 
@@ -94,3 +98,32 @@ def test_a_change_must_last_before_it_is_warned_of(trained):
     shift(learner := trained(), "coulomb", 0.5 * np.eye(7)[3])
     assert estimator_of(learner).wear()[3].severity > 1.0
     assert not alarms(learner)
+
+
+def changed_by(factors, stddev=0.0):
+    """Return a model whose Coulomb friction has changed from 10 Nm by those factors."""
+    model, change = with_baseline(known(coulomb=10.0), ONES > 0), np.zeros(REGRESSOR.size)
+    change[REGRESSOR.blocks["coulomb"]] = 10.0 * (factors - 1.0)
+    return replace(model, kalman=model.kalman.shifted(change)).widened("coulomb", stddev**2 * ONES)
+
+
+@pytest.mark.parametrize(
+    ("model", "worn"),
+    [
+        (changed_by(1.0 + 0.3 * JOINT[3]), [3]),
+        (changed_by(1.0 + 0.3 * JOINT[3], stddev=2.0), []),
+        (changed_by(1.4 * (1.0 + 0.3 * JOINT[3])), []),
+        (changed_by(2.5 * ONES), list(range(7))),
+    ],
+    ids=["one joint", "within its uncertainty", "cold, and unevenly", "beyond any cold"],
+)
+def test_what_counts_as_wear(model, worn):
+    assert [j for j, entry in enumerate(wear(model, 0.25)[:7]) if entry.severity > 1] == worn
+
+
+@pytest.mark.parametrize(("speed", "alarming"), [(0.5, True), (0.05, False)])
+def test_only_motion_like_that_of_the_baseline_confirms_a_change(speed, alarming):
+    model = changed_by(1.0 + 0.3 * JOINT[3])
+    for _ in range(6):
+        model = with_wear_confirmed(model, wear(model, 0.25), speed * ONES)
+    assert wear(model, 0.25)[3].alarming == alarming

@@ -64,7 +64,8 @@ class MotionFilter:
         accelerations = filtered = np.empty((len(FILTERS), len(position)))
         travel, before = self._travel, bank.velocity
         if reported is None:
-            step = self._steps.step(stamped, travel, before, None)
+            # An unchanged position may be a held reading, which tells nothing of the arm's period.
+            step = self._steps.step(stamped, travel, before, None) if distance else stamped
             self._velocity.derive(cleaned, before, travel, step, self._age > 0.0)
         else:
             self._velocity.remove_glitches(cleaned, before, travel, longest)
