@@ -8,7 +8,6 @@ from benchmarks.recordings import TOUCHES, Recording
 from benchmarks.report import print_table
 from dense_armor_ros._offline.playback import play
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._internal import OPTIMIZERS
 
 
 class Touches(NamedTuple):
@@ -40,11 +39,11 @@ def judge(recording: Recording, flags: np.ndarray) -> Touches:
     return Touches(len(labels), list(delays.values()), false)
 
 
-def by_learner(recording: Recording, optimizer: str = "rls", lead: float = np.inf) -> Touches:
+def by_learner(recording: Recording, lead: float = np.inf) -> Touches:
     """Replay from a cold start, at most `lead` seconds before the first touch."""
     table = _table(recording)
     first = table["time"].searchsorted(table["time"][table["label"] > 0][0] - lead)
-    steps = play(Pipeline(recording.settings(optimizer)), recording.messages()[first:])
+    steps = play(Pipeline(recording.settings()), recording.messages()[first:])
     return judge(recording, np.array([False] * first + [bool(step.contact) for step in steps]))
 
 
@@ -65,7 +64,7 @@ def _row(name: str, results: list[Touches]) -> list[object]:
 
 def main() -> None:
     """Print the tables."""
-    rows = [_row(f"`{name}`", [by_learner(r, name) for r in TOUCHES]) for name in OPTIMIZERS]
+    rows = [_row("The learner", [by_learner(recording) for recording in TOUCHES])]
     for limit in (1.5, 2.0, 2.5, 3.0):
         rows.append(_row(f"`tau_ext` over {limit} Nm", [by_tau_ext(r, limit) for r in TOUCHES]))
     heads = ["Detector", "Found", "Median delay, ms", "By file", "False events by file"]

@@ -21,6 +21,7 @@ from dense_armor_ros.arm._internal import OPTIMIZERS, estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from dense_armor_ros.linear import LinearRegression
 
+_RUNS = 5
 _WEIGHTS = 89  # of the given rows: about as many as a Panda's motion determines
 
 
@@ -48,33 +49,42 @@ def whole_step(urdf: str, names: list[str], cycles: int) -> dict[str, np.ndarray
     return interleave({"rnea": rnea} | {n: stepper(ArmLearner(urdf, n)) for n in names}, items)
 
 
-def under_way(rnea: float) -> Iterator[list[Any]]:
-    """Time the pipeline's step for 2 s, after 6 s of learning. A shadow's work is part of it."""
-    shadows = Settings(shadows=tuple(OPTIMIZERS))
+def _node_step(settings: Settings) -> Callable[[Message], None]:
+    """Return the step as the node runs it. A shadow's work is part of it."""
+    pipeline = Pipeline(settings)
+
+    def step(message: Message) -> None:
+        pipeline.predict(message)
+        pipeline.learn()
+        pipeline.shadows.catch_up()
+
+    return step
+
+
+def under_way() -> Iterator[list[Any]]:
+    """Time the node's step for 6 s, after 6 s of learning. Give the median of several runs."""
+    shadows, robot = Settings(shadows=tuple(OPTIMIZERS)), estimator_of(ArmLearner()).robot
+    loads = [Fault("payload", start, 2.0, 1.0) for start in (6.0, 8.0, 10.0)]
+
+    def rnea(message: Message) -> Any:
+        velocity = message.velocity
+        return pin.rnea(robot.model, robot.data, message.position, velocity, velocity)
+
     for title, rate, settings, faults in (
         ("50 Hz", 50.0, Settings(), []),
         ("50 Hz, five shadows", 50.0, shadows, []),
         ("1 kHz", 1000.0, Settings(), []),
-        ("1 kHz, a load changes", 1000.0, Settings(), [Fault("payload", 6.5)]),
-        ("1 kHz, a contact is judged", 1000.0, Settings(), [Fault("push", 6.0)]),
+        ("1 kHz, the load changes each second", 1000.0, Settings(), loads),
+        ("1 kHz, in a contact", 1000.0, Settings(), [Fault("push", 6.0, duration=6.0)]),
     ):
-        arm, pipeline = SyntheticArm("panda", 10.0, rate, 0.8, faults=faults), Pipeline(settings)
+        arm, runs = SyntheticArm("panda", 10.0, rate, 1.2, faults=faults), []
         messages = [Message(1.0 + r.time, r.time, arm.joint_names, *r[1:4]) for r in arm.readings()]
-
-        def step(message: Message, pipeline: Pipeline = pipeline) -> None:
-            pipeline.predict(message)
-            pipeline.learn()
-            pipeline.shadows.catch_up()
-
-        own = interleave({title: step}, messages)[title][round(6 * rate) :]
-        yield [
-            title,
-            np.median(own),
-            own.mean(),
-            np.percentile(own, 99),
-            own.max(),
-            own.mean() / rnea,
-        ]
+        for _ in range(_RUNS):
+            times = interleave({"step": _node_step(settings), "rnea": rnea}, messages)
+            own = times["step"][round(6 * rate) :]
+            median, *tails = np.percentile(own, [50, 99, 99.9])
+            runs.append([median, median / np.median(times["rnea"]), own.mean(), *tails])
+        yield [title, *np.median(runs, axis=0)]
 
 
 def given_rows() -> Iterator[list[Any]]:
@@ -147,11 +157,11 @@ def linear() -> Iterator[list[Any]]:
 
 def main() -> None:
     """Print the tables."""
-    times = whole_step("panda", list(OPTIMIZERS), cycles=10)
-    rows = [versus(f"Panda step, `{n}`", times[n], "rnea", times["rnea"]) for n in OPTIMIZERS]
+    times = whole_step("panda", ["rls", "sgd", "ons"], cycles=10)
+    rows = [versus(f"Panda step, `{n}`", times[n], "rnea", times["rnea"]) for n in times][1:]
     print_table("One step", HEADS, [*rows, *given_rows(), *linear()])
-    heads = ["Panda step", "Median, µs", "Mean, µs", "p99, µs", "Longest, µs", "Mean over rnea"]
-    print_table("By rate and by what goes on", heads, under_way(np.median(times["rnea"])))
+    heads = ["Panda step", "Median, µs", "In calls of rnea", "Mean, µs", "p99, µs", "p99.9, µs"]
+    print_table(f"As the node runs it; medians of {_RUNS} runs", heads, under_way())
 
     growth = []
     for joints in (2, 7, 14, 30):

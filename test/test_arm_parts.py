@@ -164,7 +164,7 @@ def test_a_fast_stream_gives_means_and_departures():
 def test_of_two_causes_that_fit_the_simpler_is_likelier(rng):
     effects = rng.normal(size=(7, 3))
     simple, rich = (explain(20.0 * effects[:, 0], each) for each in (effects[:, :1], effects))
-    assert simple.cause == pytest.approx([20.0], rel=0.01)
+    assert simple.coefficients == pytest.approx([20.0], rel=0.01)
     assert simple.log_odds > rich.log_odds > 100.0
     assert explain(20.0 * effects[:, 0], effects[:, 1:]).misfit > 10 * simple.misfit
 

@@ -128,7 +128,7 @@ def test_while_a_load_is_expected_only_what_no_load_explains_is_a_contact(newton
     expected, still = np.zeros(len(SMOOTH.kalman.mean)), sample(SMOOTH)
     expected[SMOOTH.regressor.blocks["load"].start] = 1.0
     residual = of_load(10.0, still) + of_force([0.0, newtons, 0.0])
-    assert flags(SMOOTH, still, (10, residual), expected=expected).any() == touched
+    assert flags(SMOOTH, still, (10, residual), jump_stddev=expected).any() == touched
 
 
 @pytest.mark.parametrize(

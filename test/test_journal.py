@@ -49,6 +49,15 @@ def test_replay_writes_events_with_clips_that_it_reads_again(torques):
     assert "2 events: 1 ready, 1 contact" in torques("events", "j").out
 
 
+def test_a_clip_holds_nothing_from_before_the_stamps_jumped_back(tmp_path):
+    writer = JournalWriter(tmp_path, 1.0)
+    writer.write(rows(8) + rows(9) + rows(7), [])
+    writer.write(rows(8), [record(8.5)])
+    (clip,) = (tmp_path / "clips").iterdir()
+    times = [float(line.partition(",")[0]) for line in clip.read_text().split()[1:]]
+    assert times == pytest.approx([row.time for row in rows(7) + rows(8)])
+
+
 def test_names_stay_text_in_a_clip_a_table_and_a_picture(torques):
     urdf = chain(3).replace('"joint1"', '"=1+1"').replace('"link3"', '"$\\x$ [red]"')
     Path("a.urdf").write_text(urdf)

@@ -197,6 +197,25 @@ def test_a_wrong_velocity_does_not_spoil_a_checkpoint(readings, trained, tmp_pat
     np.testing.assert_allclose(after, learner.feed_forward(*plan), atol=0.1)
 
 
+def test_a_contact_that_a_wrong_velocity_may_be_faking_is_no_event(readings, trained, tmp_path):
+    checkpoint.save(trained(), tmp_path / "arm.npz")
+    pipeline, messages = Pipeline(Settings(), load=tmp_path / "arm.npz"), clean(readings[1000:1100])
+    spoiled = [m._replace(velocity=-np.array(m.velocity)) for m in messages[40:]]
+    steps = list(play(pipeline, messages[:40] + spoiled))
+    begun = [e for step in steps for e in step.events if e.kind == "contact" and e.end is None]
+    assert len(begun) == np.sum(np.diff([int(bool(step.contact)) for step in steps]) > 0)
+
+
+@pytest.mark.parametrize("first", [0.0, 100.0])
+def test_the_time_of_events_advances_while_the_stamps_are_stuck(first):
+    clock, times = Clock(), []
+    for arrival in np.arange(20) / 50:
+        clock.tick(first, arrival)
+        times.append(clock.latest_stamp)
+    assert times == sorted(times)
+    assert times[-1] - first == pytest.approx(0.35, abs=0.05)
+
+
 def test_a_velocity_that_goes_wrong_later_costs_only_the_last_seconds(readings):
     messages = clean(readings)
     pipeline, _ = fed(

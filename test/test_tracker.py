@@ -112,9 +112,9 @@ def test_an_announced_load_that_does_not_come_is_taken_back():
 
 def test_a_load_that_is_announced_far_off_may_jump_by_as_much():
     tracker = tracker_of()
-    assert tracker.expected_jump() is None
+    assert tracker.jump_stddev() is None
     tracker.announce(15.0, None)
-    assert tracker.expected_jump()[MODEL.regressor.blocks["load"].start] > 15.0
+    assert tracker.jump_stddev()[MODEL.regressor.blocks["load"].start] > 15.0
 
 
 def test_a_load_that_has_just_been_weighed_may_still_be_a_tenth_off():

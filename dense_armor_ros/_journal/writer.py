@@ -54,6 +54,19 @@ class JournalWriter:
 
     def write(self, rows: list[Row], records: Iterable[Record], sync: bool = False) -> None:
         """Take some samples, and the events that were reported by the last of them."""
+        first = 0
+        for index in range(1, len(rows)):
+            if rows[index].time < rows[index - 1].time:  # as when a bag loops; no clip holds both
+                self._write(rows[first:index], [], False)
+                first = index
+        self._write(rows[first:], records, sync)
+
+    def close(self) -> None:
+        """Let go of the folder."""
+        if self._store:
+            self._store.close()
+
+    def _write(self, rows: list[Row], records: Iterable[Record], sync: bool) -> None:
         problem = self._open()
         new_clips = [key for record in records if (key := self._queue(record))]
         jumped_back = bool(self._recent and rows) and rows[0].time < self._recent[-1].time
@@ -76,11 +89,6 @@ class JournalWriter:
         while rows and self._recent[0].time < rows[-1].time - _MARGIN - _LATEST_REPORT:
             self._recent.popleft()
 
-    def close(self) -> None:
-        """Let go of the folder."""
-        if self._store:
-            self._store.close()
-
     def _open(self) -> str:
         try:
             if not self._store:
@@ -99,7 +107,7 @@ class JournalWriter:
             if clip := self._clips.get(key):
                 clip.until = min(clip.until, end + _MARGIN)
         elif kind in ("contact", *PART_FAULTS) and self._store:
-            length = _LONGEST_CONTACT * (kind == "contact") + _MARGIN
+            length = _LONGEST_CONTACT + _MARGIN if kind == "contact" else _MARGIN
             self._clips[key], new = _Clip(self._store.new_clip(kind), (), start + length), True
         name = self._clips[key].name if key in self._clips else None
         self._unwritten.append(json.dumps({"format": FORMAT, **record, "clip": name}) + "\n")

@@ -81,14 +81,15 @@ class Events:
             self._journal.write(self._recorder.take_rows(), records)
         for record in records:
             self._publisher.publish(_message(record, self._pipeline.estimator.robot.urdf.name))
-            self._counts[record["kind"]] += record["kind"] != "contact" or record["end"] is None
+            if record["kind"] != "contact" or record["end"] is None:  # a contact comes twice
+                self._counts[record["kind"]] += 1
             self._log(record)
 
     def _log(self, record: Record) -> None:
-        """Keep half of a burst for what is no routine, since a cell may change loads all day."""
+        """Limit the log's rate. Loads may change all day, so they get only half the allowance."""
         if record["kind"] in _LOGGED_AS_WARNINGS:
             return
-        if self._lines_allowed <= _LOG_BURST // 2 * (record["kind"] == "load"):
+        if self._lines_allowed <= (_LOG_BURST // 2 if record["kind"] == "load" else 0):
             self._unlogged += 1
             return
         self._lines_allowed -= 1

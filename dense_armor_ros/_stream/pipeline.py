@@ -226,16 +226,14 @@ class Pipeline:
 
         now, position = self.clock.time, prediction.motion.position
         self.repeats.add(now, position, effort)
-        # A driver's odd repeated sample is part of what the model must predict.
+        # Drivers often send a reading twice, and that is learned. Further copies in motion are not.
         copied = self.repeats.copies > 1 and not stands_still(prediction.motion.velocity)
         cause = self._repeat or ("repeated_values" if copied else None)
         if not cause:
-            touched, served = estimator.contact, estimator.snapshot
-            cause = estimator.observe(self.clock.elapsed, prediction, effort) or "learned"
+            served, doubts = estimator.snapshot, self.velocity.doubts
+            cause = estimator.observe(self.clock.elapsed, prediction, effort, doubts) or "learned"
             if estimator.learned_blocks:
                 self.shadows.queue(estimator.learned_blocks, served.parameters)
-            if cause != "learned" and estimator.contact and not touched and self.velocity.doubts():
-                estimator.dismiss_contact()
             self.driven = cause != "drives_off"
         self.counts[cause] += 1
         if cause not in _UNSURVEYED:
@@ -291,11 +289,11 @@ class Pipeline:
         self.recent.clear()
 
     def _roll_back(self, state: State) -> None:
-        """Undo what a wrong velocity has taught. What it put out of range was no spike."""
+        """Undo what a wrong velocity has taught, and recount the samples it put out of range."""
         restore_into(self.estimator, state)
         self._adopt(self.estimator)
         self.estimator.report_findings(self.findings())
         self.velocity.rollback_state, self._load_taken = None, False
-        self.layout.names = self.names.copy()  # by which a score knows to start afresh
+        self.layout.names = self.names.copy()  # `Score` starts afresh when given a new list
         if rejected := self.counts.pop("out_of_range", 0):
             self.counts["wrong_velocity"] += rejected

@@ -6,7 +6,7 @@ cdef class Clock:
     cdef readonly double time, elapsed, period, longest_gap
     cdef readonly long gaps, jumps, unstamped
     cdef readonly object losses
-    cdef double _stamp, _arrival
+    cdef double _stamp, _arrival, _same_stamp_for
     cdef long long _repeats, _steps
 
     @cython.locals(step=double, true_step=double)

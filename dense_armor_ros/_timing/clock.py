@@ -26,7 +26,7 @@ class Clock:
 
     def __init__(self) -> None:
         """Start before the first sample."""
-        self.time = self.elapsed = self.period = self.longest_gap = 0.0
+        self.time = self.elapsed = self.period = self.longest_gap = self._same_stamp_for = 0.0
         self.gaps = self.jumps = self.unstamped = 0
         self.losses = Losses()
         self._stamp = self._arrival = math.nan
@@ -65,6 +65,7 @@ class Clock:
                 self.losses.add(step, self.period)
         if step > LONGEST_STEP:  # a driver that starts again may have another rate
             self._steps = 0
+        self._same_stamp_for = self._same_stamp_for + true_step if stamp == self._stamp else 0.0
         self._stamp, self._arrival = stamp, arrival
         self.time += min(step, 2.0 * LONGEST_STEP)
         self.elapsed += true_step
@@ -73,8 +74,8 @@ class Clock:
 
     @property
     def latest_stamp(self) -> float:
-        """The latest sample's stamp, or `elapsed` while the stamps are zero or stuck."""
-        return self._stamp if self._stamp and self._repeats < _STUCK else self.elapsed
+        """The latest sample's stamp. While the stamps are zero or stuck, it still advances."""
+        return self._stamp + self._same_stamp_for
 
     def place(self, stamp: float) -> float:
         """Return the seconds since the first sample for a stamp near the latest, else `elapsed`."""

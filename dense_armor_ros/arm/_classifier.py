@@ -31,13 +31,19 @@ from dense_armor_ros.arm._prior import LOAD_SHAPE
 WINDOW = 3  # blocks that one load must explain; a hand is not steady for so long
 _CAUSE_ERROR = 0.04  # of a residual: what even its true cause leaves unexplained
 _LARGEST_MISFIT = 2.5  # mean squared standard deviations that a load may leave
-_ODDS_OVER_NOISE = 5.0  # that a load needs; modest, since a block is given one sample's variance
-_ODDS_OVER_FORCE = 2.0  # that it needs over any force, summed over the blocks
+_LOG_ODDS_OVER_NOISE = (
+    5.0  # that a load needs; modest, since a block is given one sample's variance
+)
+_LOG_ODDS_OVER_FORCE = 2.0  # that it needs over any force, summed over the blocks
 _KNOWN_LOAD_ERROR = 0.1  # of a change, by which it may miss the load that it is said to return to
-_MOST_ODDS = 25.0  # that this sum can reach either way, so that it can still turn
-_MOST_ODDS_PER_BLOCK = 3.0  # since one block may be spoiled by a move that starts
-_SHARE_AT_REST = 0.05  # of that, for a load: it then takes 1.4 s, which is longer than a touch
-_TOUCHED_AT_START = 3.0  # chi-squared, for a second, by which the first data is the likelier touch
+_MOST_LOG_ODDS = 25.0  # that this sum can reach either way, so that it can still turn
+_MOST_LOG_ODDS_PER_BLOCK = 3.0  # since one block may be spoiled by a move that starts
+# At rest, a block adds at most this share of that in favour of a load. To accept a load then takes
+# 1.4 s, which is longer than a usual touch.
+_SHARE_AT_REST = 0.05
+# If the chi-squared distance from the URDF falls by this much in a contact, the arm was being
+# touched at start-up, and has now been let go. A contact of under a second needs a larger fall.
+_TOUCHED_AT_START = 3.0
 _CHANGE_TIME = 6.0  # s of motion in which a changed arm must show itself
 _CHANGE_MARGIN = 4.0  # times its misfit that the best force must leave
 _NEW_OFFSETS = 2.0  # `offset_scale`s by which sensors may be zeroed anew while the driver is down
@@ -146,7 +152,7 @@ def classify(
         contacts = evidence.moving_contacts[int(block.motion.moving) :]
         evidence = evidence._replace(site_odds=0.0, contact_seconds=0.0, moving_contacts=contacts)
         surprise = (residuals.values**2 / residuals.noise - 1.0).sum()
-        if surprise < _ODDS_OVER_NOISE and not expected:  # the usual case
+        if surprise < _LOG_ODDS_OVER_NOISE and not expected:  # the usual case
             return Result(Cause.NOISE, evidence._replace(load_odds=0.0))
 
     forces, whiten = force_effects(sites, block.motion.position), residuals.whitener(model, 1)
@@ -159,7 +165,7 @@ def classify(
     if len(window) == WINDOW:
         if context.announced_change is not None:
             unannounced = latest + whiten @ loads[-1] @ context.announced_change
-            if unannounced @ unannounced < latest @ latest - 2.0 * _ODDS_OVER_NOISE:
+            if unannounced @ unannounced < latest @ latest - 2.0 * _LOG_ODDS_OVER_NOISE:
                 return Result(Cause.NOT_AS_ANNOUNCED, evidence._replace(masses=()))
         whiten = residuals.whitener(model, WINDOW)
         whitened, of_load = whiten @ residuals.values.ravel(), whiten @ np.concatenate(loads)
@@ -173,8 +179,8 @@ def classify(
             model, whitened, of_load, context
         ):
             evidence = evidence._replace(load_odds=0.0, masses=())
-            return Result(Cause.LOAD, evidence, load.cause * LOAD_SHAPE)
-        unexplained = expected and bool(load.log_odds > _ODDS_OVER_NOISE)
+            return Result(Cause.LOAD, evidence, load.coefficients * LOAD_SHAPE)
+        unexplained = expected and bool(load.log_odds > _LOG_ODDS_OVER_NOISE)
     if not block.touched:
         return Result(Cause.UNCLEAR if unexplained else Cause.NOISE, evidence)
     if not model.moved and _was_touched_at_start(model, block, evidence.contact_seconds):
@@ -189,10 +195,10 @@ def _with_block(
 ) -> Evidence:
     """Add a block's odds. A standing arm shows little of how a load differs from a force."""
     any_force = np.logaddexp.reduce(force.log_odds) - np.log(len(force.log_odds))
-    most = _MOST_ODDS_PER_BLOCK * max(block.motion.activity, _SHARE_AT_REST)
-    odds = evidence.load_odds + min(max(load.log_odds - any_force, -_MOST_ODDS_PER_BLOCK), most)
+    most = _MOST_LOG_ODDS_PER_BLOCK * max(block.motion.activity, _SHARE_AT_REST)
+    odds = evidence.load_odds + min(max(load.log_odds - any_force, -_MOST_LOG_ODDS_PER_BLOCK), most)
     return evidence._replace(
-        load_odds=float(min(max(odds, -_MOST_ODDS), _MOST_ODDS)),
+        load_odds=float(min(max(odds, -_MOST_LOG_ODDS), _MOST_LOG_ODDS)),
         site_odds=evidence.site_odds + block.touched * (force.log_odds - force.log_odds.max()),
         contact_seconds=evidence.contact_seconds + block.touched * block.duration,
     )
@@ -201,16 +207,18 @@ def _with_block(
 def _is_jump(model: Model, load: Explanation, evidence: Evidence, context: Context) -> bool:
     """Tell whether a change of the load fits, is possible, and is likely enough."""
     robot, expected = model.regressor.robot, context.load
-    after = model.load + load.cause * LOAD_SHAPE
+    after = model.load + load.coefficients * LOAD_SHAPE
     without_tool = -robot.masses[robot.tip_link] - light_load(robot)
     possible = after[0] > without_tool and can_be_carried(robot, after)
     if load.misfit > _LARGEST_MISFIT or not possible:
         return False
     if expected.mass is not None and abs(after[0] - expected.mass) < context.resolution:
         return True
-    if load.log_odds < _ODDS_OVER_NOISE or expected.changing or context.after_gap:
-        return bool(load.log_odds >= _ODDS_OVER_NOISE)
-    return evidence.load_odds > _ODDS_OVER_FORCE and came_at_once(*np.transpose(evidence.masses))
+    if load.log_odds < _LOG_ODDS_OVER_NOISE or expected.changing or context.after_gap:
+        return bool(load.log_odds >= _LOG_ODDS_OVER_NOISE)
+    return evidence.load_odds > _LOG_ODDS_OVER_FORCE and came_at_once(
+        *np.transpose(evidence.masses)
+    )
 
 
 def _is_allowed(model: Model, whitened: Vector, of_load: Vector, context: Context) -> bool:
@@ -220,7 +228,7 @@ def _is_allowed(model: Model, whitened: Vector, of_load: Vector, context: Contex
     for load in context.load.only:
         change = load - model.load
         share = explain(whitened, (of_load @ change)[:, None])
-        miss = abs((share.cause[0] - 1.0) * change[0])
+        miss = abs((share.coefficients[0] - 1.0) * change[0])
         near = miss < _KNOWN_LOAD_ERROR * abs(change[0]) + context.resolution < abs(change[0])
         if near and share.misfit < _LARGEST_MISFIT:
             return True
@@ -235,8 +243,12 @@ def _has_new_offsets(
     In one pose a force can explain nearly anything, so it must be clearly likelier to win.
     """
     offsets = explain(whitened, of_offsets)
-    plausible = np.mean(offsets.cause**2) < _LARGEST_MISFIT**2 and offsets.misfit < _LARGEST_MISFIT
-    rival = max(_ODDS_OVER_NOISE, float(load.log_odds), force.log_odds.max() - _ODDS_OVER_NOISE)
+    plausible = (
+        np.mean(offsets.coefficients**2) < _LARGEST_MISFIT**2 and offsets.misfit < _LARGEST_MISFIT
+    )
+    rival = max(
+        _LOG_ODDS_OVER_NOISE, float(load.log_odds), force.log_odds.max() - _LOG_ODDS_OVER_NOISE
+    )
     return bool(plausible and offsets.log_odds > rival)
 
 
@@ -276,5 +288,5 @@ def _force_or_changed_arm(
     if _CHANGE_MARGIN * max(float(arm.misfit), 1.0) > force.misfit.min():
         return Result(Cause.FORCE, evidence._replace(moving_contacts=blocks[len(blocks) // 2 :]))
     change = np.zeros(model.regressor.size)
-    change[columns] = arm.cause * scale
+    change[columns] = arm.coefficients * scale
     return Result(Cause.CHANGED_ARM, evidence._replace(moving_contacts=()), change)

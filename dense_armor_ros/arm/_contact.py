@@ -88,6 +88,7 @@ class ContactDetector:
         self.state, self._seconds_in_state, self.active = FREE, 0.0, False
         self._squared_peak, self._parameters = 0.0, model.kalman.mean
         self._seconds_beyond_onset: float | None = None
+        self._awaits_first_sample = not model.seconds  # of an arm of which nothing is known
 
     def test(
         self,
@@ -96,43 +97,35 @@ class ContactDetector:
         residual: Vector,
         step: float,
         sensitivity: float,
-        expected: Vector | None = None,
+        jump_stddev: Vector | None = None,
         weighing: bool = False,
     ) -> None:
         """Take a sample.
 
-        `expected` is the standard deviation by which each parameter may just have jumped, as the
-        load does after an announcement. `weighing` says that the load is still being refined.
+        `jump_stddev` is by how much each parameter may just have jumped, as the load does after an
+        announcement. `weighing` says that the estimate of the load is still being refined.
         """
-        activity = sample.motion.activity
+        motion = sample.motion
         self._update_held(model, sample, residual)
-        self._filter(residual, model.stiction, activity, step)
-        onset = _ONSET_AT_REST + activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
+        self._filter(residual, model.stiction, motion.activity, step)
+        onset = _ONSET_AT_REST + motion.activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
         scale = sensitivity / self._threshold
         common = self._cables + _RINGING**2 * self._squared_peak  # the variance on every joint
 
         # The full covariance is costly. Most samples are within even a lower bound of it.
-        least = common + model.noise.lower_bound(activity)
+        least = common + model.noise.lower_bound(motion.activity)
         level = scale * math.sqrt(dot(self.signal, self.signal / least))
-        if level > onset or level > _RELEASE:
+        seconds_before, self._seconds_beyond_onset = self._seconds_beyond_onset, None
+        if level > min(onset, _RELEASE):
             covariance = _covariance(model, sample, common, weighing)
-            signal, smoothed = self.signal, self._smoothed
-            if expected is not None:  # take out the likeliest such jump, and test the rest
-                of_jump = (sample.rows.T * expected**2).dot(sample.rows)
-                covariance += of_jump
-                signal = smoothed = smoothed - of_jump.dot(np.linalg.solve(covariance, smoothed))
-            signal = _beyond_friction(model, sample, signal, smoothed)
+            signal = self._unexplained(model, sample, covariance, jump_stddev)
             level = scale * _mahalanobis(signal, covariance)
-        if level <= onset:
-            self._seconds_beyond_onset = None
-        else:
-            before = self._seconds_beyond_onset
-            self._seconds_beyond_onset = seconds = 0.0 if before is None else before + step
-            if not self.active:
-                add_to_diagonal(
-                    covariance, self._self_driven(signal, sample.motion, model, seconds)
-                )
-                level = scale * _mahalanobis(signal, covariance)
+            if level > onset:
+                seconds = 0.0 if seconds_before is None else seconds_before + step
+                self._seconds_beyond_onset = seconds
+                if not self.active:  # before a contact is flagged, its own drives are suspects too
+                    add_to_diagonal(covariance, _self_driven(signal, motion, model, seconds))
+                    level = scale * _mahalanobis(signal, covariance)
 
         self._seconds_in_state += step
         state = next_state(self.state, self._seconds_in_state, level, onset)
@@ -143,10 +136,13 @@ class ContactDetector:
             self._squared_peak = max(self._squared_peak, dot(self.signal, self.signal))
 
     def _update_held(self, model: Model, sample: Prediction, residual: Vector) -> None:
-        """What an arm holds at first is stiction. What the model then learns of it no longer is."""
+        """Treat an unknown arm's first residual as stiction.
+
+        Subtract whatever the model later learns of that torque, so that it is not counted twice.
+        """
         held, parameters = self._held_by_stiction, model.kalman.mean
-        if not model.seconds and not self._seconds_in_state:
-            held[:] = residual
+        if self._awaits_first_sample:
+            held[:], self._awaits_first_sample = residual, False
         elif parameters is not self._parameters and sample.motion.activity < 1.0:
             rest = held - (parameters - self._parameters).dot(sample.rows)
             np.copyto(held, rest, where=abs(rest) < abs(held))
@@ -161,29 +157,39 @@ class ContactDetector:
         ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
         self._squared_peak *= math.exp(-2.0 * step / ringing_time)
 
-    def _self_driven(self, signal: Vector, motion: Motion, model: Model, seconds: float) -> Vector:
-        """Return the variance of what slow joints may be doing by themselves.
+    def _unexplained(
+        self, model: Model, sample: Prediction, covariance: Vector, jump_stddev: Vector | None
+    ) -> Vector:
+        """Return the signal less the likeliest jump, and less any friction within its limits.
 
-        A joint that is pushed gives way against the torque that it reports, whereas one that its
-        drive starts gains speed with it. That torque comes first, the speed next, and the estimate
-        of the acceleration last. By then, only friction that is not yet learned is left in doubt.
+        The covariance of that jump is added to `covariance`.
         """
-        slow, stiction = slowness(motion.velocity), model.stiction
-        along = np.sign(signal) * motion.velocity
-        if seconds > _TORQUE_TO_ACCELERATION:
-            starting = along > _STARTING_SPEED
-            return (starting * slow * (stiction.limit - stiction.expected)) ** 2
-        least = _STARTING_SPEED if seconds >= _TORQUE_TO_MOTION else -_BACKDRIVE_SPEED
-        arm_starts = dot(abs(signal), along) > _STARTING_SPEED * math.sqrt(dot(signal, signal))
-        share = np.maximum((along > least) * slow, arm_starts * slow.min())
-        return (_SELF_DRIVEN * share * signal) ** 2
+        signal, smoothed = self.signal, self._smoothed
+        if jump_stddev is not None:
+            of_jump = (sample.rows.T * jump_stddev**2).dot(sample.rows)
+            covariance += of_jump
+            signal = smoothed = smoothed - of_jump.dot(np.linalg.solve(covariance, smoothed))
+        below, above = model.friction_band(sample)
+        excess = smoothed - np.minimum(np.maximum(smoothed, below), above)
+        return np.where(abs(excess) < abs(signal), excess, signal)
 
 
-def _beyond_friction(model: Model, sample: Prediction, signal: Vector, smoothed: Vector) -> Vector:
-    """Return the part of the signal that no friction within its limits can account for."""
-    below, above = model.friction_band(sample)
-    excess = smoothed - np.minimum(np.maximum(smoothed, below), above)
-    return np.where(abs(excess) < abs(signal), excess, signal)
+def _self_driven(signal: Vector, motion: Motion, model: Model, seconds: float) -> Vector:
+    """Return the variance of what slow joints may be doing by themselves.
+
+    A joint that is pushed gives way against the torque that it reports, whereas one that its
+    drive starts gains speed with it. That torque comes first, the speed next, and the estimate
+    of the acceleration last. By then, only friction that is not yet learned is left in doubt.
+    """
+    slow, stiction = slowness(motion.velocity), model.stiction
+    along = np.sign(signal) * motion.velocity
+    if seconds > _TORQUE_TO_ACCELERATION:
+        starting = along > _STARTING_SPEED
+        return (starting * slow * (stiction.limit - stiction.expected)) ** 2
+    least = _STARTING_SPEED if seconds >= _TORQUE_TO_MOTION else -_BACKDRIVE_SPEED
+    arm_starts = dot(abs(signal), along) > _STARTING_SPEED * math.sqrt(dot(signal, signal))
+    share = np.maximum((along > least) * slow, arm_starts * slow.min())
+    return (_SELF_DRIVEN * share * signal) ** 2
 
 
 def _covariance(model: Model, sample: Prediction, common: float, weighing: bool) -> Vector:

@@ -4,13 +4,16 @@
     observe:  effort -> `ContactDetector.test` -> `BlockBuilder`
               and for each full block: `Tracker.take` -> `Server.follow` -> a new `Snapshot`
 
+A block is about 0.1 s of samples. A snapshot is the fixed model that predictions are made from, and
+`Server` chooses it.
+
 Only samples and commands change the state. Reading it, as saving and diagnostics do, does not.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +80,7 @@ class Tallies(NamedTuple):
 
 
 class Options(NamedTuple):
-    """The parameters of these names."""
+    """The settings that can change while running, named as their ROS parameters."""
 
     contact_sensitivity: float = 1.0
     payload_mode: str = "auto"
@@ -134,10 +137,16 @@ class Estimator:
         self.latest = self._server.snapshot.predict(motion)
         return self.latest
 
-    def observe(self, time: float, sample: Prediction, effort: Vector) -> str | None:
+    def observe(
+        self,
+        time: float,
+        sample: Prediction,
+        effort: Vector,
+        velocity_in_doubt: Callable[[], bool] = lambda: False,
+    ) -> str | None:
         """Take a predicted sample's effort, and return why it is not learned from, if it is not.
 
-        `time` is used only to stamp events.
+        `time` is used only to stamp events. No contact begins while the velocity is in doubt.
         """
         if not dot(effort, effort) < self.largest_effort:
             raise effort_error(self.robot, effort)
@@ -163,11 +172,11 @@ class Estimator:
         if not step:
             return "repeated_values"
 
-        target, detector, tracker = effort - sample.urdf, self._detector, self._tracker
+        target, touched, tracker = effort - sample.urdf, self._detector.active, self._tracker
         self._since_test += step
         if self._since_test >= _TEST_PERIOD:
-            self._test_for_contact(sample, target)
-        if block := self._blocks.add(sample, target, detector.signal, detector.active, step):
+            touched = self._test_for_contact(sample, target, velocity_in_doubt)
+        if block := self._blocks.add(sample, target, self._detector.signal, touched, step):
             self._learn(block)
         elif self._review_due:
             self._review_health(motion)
@@ -296,7 +305,7 @@ class Estimator:
 
     @property
     def contact(self) -> bool:
-        """Whether something touches the arm."""
+        """Whether something touched the arm at the latest effort. It holds while none comes."""
         return self._detector.active
 
     @property
@@ -357,18 +366,27 @@ class Estimator:
         self._server.serve(self.model.after_stop())
         self._blocks = BlockBuilder(self.robot.speed)
 
-    def _test_for_contact(self, sample: Prediction, target: Vector) -> None:
+    def _test_for_contact(
+        self, sample: Prediction, target: Vector, velocity_in_doubt: Callable[[], bool]
+    ) -> bool:
+        """Run the detector and report its result. Tell whether the sample must not be learned."""
         tracker, model, detector = self._tracker, self._tracker.model, self._detector
-        known = model.seconds > _DATA_BEFORE_CONTACT
-        known = model.moved > _MOTION_BEFORE_CONTACT if sample.motion.moving else known
-        residual = target - model.kalman.mean.dot(sample.rows)
+        if sample.motion.moving:
+            enough_data = model.moved > _MOTION_BEFORE_CONTACT
+        else:
+            enough_data = model.seconds > _DATA_BEFORE_CONTACT
+        sensitivity = self._options.contact_sensitivity if enough_data else 0.0
+        residual, was_active = target - model.kalman.mean.dot(sample.rows), detector.active
         step, self._since_test = self._since_test, 0.0
-        sensitivity, jump = self._options.contact_sensitivity * known, tracker.expected_jump()
-        detector.test(model, sample, residual, step, sensitivity, jump, tracker.weighing > 0.0)
-        if detector.active:
+        weighing = tracker.seconds_to_weigh > 0.0
+        detector.test(model, sample, residual, step, sensitivity, tracker.jump_stddev(), weighing)
+        if not detector.active:
+            self._reporter.released(self._time)
+        elif was_active or not velocity_in_doubt():
             self._reporter.touched(self._time, sample, detector.signal, self._locate)
         else:
-            self._reporter.released(self._time)
+            self.dismiss_contact()
+        return detector.active
 
     def _locate(self, sample: Prediction, signal: Vector) -> Touch:
         tracker = self._tracker
@@ -384,12 +402,12 @@ class Estimator:
         learned = tracker.take(self._time, block)
         if tracker.cause not in (Cause.NOISE, Cause.UNCLEAR, Cause.FORCE):
             self.dismiss_contact(f" It turned out that {tracker.cause.value}.")
-        if learned and self.learning and self._rescaled(learned[-1].block):
+        if learned and self.learning and self._restart_if_limits_are_too_low(learned[-1].block):
             return
         self._server.follow(before, tracker, learned)
         self.learned_blocks = learned if self.learning else []
         self._review_due |= int(tracker.model.seconds) != int(before.seconds)
-        if self.spoiled == self.ready:
+        if self.spoiled or not self.ready:  # so readiness may be out of date
             self._review_readiness()
 
     def _review_health(self, motion: Motion) -> None:
@@ -402,8 +420,8 @@ class Estimator:
         self._server.follow(before, tracker, [])
         self._review_readiness()
 
-    def _rescaled(self, block: Block) -> bool:
-        """Start again at a larger scale if the effort limits prove too low, as placeholders do."""
+    def _restart_if_limits_are_too_low(self, block: Block) -> bool:
+        """Start again with larger nominal errors if the effort limits are placeholders."""
         model, unit = self._tracker.model, self.regressor.nominal_error
         if not 0.0 < model.moved < FIRST_MOTION:
             return False

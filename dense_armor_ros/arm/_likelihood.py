@@ -26,12 +26,12 @@ class Explanation(NamedTuple):
     Attributes:
         log_odds: The natural logarithm of the likelihood ratio to noise alone.
         misfit: The mean square of what is left, in standard deviations.
-        cause: Its likeliest size.
+        coefficients: The likeliest c.
     """
 
     log_odds: Vector
     misfit: Vector
-    cause: Vector
+    coefficients: Vector
 
 
 def explain(residuals: Vector, effects: Vector) -> Explanation:

@@ -69,7 +69,7 @@ class Server:
                 if self.descent:
                     self.descent.learn(each.block, model.kalman.mean)
             self.serve(model)
-        elif not self.learning and tracker.weighing:
+        elif not self.learning and tracker.seconds_to_weigh:
             change = (model.kalman.mean - before.kalman.mean)[model.regressor.blocks["load"]]
             self.serve(self.snapshot.model.with_load_moved(change))
 

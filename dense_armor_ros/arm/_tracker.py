@@ -30,7 +30,9 @@ from dense_armor_ros.arm._prior import LOAD_SHAPE
 LEAST_WEIGHT = 0.02  # of a block that is still worth learning: it has that after 7 s at rest
 _WEIGHING_TIME = 2.0  # s for which a new load is refined, even at rest or with learning off
 _LONG_STOP = 120.0  # s in one pose, after which the arm has begun to cool down
-_UNSETTLED = 0.1  # of a jump, that stays in doubt: the weight may still have been passing
+# The standard deviation that a load keeps after it has jumped, as a share of that jump. The gripper
+# may not have carried the whole weight yet.
+_UNSETTLED = 0.1
 
 
 class LearnedBlock(NamedTuple):
@@ -51,7 +53,7 @@ class Tracker:
     Attributes:
         latest, cause: The latest block, and what it was put down to.
         previous_block_had_contact: If so, the next block is not learned.
-        weighing: Seconds for which the latest change of the load is still being refined.
+        seconds_to_weigh: For how long the latest change of the load is still being refined.
         arm_changes: Lasting changes of the arm's friction or offsets.
     """
 
@@ -59,7 +61,7 @@ class Tracker:
         """Start with nothing seen."""
         self.model, self.parts, self.sites = model, parts, Sites(model.regressor.robot)
         self.context, self.evidence, self.cause = Context(), Evidence(), Cause.NOISE
-        self.weighing, self.arm_changes, self.previous_block_had_contact = 0.0, 0, False
+        self.seconds_to_weigh, self.arm_changes, self.previous_block_had_contact = 0.0, 0, False
         self.latest: Block | None = None
         self._window: deque[Block] = deque(maxlen=WINDOW)
         self._waiting: list[Block] = []
@@ -72,7 +74,7 @@ class Tracker:
         self.context = self.context._replace(after_gap=self.model.seconds > 0.0)
 
     def announce(self, mass: float | None, com: Vector | None) -> bool:
-        """Take the cell's word for the load, until it is weighed. Tell whether that is news."""
+        """Use the announced load until it is weighed. Return False for a repeated announcement."""
         load, resolution = self.model.load, self.context.resolution
         if self.parts.is_repeat(mass, resolution):
             return False
@@ -82,7 +84,7 @@ class Tracker:
             kept = mass / load[0] if load[0] > mass else 1.0  # what is put down takes its moment
             moment = kept * load[1:4] if com is None else mass * com
             change = np.r_[mass, moment, kept * load[4:]] - load
-            self.model, self.weighing = self.model.with_load_moved(change), _WEIGHING_TIME
+            self.model, self.seconds_to_weigh = self.model.with_load_moved(change), _WEIGHING_TIME
             earlier = self.context.announced_change
             change = change if earlier is None else earlier + change
             after_gap = self.context.after_gap
@@ -102,7 +104,7 @@ class Tracker:
             self.context = self.context._replace(announced_change=None)
         self.evidence, self.cause = result.evidence, result.cause
         learned = self._apply(result, block)
-        self.weighing = max(self.weighing - block.duration, 0.0)
+        self.seconds_to_weigh = max(self.seconds_to_weigh - block.duration, 0.0)
         self.parts.advance(time, block.duration, self.model.load, resolution)
         self.context = self.context._replace(load=self._expectation())
         return learned
@@ -112,7 +114,7 @@ class Tracker:
         waiting, self._waiting = self._waiting, []
         return [] if self.expects_change else self._learn(waiting)
 
-    def expected_jump(self) -> Vector | None:
+    def jump_stddev(self) -> Vector | None:
         """Return the standard deviation by which each parameter may be jumping, if any may."""
         if not self.expects_change:
             return None
@@ -154,7 +156,7 @@ class Tracker:
         elif cause is Cause.CHANGED_ARM:
             kalman = model.kalman.shifted(result.change).widened(result.change**2)
             self.model, self.arm_changes = replace(model, kalman=kalman), self.arm_changes + 1
-        else:
+        elif cause is Cause.TOUCHED_AT_START:
             self.model = Model.of_urdf(model.regressor, model.rls)
         self._drop_blocks()
         return learned
@@ -176,7 +178,7 @@ class Tracker:
         """Learn a jump of the load. Its variance is widened first, so the load takes all of it."""
         light = light_load(self.model.regressor.robot)
         variance = (LOAD_SHAPE * math.hypot(change[0], light)) ** 2 + change**2
-        self.model, self.weighing = self.model.widened("load", variance), _WEIGHING_TIME
+        self.model, self.seconds_to_weigh = self.model.widened("load", variance), _WEIGHING_TIME
         _, *settled = self._window  # in the first block, the weight may still be passing
         learned = self._learn(settled)
         self.model = self.model.widened("load", _UNSETTLED**2 * variance)
@@ -190,7 +192,7 @@ class Tracker:
                 # Stiction held a part of that weight, and a standing arm cannot tell which part.
                 variance = (LOAD_SHAPE * self.context.resolution) ** 2
                 self.model, self._weighed_at_rest = self.model.widened("load", variance), False
-            before, weight = self.model, 1.0 if self.weighing else block.motion.weight
+            before, weight = self.model, 1.0 if self.seconds_to_weigh else block.motion.weight
             if weight > LEAST_WEIGHT:
                 self.model = before.learned(block, weight)
                 learned.append(LearnedBlock(block, weight, before, self.model))

@@ -48,7 +48,7 @@ def locate_touch(
     weight = (model.noise.of(sample, LEARNING) + cable_variance(model)) ** -0.5
     force = explain(weight * signal, force_effects(sites, sample.motion.position) * weight[:, None])
     site = int(np.argmax(site_odds + force.log_odds))
-    return Touch(sites.links[site], sites.in_link(site, force.cause[site, :3]))
+    return Touch(sites.links[site], sites.in_link(site, force.coefficients[site, :3]))
 
 
 def tip_wrench(
