@@ -17,9 +17,11 @@ class Finding(NamedTuple):
 
     @property
     def spoils_model(self) -> bool:
-        """Whether the learner cannot make up for it, as it does for a velocity or a mass."""
+        """Whether learning cannot make up for this fault. It can for a wrong velocity or mass."""
         return self.cause in ("gravity", "effort_scale", "effort_sign", "zero", "misfit")
 
+
+WHOLE_ROBOT = ". If the URDF is of a whole robot, name one arm's joints in `joints`"
 
 MASSLESS = Finding(
     "urdf",

@@ -25,7 +25,7 @@ from dense_armor_ros._event import Event
 _MODES = ("auto", "announced")
 LEAST_PART = 2.0  # times the resolution: a lighter part cannot be told from a missed grip
 _ANNOUNCEMENT_TIME = 2.0  # s within which an announced load arrives: grippers close, then lift
-_WEIGHING_TIME = 0.9  # s after a jump of the load at which its mass is reported
+_REPORT_DELAY = 0.9  # s after a jump of the load at which its mass is reported
 _LATEST_VERDICT = 2.7  # s after an announcement, however late the load has come
 _EARLIEST_VERDICT = 0.7  # s that a part needs for one, if the next announcement comes early
 _LOADS_REMEMBERED = 4  # the tool and a few parts on top of each other
@@ -76,13 +76,13 @@ class PartSupervisor:
     Attributes:
         mode, tolerance: The parameters `payload_mode` and `load_tolerance`.
         loads_found: Changes that nobody announced.
-        mistakes, mistake: Wrong announcements; what was wrong with the latest of them.
+        wrong_announcements, announcement_error: Their number; what was wrong with the latest.
     """
 
     def __init__(self, largest_bias: float, emit: Callable[[Event], None]) -> None:
         """Start with nothing announced. The URDF's errors can look like `largest_bias` kg."""
         self.mode, self.tolerance, self._emit = "auto", 0.2, emit
-        self.loads_found, self.mistakes, self.mistake = 0, 0, ""
+        self.loads_found, self.wrong_announcements, self.announcement_error = 0, 0, ""
         self._largest_bias = largest_bias
         self._bias: float | None = None
         self._change: _Change | None = None
@@ -129,7 +129,7 @@ class PartSupervisor:
         if not change:
             self.loads_found, self._holds = self.loads_found + 1, False
             change = self._change = _Change(before, 0.0)
-        change.due = max(change.due, min(change.age + _WEIGHING_TIME, _LATEST_VERDICT))
+        change.due = max(change.due, min(change.age + _REPORT_DELAY, _LATEST_VERDICT))
         if change.mass is None:
             change.arrived |= abs(after[0] - change.before[0]) > self._largest_bias
         else:
@@ -143,9 +143,9 @@ class PartSupervisor:
             if change.age >= change.due:
                 self._report(change, load, resolution)
 
-    def complain(self, mistake: str) -> None:
+    def complain(self, error: str) -> None:
         """Note a wrong announcement."""
-        self.mistakes, self.mistake = self.mistakes + 1, mistake
+        self.wrong_announcements, self.announcement_error = self.wrong_announcements + 1, error
 
     def _on_scale(self, announced: float) -> float:
         return announced + (self._bias or 0.0)
@@ -191,7 +191,7 @@ class PartSupervisor:
             "negative"
         )
         if missed:
-            text = f"The grip missed: a part of {part:.2f} kg was announced, and none came."
+            text = f"The grip missed: a part of {part:.2f} kg was announced, but not lifted."
             self._emit(Event.of("missed_grip", self._time, text, announced=announced, mass=mass))
         elif resolvable or abs(weighed) > LEAST_PART * resolution:
             text = f"The load is wrong: it weighs {mass:.2f} kg, not {announced:.2f} kg."

@@ -23,7 +23,9 @@ class Settings:
     """What the node and `torques` are told. `optimizers` holds the hyper-parameters of each."""
 
     optimizer: str = setting("rls", f"One of {', '.join(OPTIMIZERS)}.", live=True)
-    learning: bool = setting(True, "False keeps the weights as they are.", live=True)
+    learning: bool = setting(
+        True, "False stops learning; changes of the load are still followed.", live=True
+    )
     urdf: str = setting("panda", "`panda`, `topic` for `robot_description`, or a URDF's path.")
     joint_prefix: str = setting("", "Start of the joint names of one arm among several.")
     joints: tuple[str, ...] = setting(("",), "The arm's joints by name; empty finds them.")
@@ -36,25 +38,38 @@ class Settings:
         1.0, "Divides the contact threshold; 0 turns detection off.", at_least=0, live=True
     )
     payload_mode: str = setting(
-        "auto", "`auto`, or `announced` for a cell that presses on things.", live=True
+        "auto",
+        "`auto` finds changes of the load; `announced` takes only announced ones, and drops.",
+        live=True,
     )
     load_tolerance: float = setting(
         0.2, "Share of a part's announced mass by which it may be off.", at_least=0, live=True
     )
     max_rate: float = setting(
-        0.0, "Samples used a second, from 5 up; 0 uses all.", at_least=0, live=True
+        0.0,
+        "Highest rate in Hz at which samples are used, at least 5; 0 uses all.",
+        at_least=0,
+        live=True,
     )
     checkpoint: str = setting("", "File loaded at the start, saved periodically and at exit.")
     checkpoint_period: float = setting(60.0, "Seconds between saves.", at_least=0.001, at_most=1e6)
     checkpoint_history: int = setting(0, "Dated daily copies to keep.", at_least=0, at_most=10_000)
-    journal: str = setting("", "Folder in which events and clips of them are kept.")
+    journal: str = setting("", "Folder for the log of events, and the joint states around each.")
     journal_limit_mb: float = setting(
-        500.0, "Most that the journal takes; the oldest clips go first.", at_least=0.01, at_most=1e7
+        500.0,
+        "Disk space for the journal; the oldest clips are deleted first.",
+        at_least=0.01,
+        at_most=1e7,
     )
-    plan_terms: tuple[str, ...] = setting(TERMS, "What `~/plan_torques` holds.", live=True)
-    shadows: tuple[str, ...] = setting(("",), "Optimizers that learn beside the serving one.")
+    plan_terms: tuple[str, ...] = setting(
+        TERMS, "The terms of the torque on `~/plan_torques`.", live=True
+    )
+    shadows: tuple[str, ...] = setting(("",), "Further optimizers that run for comparison only.")
     wear_threshold: float = setting(
-        0.25, "Relative change of friction that warns; 0 turns it off.", at_least=0, live=True
+        0.25,
+        "Relative rise of a joint's friction that is warned of; 0 turns that off.",
+        at_least=0,
+        live=True,
     )
     optimizers: Mapping[str, Optimizer] = dataclasses.field(default_factory=OPTIMIZERS.copy)
 
@@ -95,8 +110,21 @@ class Settings:
         return dataclasses.replace(self, optimizers=optimizers, **own)
 
 
+_ON_AN_ARM = {  # descriptions, where the optimizer's own would mislead
+    "rls.forgetting": "Share of the past that is kept for each 30 ms of motion.",
+    "rls.prior": "Factor on how far each parameter is expected to be from the URDF.",
+    "rls.noise": "First guess at the noise, in units of 0.5% of the effort limit.",
+    "rls.min_noise": "Lower bound on the noise for learning, in the same units.",
+    "ons.D": "Diameter of the ball that holds the weights; 0 sets no bound.",
+}
+
 PARAMETERS: dict[str, Spec] = specs(Settings) | {
-    f"{key}.{field}": dataclasses.replace(spec, default=getattr(optimizer, field), live=True)
+    f"{key}.{field}": dataclasses.replace(
+        spec,
+        default=getattr(optimizer, field),
+        doc=_ON_AN_ARM.get(f"{key}.{field}", spec.doc),
+        live=True,
+    )
     for key, optimizer in OPTIMIZERS.items()
     for field, spec in specs(optimizer).items()
 }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_MOST_LISTED = 14  # the joints of two arms
 
 
 def printable(text: object) -> str:
@@ -16,9 +17,20 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in plain)
 
 
-def listed(names: Sequence[str], most: int = 14) -> str:
+def listed(names: Sequence[str]) -> str:
     """Join names for a message, and cut the list short if it is long."""
-    return ", ".join([name[:80] for name in names[:most]] + ["..."] * (len(names) > most)) or "none"
+    shown = [name[:80] for name in names[:_MOST_LISTED]]
+    return ", ".join(shown + ["..."] * (len(names) > _MOST_LISTED)) or "none"
+
+
+def how_to_install(package: str, extra: str = "") -> str:
+    """Say how to get a package that rosdep lacks, without breaking the system's own ROS."""
+    return (
+        "If ROS was installed with apt, run `python3 -m venv ~/torques` and "
+        f"`env -u PYTHONPATH ~/torques/bin/pip install '.{extra}'` in a clone, then use "
+        "`env -u PYTHONPATH -u LD_LIBRARY_PATH ~/torques/bin/torques`. "
+        f"Otherwise, pip install {package}"
+    )
 
 
 def inert(name: str) -> str:

@@ -2,6 +2,7 @@ import copy
 import json
 import os
 from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.util import find_spec
 from pathlib import Path
 
 import hypothesis
@@ -21,6 +22,15 @@ if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # so that no worker hears a
     os.environ["ROS_DOMAIN_ID"] = str(1 + int(worker.removeprefix("gw")))
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+# These cannot skip themselves: under launch_testing's plugin, a skip on import skips every test.
+collect_ignore = [] if find_spec("mujoco") else ["test_field.py", "test_workcell.py"]
+
+
+def pytest_terminal_summary(terminalreporter):
+    for name in collect_ignore:
+        terminalreporter.write_line(f"SKIPPED test/{name}: MuJoCo is not installed")
 
 
 def pytest_sessionstart():

@@ -34,7 +34,7 @@ def known(noise=0.05, **parameters):
         noise=UNTAUGHT.noise._replace(weights=weights, least=1e-6 * weights),
         usual_speed=0.5 * ONES,
         seconds=30.0,
-        moved=30.0,
+        seconds_moved=30.0,
         mix_range=np.inf,
     )
 
@@ -52,7 +52,7 @@ def sample(model, speed=0.0, *, activity=None, rest=0.0, pose=POSE, filters=0.0)
 
 def block(prediction, residuals=ZEROS, touched=False):
     """Return a block at 50 Hz of one sample, with one residual or with five."""
-    builder, residuals = BlockBuilder(ROBOT.speed), np.broadcast_to(residuals, (5, 7))
+    builder, residuals = BlockBuilder(ROBOT.speed_limit), np.broadcast_to(residuals, (5, 7))
     learned = prediction.torque - prediction.urdf
     return [builder.add(prediction, learned + each, each, touched, 0.02) for each in residuals][-1]
 

@@ -231,7 +231,7 @@ def test_the_demo_is_pushed_picks_up_a_part_and_drops_it(rclpy, tmp_path):
         [*command, "--plot", tmp_path / "demo.png"], text=True, timeout=120
     )
     assert text.count("contact: learning pauses") == 2  # the push, and the fall until it is weighed
-    assert re.search(r"contact over: \d+ N on panda_link[67]", text)
+    assert re.search(r"contact over: up to \d+ N on panda_link[67]", text)
     assert re.search(r"the part weighs 0\.(4[5-9]|5[0-5])", text)
     assert re.search(r"dropped +A part of 0\.[45]\d kg", text.partition("The events")[2])
     assert (tmp_path / "demo.png").read_bytes().startswith(PNG)

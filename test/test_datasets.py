@@ -27,7 +27,7 @@ def test_motion_is_smooth_and_inside_the_limits(urdf, period):
     robot = Robot(Urdf(urdf))
     time, position, velocity, *_ = columns(SyntheticArm(urdf, period, 400 / period, n_cycles=3))
     assert ((position > robot.lower) & (position < robot.upper)).all()
-    assert (abs(velocity) < robot.speed).all()
+    assert (abs(velocity) < robot.speed_limit).all()
     np.testing.assert_allclose(np.gradient(position, time, axis=0)[1:-1], velocity[1:-1], atol=0.03)
 
 

@@ -9,8 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-pytest.importorskip("mujoco")
-
 from benchmarks.scorecard.case import messages
 from dense_armor_ros._cli.main import main
 from dense_armor_ros._diagnostics.problems import problems

@@ -101,7 +101,7 @@ def test_a_geared_arm_may_hold_a_drifting_torque_within_its_stiction(taught):
     run(learner, HEAVY.arm(10.0 * taught + 0.02).readings())
     pose, still = robot.middle + 0.3, np.zeros(6)
     friction = (
-        0.05 * robot.strength if not taught else estimator_of(learner).model.stiction.expected
+        0.05 * robot.effort_limit if not taught else estimator_of(learner).model.stiction.expected
     )
     weight, phases = robot.torque(pose, still, still).copy(), np.arange(6)
     samples = (

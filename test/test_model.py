@@ -10,7 +10,7 @@ from dense_armor_ros.arm._block_builder import BlockBuilder
 from dense_armor_ros.arm._descent import Descent, gradient
 from dense_armor_ros.arm._kalman import Estimate
 from dense_armor_ros.arm._noise import DETECTION, LEARNING
-from dense_armor_ros.arm._server import Server
+from dense_armor_ros.arm._served import ServedModel
 from dense_armor_ros.arm._snapshot import Snapshot
 from dense_armor_ros.arm._tracker import LearnedBlock, Tracker
 from dense_armor_ros.arm._watchdog import Watchdog
@@ -79,7 +79,7 @@ def test_the_first_motion_of_an_arm_far_from_its_urdf_is_taken_to_be_noisy():
 
 
 def test_vibration_within_a_tick_teaches_less_than_the_ticks_mean():
-    model, builder = known(noise=0.5).widened("viscous", ONES), BlockBuilder(ROBOT.speed)
+    model, builder = known(noise=0.5).widened("viscous", ONES), BlockBuilder(ROBOT.speed_limit)
     for index in range(10):  # the means say that friction is as predicted, the departures do not
         speed = 1.0 + (-1.0) ** index
         prediction = sample(model, speed, activity=1.0)
@@ -90,7 +90,7 @@ def test_vibration_within_a_tick_teaches_less_than_the_ticks_mean():
 
 
 def test_the_zero_of_the_load_is_held_once_it_has_settled():
-    model = replace(known(), moved=11.95).widened("load", np.eye(10)[0])
+    model = replace(known(), seconds_moved=11.95).widened("load", np.eye(10)[0])
     model = learned(model, block(sample(model, 1.0)))
     first = REGRESSOR.blocks["load"].start
     raw = np.eye(REGRESSOR.size)[[first]]
@@ -128,7 +128,7 @@ def test_the_acceleration_correction_is_clipped_to_the_range_seen_in_training():
 
 def test_a_new_optimizer_takes_over_from_the_old_one_within_seconds():
     model, parts = known(), PartSupervisor(0.2, lambda event: None)
-    server, tracker = Server(model), Tracker(model, parts)
+    server, tracker = ServedModel(model), Tracker(model, parts)
     server.use(
         SGD(1e-12),
         Descent(SGD(1e-12), np.eye(REGRESSOR.learnable), ONES, known(offset=1.0).kalman.mean),
@@ -171,13 +171,13 @@ def test_what_is_smooth_or_large_on_a_standing_arm_is_not_taken_for_noise(residu
 
 
 def test_the_noise_learns_how_it_grows_with_speed():
-    rng, noise = np.random.default_rng(0), UNTAUGHT.noise.first_guess(ONES, ROBOT.speed)
+    rng, noise = np.random.default_rng(0), UNTAUGHT.noise.first_guess(ONES, ROBOT.speed_limit)
     for share in rng.uniform(0.0, 2.0, 1500):
         residuals = rng.normal(0, np.hypot(0.3, share), (5, 7))
-        each = block(sample(UNTAUGHT, share * ROBOT.speed), residuals)
+        each = block(sample(UNTAUGHT, share * ROBOT.speed_limit), residuals)
         noise = noise.updated(each, residuals, 0.0 * residuals)
     for share in (0.7, 2.0):
-        prediction = sample(UNTAUGHT, share * ROBOT.speed)
+        prediction = sample(UNTAUGHT, share * ROBOT.speed_limit)
         stddev = noise.of(prediction, LEARNING) ** 0.5
         np.testing.assert_allclose(stddev, np.hypot(0.3, share), rtol=0.25)
         assert (noise.lower_bound(1.0) <= noise.of(prediction, DETECTION)).all()

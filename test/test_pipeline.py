@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.robots import chain
+from benchmarks.scenarios import PANDA
 from dense_armor_ros import checkpoint
 from dense_armor_ros._diagnostics.monitor import Monitor
 from dense_armor_ros._diagnostics.problems import problems
@@ -18,6 +19,7 @@ from dense_armor_ros._stream.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._timing.clock import Clock
 from dense_armor_ros.arm._internal import learner_of
+from dense_armor_ros.datasets import Fault
 from dense_armor_ros.errors import SettingError
 from test.messages import FINGERS, JOINTS, SUSPECT, UNUSABLE, clean, shuffled_among_fingers
 
@@ -197,11 +199,10 @@ def test_a_wrong_velocity_does_not_spoil_a_checkpoint(readings, trained, tmp_pat
     np.testing.assert_allclose(after, learner.feed_forward(*plan), atol=0.1)
 
 
-def test_a_contact_that_a_wrong_velocity_may_be_faking_is_no_event(readings, trained, tmp_path):
-    checkpoint.save(trained(), tmp_path / "arm.npz")
-    pipeline, messages = Pipeline(Settings(), load=tmp_path / "arm.npz"), clean(readings[1000:1100])
-    spoiled = [m._replace(velocity=-np.array(m.velocity)) for m in messages[40:]]
-    steps = list(play(pipeline, messages[:40] + spoiled))
+def test_a_contact_that_a_wrong_velocity_may_be_faking_is_no_event():
+    messages = clean(PANDA.arm(4.0, faults=[Fault("push", 2.0, 20.0)]).readings())
+    spoiled = [m._replace(velocity=1.5 * np.array(m.velocity)) for m in messages[95:]]
+    steps = list(play(Pipeline(Settings()), messages[:95] + spoiled))
     begun = [e for step in steps for e in step.events if e.kind == "contact" and e.end is None]
     assert len(begun) == np.sum(np.diff([int(bool(step.contact)) for step in steps]) > 0)
 

@@ -116,12 +116,12 @@ def test_the_outline_gives_each_elements_place():
     assert [text[b.span] for b in outline(text).iter("b")] == ['<b x="é>"/>', "<b>\n<c/></b >"]
 
 
-def test_an_arm_without_masses_gets_a_strength_from_its_reach():
+def test_an_arm_without_masses_gets_an_effort_limit_from_its_reach():
     text = re.sub("<inertial>.*?</inertial>", "", Urdf("panda").text, flags=re.DOTALL)
     assert (Urdf(text).massless, Urdf("panda").massless) == (True, False)
-    assert list(Robot(Urdf(text)).strength) == [87] * 4 + [12] * 3
+    assert list(Robot(Urdf(text)).effort_limit) == [87] * 4 + [12] * 3
     unlimited = Robot(Urdf(re.sub('effort="[^"]*"', 'effort="0"', text)))
-    assert ((unlimited.strength > 12) & (unlimited.strength < 87)).all()
+    assert ((unlimited.effort_limit > 12) & (unlimited.effort_limit < 87)).all()
 
 
 def test_too_many_joints_for_one_learner_are_refused():

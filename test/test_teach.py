@@ -35,7 +35,7 @@ def test_the_motion_is_smooth_from_rest_to_rest_and_keeps_the_limits(torques):
         np.testing.assert_allclose(cumulative_trapezoid(rate, time, axis=0), whole[1:], atol=0.01)
     assert abs(np.diff(a, axis=0)).max() < 0.2 * abs(a).max()
     assert abs(q - start).max() <= 0.7
-    assert (abs(v) <= 0.3 * robot.speed).all()
+    assert (abs(v) <= 0.3 * robot.speed_limit).all()
     assert np.ptp(q[:, :6], axis=0).min() > 0.3
     assert np.ptp(q[:, 6]) == 0
     heights = []

@@ -145,12 +145,12 @@ def test_an_arm_that_has_stood_for_long_may_have_cooled_down(rest, cold):
 
 @pytest.mark.parametrize(("moved", "load"), [(1.0, True), (30.0, False)])
 def test_when_loads_are_announced_the_first_motion_still_finds_one(moved, load):
-    tracker = tracker_of(replace(MODEL, moved=moved), "announced")
+    tracker = tracker_of(replace(MODEL, seconds_moved=moved), "announced")
     assert (Cause.LOAD in causes(tracker, block(MOVING, of_load(1.0, MOVING), True), 10)) == load
 
 
 def test_an_arm_that_turns_out_nearer_to_its_urdf_was_being_touched_at_its_start():
-    leaning = replace(known(offset=of_force([20.0, 20.0, 0.0])), moved=0.0)
+    leaning = replace(known(offset=of_force([20.0, 20.0, 0.0])), seconds_moved=0.0)
     tracker = Tracker(leaning, PartSupervisor(0.2, lambda event: None))
     let_go = block(sample(leaning), -of_force([20.0, 20.0, 0.0]), True)
     assert Cause.TOUCHED_AT_START in causes(tracker, let_go, 12)

@@ -5,8 +5,6 @@ import csv
 import numpy as np
 import pytest
 
-pytest.importorskip("mujoco")
-
 from benchmarks.scorecard.case import messages
 from benchmarks.scorecard.rigid import trial
 from dense_armor_ros._offline.playback import play

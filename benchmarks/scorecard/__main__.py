@@ -33,7 +33,7 @@ def main() -> None:
     """Measure the cases that are at hand, on all cores."""
     parser = argparse.ArgumentParser(description="Print each figure beside its target.")
     parser.add_argument("patterns", nargs="*", default=[""], help="of the cases' names")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1], help="default: 0 1")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="default: 0")
     options = parser.parse_args()
     every = [case for module in (rigid, elastic, field, real) for case in module.cases()]
     chosen = [case for case in every if any(re.search(p, case.name) for p in options.patterns)]

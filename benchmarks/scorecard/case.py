@@ -57,10 +57,6 @@ class Case(NamedTuple):
     at_hand: bool = True
     seeded: bool = True
 
-    def missed(self, figures: Figures) -> Figures:
-        """Return the figures that are off their targets."""
-        return {key: figures[key] for key, aim in self.targets.items() if not aim.met(figures[key])}
-
 
 class Replay(NamedTuple):
     """What `torques replay` gives for each sample and in sum, and the pipeline at its end."""

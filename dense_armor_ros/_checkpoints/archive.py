@@ -14,10 +14,10 @@ from typing import IO
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._checkpoints import format_1, format_2
 from dense_armor_ros._checkpoints.optimizers import hyper_parameters, revive
 from dense_armor_ros._files import replacing
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._internal import RLS, Estimator, State, name_of, restore
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import RecursiveLeastSquares

@@ -9,7 +9,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.linalg import block_diag, null_space
 
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._internal import PRIOR_TAIL, Model, Regressor, State
 from dense_armor_ros.optim import RecursiveLeastSquares
 
@@ -23,9 +24,9 @@ _BARELY = 0.1  # of the prior, for what format 1 did not learn: it got along wit
 def migrate(old: State) -> State:
     """Return the same model in the arrays of format 2."""
     robot = old.robot()
-    strength = np.maximum(old.array("strength", (robot.size,)), 0.5 * robot.strength)
-    regressor = Regressor(robot, 0.005 * strength)
-    prior, inertial = _prior(robot, strength), 10 * robot.size
+    effort_limit = np.maximum(old.array("effort_limit", (robot.size,)), 0.5 * robot.effort_limit)
+    regressor = Regressor(robot, 0.005 * effort_limit)
+    prior, inertial = _prior(robot, effort_limit), 10 * robot.size
     links = old.array("links", (len(old.arrays["links"]), inertial))
     axes = block_diag(links, np.diag(prior[inertial:]))
     size, optimizer = len(axes), old.optimizer
@@ -60,7 +61,7 @@ def migrate(old: State) -> State:
         "covariance": root.T @ root,
         "prior_variance": np.maximum(model.kalman.prior, (parameters @ moved / PRIOR_TAIL) ** 2),
         "nominal_error": unit,
-        "mix_range": 100.0 * robot.speed.max(),  # it knew no bound
+        "mix_range": 100.0 * robot.speed_limit.max(),  # it knew no bound
         "noise": noise
         if old.facts["seconds_moved"]
         else Model.of_urdf(regressor, rls).noise.weights,
@@ -78,13 +79,13 @@ def migrate(old: State) -> State:
     return State(facts, arrays, optimizer, rls)
 
 
-def _prior(robot: Robot, strength: Vector) -> Vector:
-    masses, unit, speed = robot.inertial[:, 0], 0.005 * strength, robot.speed
+def _prior(robot: Robot, effort_limit: Vector) -> Vector:
+    masses, unit, speed = robot.inertial[:, 0], 0.005 * effort_limit, robot.speed_limit
     shape = np.repeat([1.0, 0.2, 0.04], [1, 3, 6])
     links = np.outer(0.025 * np.maximum(masses, 0.1 * masses.mean()), shape).ravel()
     links[robot.tip_parameters] = 0.12 * masses.sum() * np.repeat([1.0, 0.1, 0.01], [1, 3, 6])
     ones, minor = np.ones(robot.size), 0.5 * unit
-    friction = [2.0 * unit / speed, 2.0 * unit, minor, minor, minor / (0.3 * strength)]
+    friction = [2.0 * unit / speed, 2.0 * unit, minor, minor, minor / (0.3 * effort_limit)]
     drives = np.array([0.4 * unit / speed, *friction, 0.3 * ones, unit])
     coupling = 0.5 * drives[: 3 * (robot.size > 1), -2:]
     return np.r_[links, np.full(11, 2.0), drives.ravel(), coupling.ravel()]

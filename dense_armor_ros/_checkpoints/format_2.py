@@ -14,9 +14,11 @@ from dense_armor_ros.arm._internal import SETTLED_MOTION, WORKING_SPEED, Options
 def migrate(old: State) -> State:
     """Return the same model in today's arrays."""
     robot, moved = old.robot(), float(old.facts["seconds_moved"])
-    speed, torque = WORKING_SPEED * robot.speed, old.array("usual_torque", (robot.size,))
+    speed, torque = WORKING_SPEED * robot.speed_limit, old.array("usual_torque", (robot.size,))
     arrays = old.arrays | {"usual_speed": speed, "baseline_speed": speed, "baseline_torque": torque}
-    arrays["slid"] = np.full(robot.size, min(moved, 1.0))  # so that new data soon sets the speed
+    arrays["seconds_slid"] = np.full(
+        robot.size, min(moved, 1.0)
+    )  # so that new data soon sets the speed
     arrays["wear_seconds"] = np.zeros((2, robot.size))
     if moved < SETTLED_MOTION:  # its baseline, the last block, was too early to compare with
         covariance = arrays["covariance"] = np.array(arrays["covariance"], float)

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 from argparse import Namespace
-from pathlib import Path
-from typing import Any
 
-from dense_armor_ros._cli.options import check_outputs, given_values, messages_of, settings_of
+from dense_armor_ros._cli.options import check_outputs, kept_values, messages_of, settings_of
 from dense_armor_ros._diagnostics.problems import stream_problems
 from dense_armor_ros._files import replacing
 from dense_armor_ros._finding import Finding
-from dense_armor_ros._params_file import format_params, read_params
-from dense_armor_ros._settings import PARAMETERS, Settings
+from dense_armor_ros._params_file import format_params
 from dense_armor_ros._setup.diagnosis import diagnose
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._text import printable
@@ -35,7 +31,8 @@ def run(options: Namespace) -> int:
 
     if options.out:
         with replacing(options.out) as file:
-            file.write(format_params(_kept(options, settings) | mended))
+            # ROS refuses a block with no parameter.
+            file.write(format_params(kept_values(options) | mended or {"urdf": "panda"}))
     if options.json:
         listed = [{"cause": finding.cause, "message": finding.message} for finding in findings]
         print(json.dumps({"findings": listed, "parameters": mended}, indent=2))
@@ -45,22 +42,3 @@ def run(options: Namespace) -> int:
         for line in lines + [f"wrote {options.out}"] * bool(options.out):
             print(printable(line))
     return int(bool(findings))
-
-
-def _kept(options: Namespace, settings: Settings) -> dict[str, Any]:
-    """Return what `--params` and `--urdf` gave. A robot keeps reading its URDF from the topic."""
-    written = read_params(options.params) if options.params else {}
-    values = {name: _typed(text) for name, text in written.items() if name not in PARAMETERS}
-    values |= {name: settings.value(name) for name in given_values(options)}
-    if written.get("urdf") == "topic":
-        return values | {"urdf": "topic"}
-    if settings.urdf != "panda":
-        values["urdf"] = str(Path(settings.urdf).expanduser().resolve())
-    return values or {"urdf": "panda"}  # ROS refuses a block with no parameter
-
-
-def _typed(text: Any) -> Any:
-    """Give one of ROS's own parameters, such as `use_sim_time`, its type back."""
-    with contextlib.suppress(TypeError, ValueError):
-        return json.loads(text.lower() if isinstance(text, str) else text)
-    return text

@@ -30,7 +30,8 @@ def run(options: Namespace) -> None:
     check_outputs(options)
     since, kinds = _since(options.since), _kinds(options.kind or ())
     events, damage = read_journal(options.folder)
-    warn(damage[:_MOST_WARNINGS] + ["and so are more lines"] * (len(damage) > _MOST_WARNINGS))
+    more = len(damage) - _MOST_WARNINGS
+    warn(damage[:_MOST_WARNINGS] + [f"{more} more lines are damaged"] * (more > 0))
     events = [event for event in events if not kinds or event["kind"] in kinds]
     events = [event for event in events if not since or utc(event["time"]) >= since]
     counts = dict(Counter(event["kind"] for event in events).most_common())

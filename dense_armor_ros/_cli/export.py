@@ -31,4 +31,4 @@ def run(options: Namespace) -> None:
         file.write(write(estimator.model))
     print(printable(f"Wrote '{options.out}'. This format does not hold {lacks}."))
     if estimator.unready:
-        warn([f"too little motion to trust it, in {', '.join(estimator.unready)}"])
+        warn([f"the model is unreliable after too little motion of {', '.join(estimator.unready)}"])

@@ -46,7 +46,9 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, text: str, freeze: str | None = None) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text)
         if name in ("demo", "replay", "tune"):
-            sub.add_argument("--optimizer", metavar="NAME", help="as the node's parameter")
+            sub.add_argument(
+                "--optimizer", metavar="NAME", help="rls (the default), sgd, adam, ..."
+            )
         if freeze is not None:
             sub.add_argument("recording", type=_path, help="a ROS 2 bag, a ROS 1 bag or a CSV")
             sub.add_argument("--urdf", help="'panda' (the default) or a URDF's path")
@@ -60,7 +62,9 @@ def _parser() -> argparse.ArgumentParser:
     split = "learn for S seconds and score the rest (default: two thirds)"
     demo = command("demo", "Run a simulated arm and the learner over DDS, on this computer only.")
     demo.add_argument("--duration", type=_seconds, default=30.0, metavar="S", help="default: 30")
-    demo.add_argument("--plot", type=_path, default=Path("demo.png"), metavar="FILE.png")
+    demo.add_argument(
+        "--plot", type=_path, default=Path("demo.png"), metavar="FILE.png", help="default: demo.png"
+    )
 
     replay = command("replay", "Run the learner over a recording.", "stop learning after S seconds")
     replay.add_argument("--out", type=_path, metavar="FILE.csv", help="write a row for each sample")
@@ -77,14 +81,22 @@ def _parser() -> argparse.ArgumentParser:
     events.add_argument("--json", action="store_true", help="print the events as JSON")
 
     compare = command("compare", "Compare all optimizers and the URDF on a recording.", split)
-    compare.add_argument("--plot", type=_path, default=Path("compare.png"), metavar="FILE.png")
+    compare.add_argument(
+        "--plot",
+        type=_path,
+        default=Path("compare.png"),
+        metavar="FILE.png",
+        help="default: compare.png",
+    )
 
     tune = command("tune", "Search an optimizer's hyper-parameters on a recording.", split)
-    tune.add_argument("--out", type=_path, required=True, metavar="FILE.yaml")
+    tune.add_argument(
+        "--out", type=_path, required=True, metavar="FILE.yaml", help="write the best"
+    )
     tune.add_argument("--trials", type=_trials, default=256, metavar="N", help="default: 256")
 
     check = command("check", "Find what is wrong with an arm's set-up, from a recording.", "")
-    check.add_argument("--out", type=_path, metavar="FILE.yaml", help="write the mended parameters")
+    check.add_argument("--out", type=_path, metavar="FILE.yaml", help="write corrected parameters")
 
     report = command("report", "Show what a checkpoint has learned, or compare several.")
     report.add_argument("checkpoints", type=_path, nargs="+", metavar="CHECKPOINT")
@@ -100,16 +112,24 @@ def _parser() -> argparse.ArgumentParser:
     teach = command("teach", "Write a motion to learn an arm from. It knows nothing of obstacles.")
     teach.add_argument("--urdf", help="'panda' (the default) or a URDF's path")
     teach.add_argument("--params", type=_path, metavar="FILE", help="the node's YAML")
-    pose, reach = "the first and last pose", "to each side, for all joints or for each (default: 1)"
-    teach.add_argument("--start", type=_numbers, required=True, metavar="Q,Q,...", help=pose)
-    teach.add_argument("--range", type=_numbers, default=[1.0], metavar="RAD", help=reach)
-    speed, height = "of the limits (default: 0.4)", "of every link's origin (default: 0.1)"
-    teach.add_argument("--speed", type=_number, default=0.4, metavar="SHARE", help=speed)
-    most, approach = "in rad/s² or m/s² (default: 5)", "to reach --start in a goal (default: 3)"
-    teach.add_argument("--acceleration", type=_number, default=5.0, metavar="LIMIT", help=most)
-    teach.add_argument("--approach", type=_seconds, default=3.0, metavar="S", help=approach)
-    teach.add_argument("--min-height", type=_number, metavar="M", help=height)
-    teach.add_argument("--duration", type=_seconds, default=30.0, metavar="S", help="default: 30")
+    for name, kind, default, unit, text in (
+        ("start", _numbers, None, "Q,Q,...", "the first and last pose"),
+        ("range", _numbers, "1", "RAD", "largest travel from --start, for all joints or for each"),
+        ("speed", _number, "0.4", "SHARE", "largest share of each joint's speed limit"),
+        ("acceleration", _number, "5", "LIMIT", "largest acceleration, in rad/s² or m/s²"),
+        ("approach", _seconds, "3", "S", "time that a goal leaves for the move to --start"),
+        ("min-height", _number, None, "M", "lowest height of any link's origin (default: 0.1)"),
+        ("duration", _seconds, "30", "S", "length of the motion"),
+    ):
+        text += f" (default: {default})" if default else ""
+        teach.add_argument(
+            f"--{name}",
+            type=kind,
+            default=default,
+            required=name == "start",
+            metavar=unit,
+            help=text,
+        )
     formats = ".yaml for a FollowJointTrajectory goal, or .csv"
     teach.add_argument("--out", type=_path, required=True, metavar="FILE", help=formats)
     return parser

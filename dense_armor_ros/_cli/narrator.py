@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from dense_armor_ros._event import Event
 from dense_armor_ros._stream.step import Step
 
@@ -13,10 +11,9 @@ class Narrator:
 
     def __init__(self) -> None:
         """Start before the first step."""
-        self.time, self._contact, self._ready = -1.0, False, False
+        self.time = -1.0
         self.events: list[Event] = []
         self._squares: list[float] = []
-        self._touches: list[tuple[float, str]] = []
 
     def expect_load(self) -> None:
         """Say that a load has been announced."""
@@ -27,10 +24,6 @@ class Narrator:
         assert step.payload_mass is not None
         second_over, self.time = int(step.time) > max(int(self.time), 0), step.time
         self._squares.append(float(((step.measured - step.predicted) ** 2).mean()))
-        self._tell_contact(step)
-        if step.ready > self._ready:
-            self._say("ready: every joint has moved enough")
-        self._ready = step.ready
         for event in step.events:
             self._tell_event(event)
         if second_over and "urdf_rmse_nm" in diagnostics:
@@ -49,23 +42,18 @@ class Narrator:
             print(f"{event.start:5.1f} s  {event.kind:8} {event.message}")
 
     def _tell_event(self, event: Event) -> None:
-        if event.kind != "contact" or event.end is not None:
-            self.events.append(event)
-        if event.kind == "load" and event.mass > event.before:
+        if event.kind == "contact" and event.end is None:
+            self._say("contact: learning pauses")
+            return
+        self.events.append(event)
+        if event.kind == "contact":
+            self._say(f"contact over: up to {event.force:.0f} N on {event.link}")
+        elif event.kind == "ready" and event.ready:
+            self._say("ready: every joint has moved enough")
+        elif event.kind == "load" and event.mass > event.before:
             self._say(f"the part weighs {event.mass - event.before:.2f} kg")
         elif event.kind == "dropped":
             self._say(f"the part has fallen: {event.mass:.2f} kg is gone")
-
-    def _tell_contact(self, step: Step) -> None:
-        if step.touch:
-            self._touches.append((float(np.linalg.norm(step.touch.force)), step.touch.link))
-        if step.contact and not self._contact:
-            self._say("contact: learning pauses")
-        elif self._contact and not step.contact:
-            usual = sorted(self._touches)[len(self._touches) // 2 :][:1]
-            self._say("contact over" + "".join(f": {f:.0f} N on {link}" for f, link in usual))
-            self._touches = []
-        self._contact = bool(step.contact)
 
     def _say(self, text: str) -> None:
         print(f"{self.time:5.1f} s  {text}", flush=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import os
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,7 +14,7 @@ from dense_armor_ros._cli.terminal import progress
 from dense_armor_ros._params_file import read_params, without_ros_own
 from dense_armor_ros._recordings import read_recording
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._settings import Settings
+from dense_armor_ros._settings import PARAMETERS, Settings
 from dense_armor_ros._stream.joints import arm_joints
 from dense_armor_ros._stream.message import Message
 from dense_armor_ros.errors import RecordingError, SettingError
@@ -34,6 +36,26 @@ def settings_of(options: Namespace, base: Settings | None = None) -> Settings:
     if settings.urdf == "topic":
         raise SettingError("urdf 'topic' needs a running robot: pass --urdf with a file")
     return settings
+
+
+def kept_values(options: Namespace) -> dict[str, Any]:
+    """Return the given parameters, to write out again. `urdf: topic` stays, despite `--urdf`."""
+    settings = settings_of(options)
+    written = read_params(options.params) if options.params else {}
+    values = {name: _typed(text) for name, text in written.items() if name not in PARAMETERS}
+    values |= {name: settings.value(name) for name in given_values(options)}
+    if written.get("urdf") == "topic":
+        return values | {"urdf": "topic"}
+    if settings.urdf != "panda":
+        values["urdf"] = str(Path(settings.urdf).expanduser().resolve())
+    return values
+
+
+def _typed(text: Any) -> Any:
+    """Give one of ROS's own parameters, such as `use_sim_time`, its type back."""
+    with contextlib.suppress(TypeError, ValueError):
+        return json.loads(text.lower() if isinstance(text, str) else text)
+    return text
 
 
 def messages_of(options: Namespace, settings: Settings) -> Iterator[Message]:

@@ -23,9 +23,7 @@ from dense_armor_ros._offline.summary import summarize
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import ARM_SETTINGS, Pipeline
 from dense_armor_ros._text import printable
-from dense_armor_ros.arm._internal import OPTIMIZERS, name_of
-
-_STORED_OPTIONS = "payload_mode", "load_tolerance"
+from dense_armor_ros.arm._internal import OPTIMIZERS, Options, name_of
 
 
 def run(options: Namespace) -> None:
@@ -40,7 +38,7 @@ def run(options: Namespace) -> None:
         pipeline, messages, options.freeze_after, bool(options.out or options.plot), journal
     )
     with contextlib.ExitStack() as stack:
-        if options.save:  # a file that cannot be replaced is refused now, not after a long replay
+        if options.save:  # a file that is in use or corrupt is refused before a long replay
             stack.enter_context(claiming(options.save))
             if options.save.exists():
                 read_estimator(options.save)
@@ -52,7 +50,7 @@ def run(options: Namespace) -> None:
                 trace.add(step)
         estimator = pipeline.estimator
         if options.save:
-            estimator.learning = False  # learns the last samples, which wait for their successors
+            estimator.flush()
         summary = summarize(pipeline, score, options.freeze_after, journal)
         if options.save:
             check_replaceable(estimator.robot, options.save)
@@ -79,7 +77,7 @@ def _stored_settings(options: Namespace) -> Settings | None:
         optimizers = OPTIMIZERS | {"rls": state.rls, name: state.optimizer}
         name = name if name in OPTIMIZERS else "rls"
         stored = Settings(name, urdf=robot.urdf.text, gravity=robot.gravity, optimizers=optimizers)
-        stored = stored.changed({name: state.facts[name] for name in _STORED_OPTIONS})
+        stored = stored.changed({name: state.facts[name] for name in Options._fields})
         if arm := state.facts.get("arm"):
             arm = {name: arm[name] for name in ARM_SETTINGS}
         else:  # `ArmLearner` has no settings

@@ -7,11 +7,10 @@ import importlib.util
 import json
 import math
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from dense_armor_ros._cli.cautions import warn
-from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
+from dense_armor_ros._cli.options import check_outputs, kept_values, messages_of, settings_of
 from dense_armor_ros._cli.terminal import progress
 from dense_armor_ros._files import replacing
 from dense_armor_ros._offline.playback import default_split, score
@@ -21,7 +20,7 @@ from dense_armor_ros._offline.training_set import training_set
 from dense_armor_ros._params_file import format_params
 from dense_armor_ros._settings import PARAMETERS, Settings
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._text import printable
+from dense_armor_ros._text import how_to_install, printable
 from dense_armor_ros.errors import SettingError
 
 _FINALISTS = 3
@@ -32,12 +31,7 @@ def run(options: Namespace) -> None:
     check_outputs(options)
     settings = settings_of(options).changed({"learning": True})
     if settings.optimizer != "rls" and importlib.util.find_spec("jax") is None:
-        raise SettingError(
-            "tune needs JAX. Beside apt's ROS, run `python3 -m venv ~/torques` and "
-            "`env -u PYTHONPATH ~/torques/bin/pip install '.[tune]'` in a clone, then use "
-            "`env -u PYTHONPATH -u LD_LIBRARY_PATH ~/torques/bin/torques`. "
-            "Elsewhere, pip install jax"
-        )
+        raise SettingError(f"tune needs JAX. {how_to_install('jax', '[tune]')}")
     messages = list(messages_of(options, settings))
     split = options.freeze_after
     split = default_split(settings, messages) if split is None else split
@@ -59,7 +53,7 @@ def run(options: Namespace) -> None:
     if rmse == math.inf:
         raise SettingError(f"settings near {settings.chosen} diverge: start from a smaller step")
 
-    values = _worth_writing(best)
+    values = kept_values(options) | _of_optimizer(best)
     with replacing(options.out) as file:
         file.write(f"# torques tune: RMSE {rmse:.4f} Nm with --freeze-after {split}\n")
         file.write(format_params(values))
@@ -76,13 +70,6 @@ def _diverged(pipeline: Pipeline) -> bool:
     return pipeline.estimator.tallies.rollbacks > 0
 
 
-def _worth_writing(settings: Settings) -> dict[str, Any]:
-    """Keep the optimizer's parameters, and any other that is not at its default."""
-    own, defaults = ("optimizer", f"{settings.optimizer}."), Settings()
-    if settings.urdf != "panda":
-        settings = settings.changed({"urdf": str(Path(settings.urdf).expanduser().resolve())})
-    return {
-        name: settings.value(name)
-        for name in PARAMETERS
-        if name.startswith(own) or settings.value(name) != defaults.value(name)
-    }
+def _of_optimizer(settings: Settings) -> dict[str, Any]:
+    own = ("optimizer", f"{settings.optimizer}.")
+    return {name: settings.value(name) for name in PARAMETERS if name.startswith(own)}

@@ -9,8 +9,8 @@ from dense_armor_ros.arm._internal import Estimator, Wear, name_of, wear_sentenc
 _LONG_CONTACT = 30.0  # s
 
 SPOILED = (
-    "the model is far worse than the URDF alone, so it is not ready and replaces no checkpoint. "
-    "With learning on, it recovers within seconds"
+    "the model is far worse than the URDF alone, so it is not ready, and will not overwrite the "
+    "checkpoint. With learning on, it recovers within seconds"
 )
 
 
@@ -22,7 +22,7 @@ def model_warnings(estimator: Estimator) -> dict[str, tuple[int, str]]:
         "lower its step size"
     )
     changed = (
-        "the arm's friction or offsets have changed for good: check its joints and sensors. "
+        "the arm's friction or offsets have changed permanently: check its joints and sensors. "
         + ("They were learned anew" if estimator.learning else "The predictions stay as they were")
     )
     stuck = (
@@ -36,7 +36,7 @@ def model_warnings(estimator: Estimator) -> dict[str, tuple[int, str]]:
     return {
         "recovered": (tallies.recoveries, recovered),
         "diverged": (tallies.rollbacks, diverged),
-        "announcement": (tallies.mistakes, tallies.mistake),
+        "announcement": (tallies.wrong_announcements, tallies.announcement_error),
         "changed": (tallies.arm_changes, changed),
         "stuck": (int(tallies.contact_seconds) * (tallies.contact_seconds > _LONG_CONTACT), stuck),
     }

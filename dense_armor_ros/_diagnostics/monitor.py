@@ -141,9 +141,7 @@ class Monitor:
         if shed:
             found["dropped"] = f"the node cannot keep up, and samples were dropped: {advice}"
         elif missed > _OVERLOAD * count and (busy > _BUSY or missed > count / 4):
-            found["dropped"] = (
-                f"{missed} samples were dropped; if by overload, to stay current, {advice}"
-            )
+            found["dropped"] = f"{missed} samples were dropped. If the node is overloaded, {advice}"
         p50, p99 = (1e6 * latencies[int(share * count)] for share in (0.5, 0.99))
         values: dict[str, object] = {
             "latency_p50_us": p50,

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from dense_armor_ros._finding import WHOLE_ROBOT
 from dense_armor_ros._robot.ranges import beyond_limits
 from dense_armor_ros._stream.joints import chained
 from dense_armor_ros._stream.pipeline import Pipeline
@@ -19,11 +20,9 @@ _LOADED = 5.0  # nominal errors: a torque large enough to judge by
 _FROZEN = 0.5  # s of the same values; a driver that reads slowly holds them for less
 _TYPO = 0.7  # likeness of two names
 
-_WHOLE_ROBOT = ". If the URDF is of a whole robot, name one arm's joints in `joints`"
-
 DRIVES_OFF = (
-    "the drives seem off: the arm stands with far less effort than would hold it, so nothing is "
-    "learned. If they are on, move the arm, which shows whether effort is gravity-free or not in Nm"
+    "the drives seem off: the arm is at rest and reports far less torque than gravity needs, so "
+    "nothing is learned. If they are on, move the arm, and the real cause will be named"
 )
 
 # What to say when most of the arm's messages share a cause.
@@ -36,6 +35,7 @@ _ADVICE = {
     "read the driver's own topic, not joint_state_publisher's, or enable its effort interface",
     "repeated_stamp": "time does not advance: check the driver's stamps",
     "out_of_order": "stamps are out of order: look for a second publisher of these joints",
+    "malformed": "messages cannot be decoded as sensor_msgs/JointState: check their publisher",
     "no_time": "samples have no time: check the time column",
 }
 
@@ -63,7 +63,7 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
         yield "joints", f"no matching joints: expected {expected}; seen {seen}. {advice}"
     for cause, advice in _ADVICE.items():
         if 2 * counts.get(cause, 0) > own:
-            yield cause, advice + _WHOLE_ROBOT * (not pipeline.estimator.robot.is_chain)
+            yield cause, advice + WHOLE_ROBOT * (not pipeline.estimator.robot.is_chain)
     if spikes := counts.get("out_of_range"):
         yield (
             "out_of_range",
@@ -100,7 +100,7 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
         yield (
             "late",
             (
-                f"{listed(late)} came after the model was made, and stays locked: "
+                f"{listed(late)} appeared only after learning had begun, and is not modelled: "
                 "restart, with a new checkpoint if there is one"
             ),
         )
@@ -109,11 +109,11 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
     if own and (
         beyond := beyond_limits(pipeline.estimator.robot, pipeline.estimator.latest.motion.position)
     ):
-        advice = "it is taken to be endless. If it is, make it a continuous joint"
+        advice = "it is treated as having no limits. If so, give it the type continuous"
         yield "limits", f"{'; '.join(beyond)}: {advice}"
     if own and (dead := _dead(pipeline)):
         text = f"effort is always zero on {listed(dead)}: check the driver's effort interface"
-        yield "effort", text + _WHOLE_ROBOT * (not pipeline.estimator.robot.is_chain)
+        yield "effort", text + WHOLE_ROBOT * (not pipeline.estimator.robot.is_chain)
 
 
 def recent_errors(pipeline: Pipeline) -> tuple[float, float] | None:

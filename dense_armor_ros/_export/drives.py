@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import yaml
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._export.shared import drive_coefficients
 from dense_armor_ros._physical.bodies import Body, moved, pseudo_inertia, seen_from
 from dense_armor_ros._report.figures import UNITS, joint_figures
 from dense_armor_ros._robot.links import joints_of
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._internal import Model, Payload, physically_consistent
 
 LACKS = "the links' inertias"

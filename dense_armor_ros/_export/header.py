@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._export.shared import drive_coefficients
 from dense_armor_ros._friction import BREAKAWAY_SPEED, SHARP_SPEED, SOFT_SPEED
 from dense_armor_ros._robot.links import axis_of
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._internal import Model, physically_consistent
 from dense_armor_ros.errors import SettingError
 

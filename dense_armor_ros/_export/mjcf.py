@@ -7,11 +7,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._export.shared import loaded_links, words
 from dense_armor_ros._physical.bodies import Body
 from dense_armor_ros._report.figures import joint_figures
 from dense_armor_ros._robot.links import axis_of, joints_of
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._internal import Model
 
 LACKS = "offsets, friction's curve and coupling, meshes, or joints that are not modelled"
@@ -50,7 +50,7 @@ def as_mjcf(model: Model) -> str:
         if not robot.endless[index]:
             drive["range"] = words([robot.lower[index], robot.upper[index]])
         SubElement(element, "joint", kind | {"axis": words(linear + angular)} | drive)
-        limit = words(robot.strength[index] * np.array([-1.0, 1.0]))
+        limit = words(robot.effort_limit[index] * np.array([-1.0, 1.0]))
         SubElement(motors, "motor", name=joint.name, joint=joint.name, ctrlrange=limit)
         bodies.append(element)
     last = bodies[robot.tip_link + 1]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._physical.bodies import pseudo_inertia
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._internal import Model, physically_consistent
 
 

@@ -9,11 +9,11 @@ from typing import cast
 import numpy as np
 from scipy.linalg import eigh
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._export.shared import loaded_links, words
 from dense_armor_ros._physical.bodies import Body, moved, pseudo_inertia, seen_from
 from dense_armor_ros._report.figures import joint_figures
 from dense_armor_ros._robot.links import Link, joints_of
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._robot.outline import Element
 from dense_armor_ros.arm._internal import Model
 

@@ -159,7 +159,9 @@ class TorqueLearner(ConfiguredNode):
     def _apply(self, parameters: list[Parameter]) -> None:
         before, self._settings = self._settings.chosen, self._with(parameters)
         if self._settings.chosen != before:
-            self.get_logger().info(f"going on with {self._settings.chosen}, in place of {before}")
+            self.get_logger().info(
+                f"the optimizer changed from {before} to {self._settings.chosen}"
+            )
         if self._pipeline:
             self._pipeline.apply(self._settings)
 
@@ -173,7 +175,7 @@ class TorqueLearner(ConfiguredNode):
         if self._pipeline:
             self._pipeline.reset()
             self._outputs.flags(self._pipeline)
-        response.success, response.message = True, "back to the URDF"
+        response.success, response.message = True, "all that was learned is discarded"
         return response
 
     def _on_set_baseline(self, _: Any, response: Any) -> Any:
@@ -188,7 +190,7 @@ class TorqueLearner(ConfiguredNode):
     def _on_tare(self, _: Any, response: Any) -> Any:
         response.success = bool(self._pipeline and self._pipeline.estimator.tare())
         done = "the wrench is zeroed, until the arm moves away"
-        response.message = done if response.success else "no joint states yet to zero by"
+        response.message = done if response.success else "cannot tare: no joint states yet"
         return response
 
     def _on_load(self, load: InertiaStamped) -> None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import rclpy
@@ -18,7 +20,15 @@ from dense_armor_ros._event import Event
 from dense_armor_ros._nodes.configured import LATCHED
 from dense_armor_ros._nodes.events import LAST_EVENTS
 from dense_armor_ros._stream.step import Step
-from dense_armor_ros.arm._internal import Touch, Wrench
+from dense_armor_ros.arm._internal import Wrench
+
+_FIELDS: dict[str, Callable[[str], Any]] = {
+    "mass": float,
+    "before": float,
+    "force": float,
+    "link": str,
+    "ready": ast.literal_eval,
+}
 
 
 class Listener:
@@ -39,8 +49,6 @@ class Listener:
         subscribe(JointState, f"{learner}/predicted", lambda m: self._on_half("predicted", m), 100)
         subscribe(JointState, f"{learner}/measured", lambda m: self._on_half("measured", m), 100)
         subscribe(Bool, f"{learner}/contact", self._on_contact, LATCHED)
-        subscribe(Bool, f"{learner}/ready", self._on_ready, LATCHED)
-        subscribe(WrenchStamped, f"{learner}/contact_force", self._on_force, 100)
         subscribe(InertiaStamped, f"{learner}/payload", self._on_payload, 10)
         subscribe(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         subscribe(WrenchStamped, f"{learner}/external_wrench", self._on_wrench, 100)
@@ -77,15 +85,7 @@ class Listener:
             )
 
     def _on_contact(self, message: Bool) -> None:
-        self._latest = self._latest._replace(contact=message.data, touch=None)
-
-    def _on_ready(self, message: Bool) -> None:
-        self._latest = self._latest._replace(ready=message.data)
-
-    def _on_force(self, message: WrenchStamped) -> None:
-        force = np.array([getattr(message.wrench.force, axis) for axis in "xyz"])
-        if self._latest.contact:
-            self._latest = self._latest._replace(touch=Touch(message.header.frame_id, force))
+        self._latest = self._latest._replace(contact=message.data)
 
     def _on_wrench(self, message: WrenchStamped) -> None:
         force = np.array([getattr(message.wrench.force, axis) for axis in "xyz"])
@@ -95,10 +95,10 @@ class Listener:
         """Keep an event for the next step, in seconds from the first one."""
         (status,) = message.status
         texts = {pair.key: pair.value for pair in status.values}
-        masses = {key: float(texts[key]) for key in ("mass", "before") if key in texts}
+        fields = {key: read(texts[key]) for key, read in _FIELDS.items() if key in texts}
         start, first = float(texts["start"]), self._start or float(texts["start"])
         end = float(texts["end"]) - first if texts["end"] else None
-        self._events.append(Event.of(status.name, start - first, status.message, end, **masses))
+        self._events.append(Event.of(status.name, start - first, status.message, end, **fields))
 
     def _on_payload(self, message: InertiaStamped) -> None:
         self._latest = self._latest._replace(payload_mass=message.inertia.m)

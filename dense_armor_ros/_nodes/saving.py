@@ -16,7 +16,7 @@ from dense_armor_ros._checkpoints.robots import check_replaceable
 from dense_armor_ros._diagnostics.monitor import Status
 from dense_armor_ros._files import claiming
 from dense_armor_ros._nodes.background import STEADY, Background
-from dense_armor_ros._nodes.patient import Answer, PatientTrigger
+from dense_armor_ros._nodes.deferred import Answer, DeferredTrigger
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._text import printable
 from dense_armor_ros.arm._internal import State
@@ -46,7 +46,7 @@ class Saver:
         self._saves, self._error = 0, ""
         self._version = _version(self.path) if self.path else None
         self._claim, self._claimed = contextlib.ExitStack(), False
-        self._service = PatientTrigger(node, "~/save", self._on_save)
+        self._service = DeferredTrigger(node, "~/save", self._on_save)
         if self.path:
             if error := self._take(self.path):
                 self._error = error

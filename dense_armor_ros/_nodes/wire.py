@@ -15,7 +15,7 @@ import numpy as np
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import JointState
 
-from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._stream.message import Message
 
 STAMP = struct.Struct("<iI")

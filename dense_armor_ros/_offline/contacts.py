@@ -1,4 +1,4 @@
-"""Gather a replay's contacts into events."""
+"""Gather the `contact_events` of a replay, which give a typical force where events give a peak."""
 
 from __future__ import annotations
 

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._declare import Spec, specs
 from dense_armor_ros._offline.training_set import TrainingSet
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._internal import Model, gradient, tick_rows
 from dense_armor_ros.optim import ElementwiseOptimizer, Optimizer, RecursiveLeastSquares
 

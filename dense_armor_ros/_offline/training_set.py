@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._offline.playback import play
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline

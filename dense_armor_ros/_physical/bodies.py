@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._blas import Vector
 
 _SYMMETRIC = np.array([[4, 5, 7], [5, 6, 8], [7, 8, 9]])  # where the inertia's entries are
 

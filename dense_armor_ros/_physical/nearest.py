@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._physical.bodies import pseudo_inertia
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.errors import Error
 
 _BASIS = np.array([pseudo_inertia(unit) for unit in np.eye(10)])
@@ -42,7 +42,7 @@ def nearest(mean: Vector, root: Vector, bodies: Vector, positive: Vector) -> Vec
             found = mean + root @ _shortest(cuts @ root, floors - cuts @ mean)
         except (RuntimeError, np.linalg.LinAlgError):  # SciPy 1.12 to 1.14 are less exact
             break
-    raise Error("SciPy finds no possible arm near what was learned: upgrade it, or learn again")
+    raise Error("no physically consistent model was found: upgrade SciPy, or learn the arm again")
 
 
 def _shortest(rows: Vector, floors: Vector) -> Vector:

@@ -9,6 +9,7 @@ from typing import Any
 
 from dense_armor_ros._recordings.topics import choose_topic, loads_of
 from dense_armor_ros._stream.message import Message
+from dense_armor_ros._text import how_to_install
 from dense_armor_ros.errors import RecordingError
 
 _JOINT_STATE = "sensor_msgs/msg/JointState"
@@ -21,12 +22,7 @@ def read_bag(path: Path, topic: str | None) -> Iterator[tuple[Message, float]]:
         from rosbags.highlevel import AnyReader
         from rosbags.typesys import Stores, get_typestore
     except ImportError:
-        raise RecordingError(
-            "reading a bag needs rosbags. Beside apt's ROS, run `python3 -m venv ~/torques` and "
-            "`env -u PYTHONPATH ~/torques/bin/pip install .` in a clone, then use "
-            "`env -u PYTHONPATH -u LD_LIBRARY_PATH ~/torques/bin/torques`. "
-            "Elsewhere, pip install rosbags"
-        ) from None
+        raise RecordingError(f"reading a bag needs rosbags. {how_to_install('rosbags')}") from None
     try:
         types = get_typestore(Stores.ROS2_HUMBLE)  # bags before Iron hold no definitions
         parts, announced = _parts(path), dict[str, Any]()

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._friction import sliding_shapes
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._internal import (
     WORKING_SPEED,
     Model,
@@ -45,7 +45,7 @@ class Curve(NamedTuple):
 
 def joint_figures(model: Model) -> Figures:
     """Return each joint's friction, rotor inertia and offset."""
-    regressor, speed = model.regressor, model.regressor.robot.speed
+    regressor, speed = model.regressor, model.regressor.robot.speed_limit
     (coulomb, viscous), error, known = friction_line(model), _bias(model), known_joints(model)
     columns = {
         "coulomb": _figures(model, coulomb, error, known),
@@ -82,7 +82,7 @@ def friction_curves(model: Model) -> dict[str, Curve]:
     regressor, figures, curves = model.regressor, joint_figures(model), {}
     error = _bias(model)
     for index, (joint, own) in enumerate(figures.items()):
-        speed = np.linspace(-0.5, 0.5, 300) * regressor.robot.speed[index]
+        speed = np.linspace(-0.5, 0.5, 300) * regressor.robot.speed_limit[index]
         shapes, rows = sliding_shapes(speed), np.zeros((len(speed), regressor.size))
         shapes["load_friction"] = shapes["coulomb"] * model.usual_torque[index]
         for name, shape in shapes.items():

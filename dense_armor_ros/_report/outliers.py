@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._report.figures import Figures
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._internal import KNOWN, OFFSET_SCALE
 
 

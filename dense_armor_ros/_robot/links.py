@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pinocchio as pin
 
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.outline import Element, outline
 from dense_armor_ros._robot.tip import carrier, moving_links
 

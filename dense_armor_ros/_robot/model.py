@@ -33,7 +33,7 @@ class Robot:
         continuous, endless: Which joints are of that type; which have no real end stops.
         full_turn: Which joints can turn all the way round, and so may in truth be endless.
         lower, upper, middle: Position limits, one turn for an endless joint; their mean.
-        speed, strength: Velocity and effort limits, mended where the URDF's are implausible.
+        speed_limit, effort_limit: The URDF's, or estimates where those are implausible.
         nominal_error: Each joint's unit of torque, in which one constant suits arms of any size.
         tip, tip_frame: The id and the name of the frame where wrench and payload are given.
         tip_placement: That frame's pose in the link that carries it.
@@ -84,9 +84,9 @@ class Robot:
         self.full_turn = self.upper - self.lower > _FULL_TURN
         self.middle = (self.lower + self.upper) / 2
         speed = model.velocityLimit
-        self.speed = np.where((speed > 0) & (speed <= _FASTEST), speed, _USUAL_SPEED)
-        self.strength = self._plausible_strength()
-        self.nominal_error = NOMINAL_ERROR * self.strength
+        self.speed_limit = np.where((speed > 0) & (speed <= _FASTEST), speed, _USUAL_SPEED)
+        self.effort_limit = self._plausible_effort_limit()
+        self.nominal_error = NOMINAL_ERROR * self.effort_limit
         self.gravity = tuple(gravity)
         model.gravity.linear = np.array(gravity, dtype=float)
 
@@ -152,20 +152,20 @@ class Robot:
     def typical_states(self, count: int) -> Vector:
         """Spread positions, velocities and accelerations over the limits, the same each call."""
         unit = np.random.RandomState(0).uniform(-1.0, 1.0, (count, 3, self.size))
-        half_range = [(self.upper - self.lower) / 2, 0.6 * self.speed, 1.5 * self.speed]
+        half_range = [(self.upper - self.lower) / 2, 0.6 * self.speed_limit, 1.5 * self.speed_limit]
         states = unit * half_range
         states[:, 0] += self.middle
         return states
 
     def moves_like(self, other: Robot) -> bool:
         """Tell whether a robot with the same joints has the same dynamics and scales."""
-        scales = [np.r_[robot.strength, robot.speed] for robot in (self, other)]
+        scales = [np.r_[robot.effort_limit, robot.speed_limit] for robot in (self, other)]
         return np.allclose(scales[0], scales[1]) and all(
             np.allclose(self.torque(*state), other.torque(*state), rtol=1e-6, atol=1e-6)
             for state in self.typical_states(5)
         )
 
-    def _plausible_strength(self) -> Vector:
+    def _plausible_effort_limit(self) -> Vector:
         """Hold the effort limits, often 0 or 1000 in a URDF, near what the links' weight needs."""
         needed = np.max([np.abs(self.torque(*state)) for state in self.typical_states(100)], axis=0)
         limits, outstretched = self.model.effortLimit, 0.25 * 9.81 * self.masses.sum() * self.reach

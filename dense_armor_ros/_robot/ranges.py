@@ -20,18 +20,20 @@ def check_state(robot: Robot, position: Vector, *rates: Vector | None) -> None:
         joint = int(np.argmin(inside))
         limits = f"its limits are {robot.lower[joint]:.3g} to {robot.upper[joint]:.3g}"
         raise _error(robot, "position", position, joint, limits)
-    fastest = ABSURD * robot.speed.max()
+    fastest = ABSURD * robot.speed_limit.max()
     largest = {"velocity": fastest, "acceleration": 1e3 * fastest}
     for (name, most), rate in zip(largest.items(), rates, strict=False):
         if rate is not None and not dot(rate, rate) < most**2:
             joint = int(np.argmax(abs(rate)))
-            raise _error(robot, name, rate, joint, f"its speed limit is {robot.speed[joint]:.3g}")
+            raise _error(
+                robot, name, rate, joint, f"its speed limit is {robot.speed_limit[joint]:.3g}"
+            )
 
 
 def effort_error(robot: Robot, effort: Vector) -> SampleError:
     """Return the error for an effort that is out of range."""
     joint = int(np.argmax(abs(effort)))
-    return _error(robot, "effort", effort, joint, f"its limit is {robot.strength[joint]:.3g}")
+    return _error(robot, "effort", effort, joint, f"its limit is {robot.effort_limit[joint]:.3g}")
 
 
 def beyond_limits(robot: Robot, position: Vector) -> list[str]:
@@ -44,7 +46,7 @@ def beyond_limits(robot: Robot, position: Vector) -> list[str]:
     ]
 
 
-def load_doubt(robot: Robot, mass: float | None, com: Vector | None, factor: float = 1.0) -> str:
+def load_problem(robot: Robot, mass: float | None, com: Vector | None, factor: float = 1.0) -> str:
     """Say why a load is not believable, if it is heavier than the arm or beyond its reach."""
     heaviest, farthest = factor * robot.masses.sum(), factor * robot.reach
     if not (mass or 0.0) < heaviest:

@@ -30,7 +30,7 @@ def dead_band_findings(estimator: Estimator, names: Sequence[str]) -> Iterator[F
     known = (
         dead
         & (band.samples - band.zeros > _FEWEST_SAMPLES)
-        & (estimator.model.moved > LEAST_MOTION)
+        & (estimator.model.seconds_moved > LEAST_MOTION)
     )
     if known.any():
         yield Finding(

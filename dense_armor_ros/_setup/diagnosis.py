@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._finding import Finding, among
-from dense_armor_ros._robot.model import GRAVITY, Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._finding import WHOLE_ROBOT, Finding, among
+from dense_armor_ros._robot.model import GRAVITY, Robot
 from dense_armor_ros._robot.tip import carrier, moving_links
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._setup.fit import Fit, G, bears, fit
@@ -87,11 +88,12 @@ def _best(case: Case, data: Windows) -> list[Finding]:
     if worst > _MISFIT and best.fit.error > _LARGE_ERROR and causes != ["effort_sign"]:
         where = _named(case, best.fit.unexplained > 0.7 * worst)
         text = (
-            f"effort fits no model of this URDF, with any gravity or scale, and least on {where}: "
-            "check that the URDF is this arm's, and each joint's zero, direction and coupling"
+            f"effort fits no model of this URDF, with any gravity or scale, worst of all on "
+            f"{where}: check that the URDF is this arm's, and each joint's zero, direction and "
+            "coupling"
         )
         if not data.robot.is_chain:
-            text += ". If the URDF is of a whole robot, name one arm's joints in `joints`"
+            text += WHOLE_ROBOT
         return [Finding("misfit", text)]
     rivals = [
         other
@@ -199,7 +201,7 @@ def _gravity(given: Vector, free: Fit) -> tuple[Vector, list[Finding]]:
         angle = np.degrees(np.arctan2(np.linalg.norm(np.cross(found, given)), found @ given))
         text = f"gravity is {angle:.0f} degrees off, as on a tilted base, a wall or a ceiling"
         if angle < np.degrees(_TILT):
-            text = f"gravity is set to {np.linalg.norm(given):.3g} m/s², and is the Earth's"
+            text = f"gravity is set to {np.linalg.norm(given):.3g} m/s², but looks like 9.81"
     fix = {"gravity": found.tolist()}
     return found, [Finding("gravity", f"{text}: set gravity to {found.tolist()}", fix)]
 
@@ -246,7 +248,7 @@ def _mass(robot: Robot, link: int, factor: float) -> Finding:
     mass = robot.masses[link]
     return Finding(
         "urdf",
-        f"{name} has {mass:.3g} kg in the URDF, with what is fixed to it, and moves like "
+        f"{name} has {mass:.3g} kg in the URDF, with what is fixed to it, but the data suggests "
         f"{max(factor, 0.0) * mass:.1f} kg: correct its <inertial>",
     )
 

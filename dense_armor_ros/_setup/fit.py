@@ -17,8 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._friction import sliding_shapes
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._setup.windows import Flags, Windows, rms
 from dense_armor_ros.arm._internal import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, body
 
@@ -164,7 +165,7 @@ def _drives(data: Windows, gravity: Vector, gain: Vector) -> tuple[Vector, Vecto
     unit, size = robot.nominal_error * abs(gain), rms(data.effort)
     friction = sliding_shapes(data.velocity)
     sign = friction["coulomb"]
-    passive = [data.acceleration / robot.speed, friction["viscous"] / robot.speed, sign]
+    passive = [data.acceleration / robot.speed_limit, friction["viscous"] / robot.speed_limit, sign]
     effects = [
         *((effect, size, _ACTIVE * unit) for effect in passive),
         (friction["coulomb_soft"], 0.2 * size, _ACTIVE * unit),

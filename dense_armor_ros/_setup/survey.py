@@ -7,8 +7,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._friction import SHARP_SPEED
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._timing import Mean
 from dense_armor_ros._timing.means import Means
 

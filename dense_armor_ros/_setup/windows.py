@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._friction import SHARP_SPEED, sliding_shapes
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 
 Flags = NDArray[np.bool_]
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._friction import sliding_shapes
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros._setup.fit import Fit, fit
 from dense_armor_ros._setup.windows import Windows, rms
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from dense_armor_ros._blas import dot
+from dense_armor_ros._blas import Vector, dot
 from dense_armor_ros._checkpoints.archive import read_state, reading
 from dense_armor_ros._checkpoints.robots import check_same_robot
 from dense_armor_ros._event import Event
 from dense_armor_ros._finding import MASSLESS, Finding
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.ranges import effort_error
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._settings import Settings

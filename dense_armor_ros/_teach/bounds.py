@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pinocchio as pin
 
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.tip import moving_links
 from dense_armor_ros.errors import SettingError
 
@@ -60,7 +61,7 @@ class Bounds:
         clear, way = _STOPS * (upper - lower), _INSIDE * np.array(reach)
         self.lower = np.clip(lower + clear, here - way, here)
         self.upper = np.clip(upper - clear, here, here + way)
-        self.speed, self.acceleration = _INSIDE * share * robot.speed, _INSIDE * acceleration
+        self.speed, self.acceleration = _INSIDE * share * robot.speed_limit, _INSIDE * acceleration
 
         links = moving_links(robot.model)
         self._frames = list(links.values())

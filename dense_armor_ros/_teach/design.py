@@ -13,7 +13,8 @@ import numpy as np
 from scipy.interpolate import BPoly
 from scipy.linalg import cho_factor, cho_solve
 
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._teach.bounds import Bounds
 from dense_armor_ros.arm._internal import Motion, Regressor, prior
 from dense_armor_ros.errors import SettingError

@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 from scipy.interpolate import BPoly
 
-from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._text import inert
 
 CAUTION = (

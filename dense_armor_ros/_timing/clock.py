@@ -51,6 +51,8 @@ class Clock:
             if step <= LONGEST_STEP:
                 self._measure(step)
                 step = self.period  # arrivals jitter far more than the samples did
+            else:
+                self.gaps += 1
         elif step == 0.0:
             self._repeats, self._arrival = self._repeats + 1, arrival
             return "repeated_stamp"

@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._timing import LONGEST_STEP, Mean
 
 WINDOW = 0.075  # s

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import math
 
-from dense_armor_ros._blas import dot
-from dense_armor_ros._robot.model import Vector
+from dense_armor_ros._blas import Vector, dot
 from dense_armor_ros._timing import LONGEST_STEP
 
 _LONGEST_HOLD = LONGEST_STEP / 2  # s: a driver that reads more rarely than this has stopped

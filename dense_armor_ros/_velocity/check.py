@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._finding import Finding, among
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._text import listed
 from dense_armor_ros._timing import LONGEST_STEP, Mean
 from dense_armor_ros._timing.means import Means

@@ -9,8 +9,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from dense_armor_ros._blas import dot
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector, dot
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._velocity.check import VelocityCheck
 
 _State = TypeVar("_State")

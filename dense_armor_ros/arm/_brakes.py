@@ -24,7 +24,7 @@ def drives_are_off(robot: Robot, sample: Prediction, effort: Vector, touched: bo
     size, torque = dot(effort, effort), sample.torque
     if size >= _LITTLE_EFFORT**2 * dot(torque, torque):
         return False
-    if abs(torque / robot.strength).max() <= _HOLDING:
+    if abs(torque / robot.effort_limit).max() <= _HOLDING:
         return False
     per_newton = robot.tip_jacobian(sample.motion.position)[:3].T
     left = (

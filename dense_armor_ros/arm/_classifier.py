@@ -59,7 +59,7 @@ class Cause(enum.Enum):
     NOT_AS_ANNOUNCED = "the announced load had not come"
     LOAD = "the load had changed"
     NEW_OFFSETS = "the sensors were zeroed anew during a gap"
-    CHANGED_ARM = "friction or offsets had changed for good"
+    CHANGED_ARM = "friction or offsets had changed permanently"
     TOUCHED_AT_START = "the arm was being touched while it was first learned"
 
 
@@ -183,7 +183,7 @@ def classify(
         unexplained = expected and bool(load.log_odds > _LOG_ODDS_OVER_NOISE)
     if not block.touched:
         return Result(Cause.UNCLEAR if unexplained else Cause.NOISE, evidence)
-    if not model.moved and _was_touched_at_start(model, block, evidence.contact_seconds):
+    if not model.seconds_moved and _was_touched_at_start(model, block, evidence.contact_seconds):
         return Result(Cause.TOUCHED_AT_START, Evidence())
     if block.motion.moving:
         return _force_or_changed_arm(model, residuals, forces, evidence)

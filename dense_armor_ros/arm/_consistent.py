@@ -10,9 +10,9 @@ import weakref
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._friction import COULOMB, SOFT_SPEED
 from dense_armor_ros._physical.nearest import nearest
-from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._model import Model
 from dense_armor_ros.arm._prior import LINK_SIZE, body, link_masses
 from dense_armor_ros.errors import Error
@@ -39,7 +39,7 @@ def friction_line(model: Model) -> tuple[Vector, Vector]:
     Data tells the curve's soft part from its viscous part poorly, but fixes this line well.
     """
     regressor = model.regressor
-    top = np.minimum(regressor.robot.speed, _LINE_SPEED)
+    top = np.minimum(regressor.robot.speed_limit, _LINE_SPEED)
     slope, start = _LINE_FIT @ np.tanh(np.outer(_SHARES, top) / SOFT_SPEED)
     return (
         model.friction_rows(0.0) + regressor.selector(coulomb_soft=start),
@@ -52,7 +52,7 @@ def _solve(model: Model) -> Vector:
     regressor, robot, kalman = model.regressor, model.regressor.robot, model.kalman
     usual = np.where(model.prior.stddev > 0.0, model.prior.stddev, np.inf)
     if not (abs(kalman.mean) < _WILDEST * usual).all():
-        raise Error("what was learned is nowhere near a possible arm: learn it again")
+        raise Error("what was learned is far from any real arm: learn it again")
     rows, urdf = np.eye(regressor.size), np.zeros(regressor.size)
     urdf[regressor.blocks["inertial"]] = robot.inertial.ravel()
 

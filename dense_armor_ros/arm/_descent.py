@@ -36,7 +36,7 @@ def whitened_axes(regressor: Regressor) -> Vector:
     for name, share in _USUAL_SIZE.items():
         stddev[regressor.blocks[name]] *= share
     scale = stddev[: regressor.learnable]
-    spread, effects = np.outer([each.noise for each in FILTERS.values()], robot.speed), []
+    spread, effects = np.outer([each.noise for each in FILTERS.values()], robot.speed_limit), []
     for position, velocity, acceleration in robot.typical_states(_STATES):
         velocity = velocity * rng.uniform()  # arms spend much of their time going slowly
         accelerations = spread * rng.standard_normal(spread.shape)

@@ -2,10 +2,10 @@
 
     predict:  sample -> `MotionFilter` -> `Snapshot.predict` -> torque
     observe:  effort -> `ContactDetector.test` -> `BlockBuilder`
-              and for each full block: `Tracker.take` -> `Server.follow` -> a new `Snapshot`
+              and for each full block: `Tracker.take` -> `ServedModel.follow` -> a new `Snapshot`
 
 A block is about 0.1 s of samples. A snapshot is the fixed model that predictions are made from, and
-`Server` chooses it.
+`ServedModel` chooses it.
 
 Only samples and commands change the state. Reading it, as saving and diagnostics do, does not.
 """
@@ -23,7 +23,7 @@ from dense_armor_ros._event import Event
 from dense_armor_ros._finding import Finding
 from dense_armor_ros._parts import LEAST_PART, PartSupervisor
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
-from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_doubt
+from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_problem
 from dense_armor_ros._timing import LONGEST_STEP
 from dense_armor_ros.arm._block_builder import BlockBuilder
 from dense_armor_ros.arm._blocks import Block
@@ -39,7 +39,7 @@ from dense_armor_ros.arm._optimizers import RLS
 from dense_armor_ros.arm._payload import Payload, light_load
 from dense_armor_ros.arm._regressor import Regressor
 from dense_armor_ros.arm._reporter import Reporter
-from dense_armor_ros.arm._server import Server
+from dense_armor_ros.arm._served import ServedModel
 from dense_armor_ros.arm._snapshot import Snapshot
 from dense_armor_ros.arm._tracker import LEAST_WEIGHT, LearnedBlock, Tracker
 from dense_armor_ros.arm._watchdog import Watchdog
@@ -68,14 +68,14 @@ def _warms_up(motion: Motion) -> bool:
 
 
 class Tallies(NamedTuple):
-    """Counts since the start; the latest wrong announcement; seconds of the present contact."""
+    """What the diagnostics count. A count starts again when the part that keeps it does."""
 
     rollbacks: int
     recoveries: int
     loads_found: int
     arm_changes: int
-    mistakes: int
-    mistake: str
+    wrong_announcements: int
+    announcement_error: str
     contact_seconds: float
 
 
@@ -103,7 +103,7 @@ class Estimator:
         self.robot, self._options, self._reporter = robot, Options(), Reporter()
         self._time, self._findings = -math.inf, list[Finding]()
         rls = optimizer if isinstance(optimizer, RecursiveLeastSquares) else RLS
-        self._server = Server(Model.of_urdf(Regressor(robot), rls))
+        self._served = ServedModel(Model.of_urdf(Regressor(robot), rls))
         self.reset()
         self.use(optimizer)
 
@@ -117,9 +117,9 @@ class Estimator:
     def adopt(self, model: Model, descent: Descent | None = None) -> None:
         """Go on from a model, with the filters at their start."""
         self._reporter.released(self._time)
-        self._server.start(model, descent)
+        self._served.start(model, descent)
         self._tracker, self._motion = Tracker(model, self._parts), MotionFilter(self.robot)
-        self._detector, self._blocks = ContactDetector(model), BlockBuilder(self.robot.speed)
+        self._detector, self._blocks = ContactDetector(model), BlockBuilder(self.robot.speed_limit)
         self._age, self._interrupted, self._since_test = 0.0, False, 0.0
         self._tare: Block | None = None
         self._review_due = False
@@ -134,7 +134,7 @@ class Estimator:
     def predict(self, time: float, position: Vector, velocity: Vector | None) -> Prediction:
         """Take the next sample. Its arrays must not be changed afterwards."""
         motion = self._motion.update(float(time), position, velocity)
-        self.latest = self._server.snapshot.predict(motion)
+        self.latest = self._served.snapshot.predict(motion)
         return self.latest
 
     def observe(
@@ -180,7 +180,7 @@ class Estimator:
             self._learn(block)
         elif self._review_due:
             self._review_health(motion)
-        if not self._server.learning:
+        if not self._served.learning:
             return "learning_off"
         if self._detector.active or tracker.previous_block_had_contact:
             return "contact"
@@ -197,18 +197,25 @@ class Estimator:
         What this arm could not carry counts as a mistake, and the load is weighed instead.
         """
         mass = None if mass is None or mass < 0.0 else mass
-        if doubt := load_doubt(self.robot, mass, com):
+        if doubt := load_problem(self.robot, mass, com):
             self._parts.complain(f"{doubt}. The load is weighed instead")
-            mass, com = None if load_doubt(self.robot, mass, None) else mass, None
+            mass, com = None if load_problem(self.robot, mass, None) else mass, None
         before = self._tracker.model
         if self._tracker.announce(mass, com) and mass is not None:
-            self._blocks = BlockBuilder(self.robot.speed)
-            self._server.follow(before, self._tracker, [])
+            self._blocks = BlockBuilder(self.robot.speed_limit)
+            self._served.follow(before, self._tracker, [])
 
     def dismiss_contact(self, explanation: str = "") -> None:
         """End any contact, because its cause has gone or is now part of the model."""
         self._reporter.released(self._time, explanation)
         self._detector = ContactDetector(self._tracker.model)
+
+    def flush(self) -> None:
+        """Learn the latest samples now, without waiting to see whether a contact follows them."""
+        if self.learning:
+            if block := self._blocks.close():
+                self._learn(block)
+            self._served.follow(self._tracker.model, self._tracker, self._tracker.flush())
 
     def tare(self) -> bool:
         """Zero the wrench until the arm moves away. Tell whether there have been samples to use."""
@@ -219,7 +226,7 @@ class Estimator:
         """Take every joint that is known as it is now, and return how many there are."""
         known = known_joints(self._tracker.model)
         self._tracker.model = with_baseline(self._tracker.model, known)
-        self._server.serve(with_baseline(self.model, known))
+        self._served.serve(with_baseline(self.model, known))
         return int(known.sum())
 
     def report_findings(self, findings: Iterable[Finding]) -> None:
@@ -236,17 +243,17 @@ class Estimator:
         """Change the optimizer, or go over to one that has been learning, with no jump."""
         if isinstance(optimizer, RecursiveLeastSquares):
             self.configure(optimizer)
-        self._server.use(optimizer, descent)
+        self._served.use(optimizer, descent)
 
     def configure(self, rls: RecursiveLeastSquares) -> None:
         """Set the Kalman filter's hyper-parameters, whichever optimizer serves."""
         if rls != self.model.rls:
             self._tracker.model = self._tracker.model.configured(rls)
-            self._server.serve(self.model.configured(rls))
+            self._served.serve(self.model.configured(rls))
 
     def new_descent(self, optimizer: GradientOptimizer) -> Descent:
         """Start a gradient optimizer from the parameters that are served."""
-        return self._server.new_descent(optimizer)
+        return self._served.new_descent(optimizer)
 
     @property
     def options(self) -> Options:
@@ -261,32 +268,30 @@ class Estimator:
     @property
     def learning(self) -> bool:
         """Whether the model takes in more than changes of the load."""
-        return self._server.learning
+        return self._served.learning
 
     @learning.setter
     def learning(self, learning: bool) -> None:
         if learning and not self.learning:
             self._tracker.model, self._interrupted = self.model, True
         elif self.learning and not learning:
-            if block := self._blocks.close():
-                self._learn(block)
-            self._server.follow(self._tracker.model, self._tracker, self._tracker.flush())
-        self._server.learning = bool(learning)
+            self.flush()
+        self._served.learning = bool(learning)
 
     @property
     def snapshot(self) -> Snapshot:
         """What is served."""
-        return self._server.snapshot
+        return self._served.snapshot
 
     @property
     def model(self) -> Model:
         """The model that is served and saved."""
-        return self._server.snapshot.model
+        return self._served.snapshot.model
 
     @property
     def payload(self) -> Payload:
         """The load of that model."""
-        return self._server.payload
+        return self._served.payload
 
     @property
     def regressor(self) -> Regressor:
@@ -296,12 +301,12 @@ class Estimator:
     @property
     def descent(self) -> Descent | None:
         """The gradient optimizer that gives the predictions, or None for `rls`."""
-        return self._server.descent
+        return self._served.descent
 
     @property
     def optimizer(self) -> Optimizer:
         """The optimizer that gives the predictions."""
-        return self._server.optimizer
+        return self._served.optimizer
 
     @property
     def contact(self) -> bool:
@@ -324,9 +329,9 @@ class Estimator:
         return LEAST_PART * self._tracker.context.resolution
 
     @property
-    def mistakes(self) -> int:
+    def wrong_announcements(self) -> int:
         """How many announcements have been wrong."""
-        return self._parts.mistakes
+        return self._parts.wrong_announcements
 
     @property
     def tallies(self) -> Tallies:
@@ -337,8 +342,8 @@ class Estimator:
             recoveries=self._watchdog.recoveries,
             loads_found=parts.loads_found,
             arm_changes=tracker.arm_changes,
-            mistakes=parts.mistakes,
-            mistake=parts.mistake,
+            wrong_announcements=parts.wrong_announcements,
+            announcement_error=parts.announcement_error,
             contact_seconds=tracker.evidence.contact_seconds,
         )
 
@@ -363,8 +368,8 @@ class Estimator:
         """Go on after a gap, or after the drives were off."""
         self._interrupted, self._since_test = False, 0.0
         self._tracker.restart()
-        self._server.serve(self.model.after_stop())
-        self._blocks = BlockBuilder(self.robot.speed)
+        self._served.serve(self.model.after_stop())
+        self._blocks = BlockBuilder(self.robot.speed_limit)
 
     def _test_for_contact(
         self, sample: Prediction, target: Vector, velocity_in_doubt: Callable[[], bool]
@@ -372,7 +377,7 @@ class Estimator:
         """Run the detector and report its result. Tell whether the sample must not be learned."""
         tracker, model, detector = self._tracker, self._tracker.model, self._detector
         if sample.motion.moving:
-            enough_data = model.moved > _MOTION_BEFORE_CONTACT
+            enough_data = model.seconds_moved > _MOTION_BEFORE_CONTACT
         else:
             enough_data = model.seconds > _DATA_BEFORE_CONTACT
         sensitivity = self._options.contact_sensitivity if enough_data else 0.0
@@ -404,7 +409,7 @@ class Estimator:
             self.dismiss_contact(f" It turned out that {tracker.cause.value}.")
         if learned and self.learning and self._restart_if_limits_are_too_low(learned[-1].block):
             return
-        self._server.follow(before, tracker, learned)
+        self._served.follow(before, tracker, learned)
         self.learned_blocks = learned if self.learning else []
         self._review_due |= int(tracker.model.seconds) != int(before.seconds)
         if self.spoiled or not self.ready:  # so readiness may be out of date
@@ -417,13 +422,13 @@ class Estimator:
         entries = self.wear()
         tracker.model = with_wear_confirmed(tracker.model, entries, motion.velocity)
         self._reporter.compare_wear(self._time, entries)
-        self._server.follow(before, tracker, [])
+        self._served.follow(before, tracker, [])
         self._review_readiness()
 
     def _restart_if_limits_are_too_low(self, block: Block) -> bool:
         """Start again with larger nominal errors if the effort limits are placeholders."""
         model, unit = self._tracker.model, self.regressor.nominal_error
-        if not 0.0 < model.moved < FIRST_MOTION:
+        if not 0.0 < model.seconds_moved < FIRST_MOTION:
             return False
         if (error := np.median(model.urdf_error(block) / unit)) > _RESCALE_THRESHOLD:
             self.adopt(

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._declare import unknown
 from dense_armor_ros._friction import COULOMB
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.ranges import ABSURD, check_state
 from dense_armor_ros.arm._consistent import physically_consistent
 from dense_armor_ros.arm._model import Model

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._declare import Spec
 from dense_armor_ros._event import Event
 from dense_armor_ros._parts import known_mode
-from dense_armor_ros._robot.model import GRAVITY, Robot, Vector
-from dense_armor_ros._robot.ranges import ABSURD, load_doubt
+from dense_armor_ros._robot.model import GRAVITY, Robot
+from dense_armor_ros._robot.ranges import ABSURD, load_problem
 from dense_armor_ros._robot.urdf import Source, Urdf
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._feed_forward import feed_forward
@@ -74,7 +75,7 @@ class ArmLearner:
     def _wrap(self, estimator: Estimator) -> None:
         self._estimator, self._shape = estimator, (estimator.robot.size,)
         self._unlabelled: dict[float, Prediction] = {}
-        self._unmatched, self._mistakes = 0, 0
+        self._unmatched, self._wrong_announcements = 0, 0
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Give what was learned, and nothing transient."""
@@ -115,9 +116,9 @@ class ArmLearner:
             self.predict_one(x)
         estimator.observe(time, self._unlabelled[time], effort)
         del self._unlabelled[time]
-        if estimator.mistakes > self._mistakes:
-            self._mistakes = estimator.mistakes
-            warnings.warn(estimator.tallies.mistake, stacklevel=2)
+        if estimator.wrong_announcements > self._wrong_announcements:
+            self._wrong_announcements = estimator.wrong_announcements
+            warnings.warn(estimator.tallies.announcement_error, stacklevel=2)
 
     def announce_load(self, mass: float | None = None, com: ArrayLike | None = None) -> None:
         """Say that the load is changing, so that this is no contact.
@@ -129,14 +130,14 @@ class ArmLearner:
         """
         centre = None if com is None else self._vector("com", com, (3,))
         mass = Spec(None, "Kilograms.").check("mass", mass)
-        if doubt := load_doubt(self._estimator.robot, mass, centre, ABSURD):
+        if doubt := load_problem(self._estimator.robot, mass, centre, ABSURD):
             raise SampleError(doubt)
         self._estimator.announce(mass, centre)
 
     def tare(self) -> None:
         """Zero `external_wrench`, as on a force sensor, until the arm moves away from its pose."""
         if not self._estimator.tare():
-            raise SampleError("there is nothing to tare by: learn from 0.2 s of samples first")
+            raise SampleError("there is nothing to tare yet: learn from 0.2 s of samples first")
 
     def take_events(self) -> list[Event]:
         """Return what has happened since the last call, in the time of the samples.

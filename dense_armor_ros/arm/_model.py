@@ -50,10 +50,10 @@ class Model:
 
     Attributes:
         usual_torque: Each joint's mean absolute torque, at which its friction is quoted.
-        usual_speed, slid: Its mean speed while it slides, and for how many seconds it has.
+        usual_speed, seconds_slid: Its mean speed while it slides, and for how many seconds it has.
         baseline_speed, baseline_torque: The usual ones at the time of its baseline for wear.
         wear_seconds: For how long its friction, and its offset, have been seen to differ from that.
-        seconds, moved: Seconds of data learned; those of them in motion.
+        seconds, seconds_moved: Seconds of data learned; those of them in motion.
         mix_range: The most that the mix of filters has had to add to the acceleration, of late.
     """
 
@@ -64,12 +64,12 @@ class Model:
     noise: Noise
     usual_torque: Vector
     usual_speed: Vector
-    slid: Vector
+    seconds_slid: Vector
     baseline_speed: Vector
     baseline_torque: Vector
     wear_seconds: Vector
     seconds: float = 0.0
-    moved: float = 0.0
+    seconds_moved: float = 0.0
     mix_range: float = 0.0
 
     @classmethod
@@ -78,9 +78,9 @@ class Model:
         first, unit = prior(regressor), regressor.nominal_error
         variance = (rls.prior * first.stddev) ** 2
         kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
-        noise = Noise.first_guess(unit, regressor.robot.speed).with_floor(rls.noise * unit)
+        noise = Noise.first_guess(unit, regressor.robot.speed_limit).with_floor(rls.noise * unit)
         zeros = np.zeros(len(unit))
-        usual = dict.fromkeys(("usual_torque", "usual_speed", "slid"), zeros)
+        usual = dict.fromkeys(("usual_torque", "usual_speed", "seconds_slid"), zeros)
         baseline = dict.fromkeys(("baseline_speed", "baseline_torque"), zeros)
         arrays: dict[str, Any] = usual | baseline | {"wear_seconds": np.array([zeros, zeros])}
         return cls(regressor, first, rls, kalman, noise, **arrays)
@@ -123,7 +123,7 @@ class Model:
 
     def after_stop(self) -> Model:
         """Expect an arm that has cooled down. A second stop in a row adds nothing to the first."""
-        if not self.moved:
+        if not self.seconds_moved:
             return self
         regressor, kalman, rows = self.regressor, self.kalman, self.friction_rows(self.usual_speed)
         friction = np.maximum(abs(rows.dot(kalman.mean)), regressor.nominal_error)
@@ -155,7 +155,7 @@ class Model:
     @property
     def trusted_mix(self) -> float:
         """The largest correction of the acceleration that is trusted: any, in the first motion."""
-        return self.mix_range if self.moved >= FIRST_MOTION else math.inf
+        return self.mix_range if self.seconds_moved >= FIRST_MOTION else math.inf
 
     def filter_weights(self, parameters: Vector) -> Vector:
         """Return weights on the accelerations, for the learned mix less the fallback filter."""
@@ -171,23 +171,23 @@ class Model:
 
     def learned(self, block: Block, weight: float) -> Model:
         """Learn from a block. `weight` is under 1 where it tells little that is new."""
-        moved = self.moved + block.duration * block.last[-1].motion.moving
+        moved = self.seconds_moved + block.duration * block.last[-1].motion.moving
         kalman, noise = self._measured(block, weight, moved)
         forgotten = (1.0 - self.rls.forgetting) * weight * block.duration / CORRELATION_TIME
         kalman = kalman.drifted(
             forgotten * self.prior.drift**2, _WARMING * forgotten**0.5 * self._warmth
         )
-        if self.moved < _TARE_AFTER <= moved:
+        if self.seconds_moved < _TARE_AFTER <= moved:
             kalman = self._tared(kalman)
 
         accelerations = np.array([each.motion.accelerations for each in block.last])
         corrections = self.filter_weights(kalman.mean) @ accelerations
-        kept = self.mix_range * math.exp((self.moved - moved) / _MIX_MEMORY)
+        kept = self.mix_range * math.exp((self.seconds_moved - moved) / _MIX_MEMORY)
         mix_range = max(kept, *(math.hypot(*each) for each in corrections.tolist()))
         seconds, speed = self.seconds + block.duration, abs(block.motion.velocity)
         sliding = block.duration * (speed > SHARP_SPEED)
         torque_rate = block.duration / min(seconds, _USUAL_MEMORY)
-        speed_rate = sliding / np.minimum(self.slid + block.duration, _USUAL_MEMORY)
+        speed_rate = sliding / np.minimum(self.seconds_slid + block.duration, _USUAL_MEMORY)
         return replace(
             self,
             kalman=kalman,
@@ -195,9 +195,9 @@ class Model:
             usual_torque=self.usual_torque
             + torque_rate * (abs(block.last[0].urdf) - self.usual_torque),
             usual_speed=self.usual_speed + speed_rate * (speed - self.usual_speed),
-            slid=self.slid + sliding,
+            seconds_slid=self.seconds_slid + sliding,
             seconds=seconds,
-            moved=moved,
+            seconds_moved=moved,
             mix_range=mix_range,
         )
 

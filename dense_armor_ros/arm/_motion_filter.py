@@ -26,7 +26,7 @@ class MotionFilter:
 
     def __init__(self, robot: Robot) -> None:
         """Start with no sample seen."""
-        self._robot, self._top_speed = robot, float(robot.speed.max())
+        self._robot, self._top_speed = robot, float(robot.speed_limit.max())
         self._restart(0.0, np.clip(0.0, robot.lower, robot.upper), None)
         self._time = -math.inf
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._contact import cable_variance
 from dense_armor_ros.arm._model import Model

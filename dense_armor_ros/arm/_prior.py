@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros.arm._regressor import Regressor
 from dense_armor_ros.arm._rows import COUPLED, DRIVE
 
@@ -66,7 +67,7 @@ def prior(regressor: Regressor) -> Prior:
     stddev["inertial"][:] = np.outer(share * link_masses(robot), body(LINK_SIZE))
     stddev["filter_mix"][:] = _FILTER_MIX
     stddev["load"][:], drift["load"][:] = _USUAL_LOAD * robot.masses.sum() * LOAD_SHAPE, _LOAD_DRIFT
-    per = {"rotor_inertia": robot.speed, "viscous": robot.speed, "lag": unit}
+    per = {"rotor_inertia": robot.speed_limit, "viscous": robot.speed_limit, "lag": unit}
     per["spring"] = unit / unit.max()  # a cable is as stiff at the wrist as at the base
     per["load_friction"] = unit / (3 * NOMINAL_ERROR)
     for name in DRIVE:

@@ -14,8 +14,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._friction import COULOMB
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._filters import FILTERS, picking
 from dense_armor_ros.arm._motion import Motion
 from dense_armor_ros.arm._rows import COUPLED, DRIVE, RowWriter

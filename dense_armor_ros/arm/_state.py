@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._parts import known_mode
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm._descent import Descent
 from dense_armor_ros.arm._estimator import Estimator, Options
@@ -20,7 +21,7 @@ from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSq
 _BY_JOINT = (
     "usual_torque",
     "usual_speed",
-    "slid",
+    "seconds_slid",
     "baseline_speed",
     "baseline_torque",
     "wear_seconds",
@@ -28,7 +29,7 @@ _BY_JOINT = (
 
 
 class State(NamedTuple):
-    """Plain data, which learning leaves alone. docs/checkpoints.md lists the facts and the arrays.
+    """Plain data that later learning does not change. docs/checkpoints.md lists its content.
 
     Attributes:
         optimizer, rls: What gives the predictions, and the Kalman filter's hyper-parameters.
@@ -66,7 +67,7 @@ def state_of(estimator: Estimator) -> State:
         "spoiled": estimator.spoiled,
         "samples_learned": estimator.learned,
         "seconds_learned": model.seconds,
-        "seconds_moved": model.moved,
+        "seconds_moved": model.seconds_moved,
         "blocks": list(estimator.regressor.shapes),
     }
     arrays = {
@@ -131,7 +132,7 @@ def _model(state: State, regressor: Regressor) -> Model:
         **by_joint,
         mix_range=abs(float(stored("mix_range", ()))),
         seconds=float(state.facts["seconds_learned"]),
-        moved=float(state.facts["seconds_moved"]),
+        seconds_moved=float(state.facts["seconds_moved"]),
     )
 
 

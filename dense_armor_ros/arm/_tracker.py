@@ -135,7 +135,9 @@ class Tracker:
     def _expectation(self) -> Expectation:
         """Let the load be weighed freely at the start, until the arm has been seen to move."""
         expected = self.parts.expectation()
-        first_motion = self.latest and self.latest.motion.moving and self.model.moved < FIRST_MOTION
+        first_motion = (
+            self.latest and self.latest.motion.moving and self.model.seconds_moved < FIRST_MOTION
+        )
         return expected._replace(only=None) if first_motion else expected
 
     def _apply(self, result: Result, block: Block) -> list[LearnedBlock]:

@@ -59,14 +59,18 @@ def known_joints(model: Model) -> NDArray[np.bool_]:
     An arm that has been learned stays so after a stop, although its friction is then less sure.
     """
     regressor = model.regressor
-    rows = model.friction_rows(WORKING_SPEED * regressor.robot.speed)
+    rows = model.friction_rows(WORKING_SPEED * regressor.robot.speed_limit)
     limit = KNOWN * np.maximum(abs(rows.dot(model.kalman.mean)), regressor.nominal_error)
     return _has_baseline(model) | (model.kalman.variances(rows) < limit**2)
 
 
 def settled_joints(model: Model) -> NDArray[np.bool_]:
     """Tell which joints are due for their first baseline."""
-    due = ~_has_baseline(model) & (model.slid > _SETTLED_SLIDING) & (model.moved > SETTLED_MOTION)
+    due = (
+        ~_has_baseline(model)
+        & (model.seconds_slid > _SETTLED_SLIDING)
+        & (model.seconds_moved > SETTLED_MOTION)
+    )
     return due & known_joints(model) if due.any() else due
 
 

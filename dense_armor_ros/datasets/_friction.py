@@ -9,7 +9,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import expit
 
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import Robot
 
 _HEIGHT = np.array([0.54615, 0.87224, 0.64068, 1.2794, 0.83904, 0.30301, 0.56489])  # Nm
 _STEEPNESS = np.array([5.1181, 9.0657, 10.136, 5.5903, 8.3469, 17.133, 10.336])  # s/rad

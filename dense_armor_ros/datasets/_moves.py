@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import Robot
 
 _RANGE_USED = 0.35
 _SPEED_USED = 0.7
@@ -18,7 +19,7 @@ class Moves:
     def __init__(self, robot: Robot, period_s: float, rng: np.random.Generator) -> None:
         """Draw the poses, as far apart as the limits allow."""
         self._interval = period_s / _MOVES_A_PERIOD
-        reachable = _SPEED_USED * robot.speed * _MOVING * self._interval / (2 * 1.875)
+        reachable = _SPEED_USED * robot.speed_limit * _MOVING * self._interval / (2 * 1.875)
         reach = np.minimum(_RANGE_USED * (robot.upper - robot.lower) / 2, reachable)
         self._poses = robot.middle + rng.uniform(-reach, reach, (997, robot.size))
 

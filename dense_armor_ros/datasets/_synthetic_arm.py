@@ -11,14 +11,15 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
+from dense_armor_ros._blas import Vector
 from dense_armor_ros._declare import Spec, check_fields, setting, unknown
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Source, Urdf
 from dense_armor_ros.datasets._friction import Friction
-from dense_armor_ros.datasets._motion import Motion
 from dense_armor_ros.datasets._moves import Moves
+from dense_armor_ros.datasets._sines import Sines
 
-_MOTIONS: dict[str, type[Motion | Moves]] = {"sines": Motion, "moves": Moves}
+_MOTIONS: dict[str, type[Sines | Moves]] = {"sines": Sines, "moves": Moves}
 _DEFAULT_SIZES = {"payload": 0.5, "friction": 2.0, "push": 10.0}
 _PUSH_DURATION = 2.0  # s
 _LOAD_CENTRE = np.array([0.04, -0.03, 0.05])  # m, in the tip frame
@@ -143,7 +144,7 @@ class _Plant:
         self.robot = robot = Robot(Urdf(arm.urdf_path))
         self._motion = _MOTIONS[arm.motion](robot, arm.period_s, rng)
         self._friction = Friction(robot, arm.friction)
-        self._offset = rng.normal(0, _OFFSET * robot.strength)
+        self._offset = rng.normal(0, _OFFSET * robot.effort_limit)
         for joint in range(1, robot.size + 1):
             link, factor = robot.model.inertias[joint], rng.normal(1, _MASS_ERROR)
             centre = link.lever + rng.normal(0, _CENTRE_ERROR, 3)

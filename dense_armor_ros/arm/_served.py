@@ -22,7 +22,7 @@ from dense_armor_ros.optim import GradientOptimizer, Optimizer
 _HANDOVER_TIME = 1.0  # s over which a new optimizer's prediction takes over from the old one's
 
 
-class Server:
+class ServedModel:
     """Keeps the snapshot with its payload, and the gradient optimizer if there is one."""
 
     def __init__(self, model: Model) -> None:

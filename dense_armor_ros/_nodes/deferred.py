@@ -21,7 +21,7 @@ Answer = Future[tuple[bool, str]]
 """A response's `success` and `message`, once they are known."""
 
 
-class PatientTrigger:
+class DeferredTrigger:
     """A `Trigger` service that calls `ask` in the node's own thread, and waits for its answer."""
 
     def __init__(self, node: Node, name: str, ask: Callable[[Answer], None]) -> None:

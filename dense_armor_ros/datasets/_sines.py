@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from dense_armor_ros._robot.model import Robot, Vector
+from dense_armor_ros._blas import Vector
+from dense_armor_ros._robot.model import Robot
 
 _HARMONICS = np.array([[1.0], [1.7], [2.9], [4.3]])
 _RANGE_USED = 0.8
@@ -12,7 +13,7 @@ _SPEED_USED = 0.7
 _TIME_TO_FULL_SPEED = 0.4  # s
 
 
-class Motion:
+class Sines:
     """A sum of detuned sines on each joint, the slowest with about the given period."""
 
     def __init__(self, robot: Robot, period_s: float, rng: np.random.Generator) -> None:
@@ -24,8 +25,8 @@ class Motion:
         weights = rng.uniform(0.6, 1.0, shape) / _HARMONICS
         allowed = [
             _RANGE_USED * (robot.upper - self._centre) / weights.sum(0),
-            _SPEED_USED * robot.speed / (weights * rate).sum(0),
-            robot.speed / _TIME_TO_FULL_SPEED / (weights * rate**2).sum(0),
+            _SPEED_USED * robot.speed_limit / (weights * rate).sum(0),
+            robot.speed_limit / _TIME_TO_FULL_SPEED / (weights * rate**2).sum(0),
         ]
         self._amplitude = weights * np.min(allowed, axis=0)
 
