@@ -21,4 +21,4 @@ def ruin(learner, block, change):
     model, whole = estimator.model, np.zeros(estimator.regressor.size)
     estimator.regressor.named(whole)[block][:] = change
     estimator._tracker.model = replace(model, kalman=model.kalman.shifted(whole))
-    estimator._server.serve(estimator._tracker.model)
+    estimator._served.serve(estimator._tracker.model)

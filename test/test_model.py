@@ -73,6 +73,14 @@ def test_an_arm_that_only_gives_way_learns_no_friction():
     }
 
 
+def test_what_stiction_holds_after_a_restart_changes_neither_friction_nor_offsets():
+    model = known(coulomb=5.0, presliding=5.0).after_stop()
+    creeping = sample(model, 0.003, activity=0.0, rest=1.0)  # as long as the filters have run
+    after = learned(model, *[block(creeping, -4.0 * ONES)] * 10)
+    np.testing.assert_allclose(after.stiction.expected, model.stiction.expected, rtol=0.01)
+    assert abs(REGRESSOR.named(after.kalman.mean)["offset"]).max() < 0.1
+
+
 def test_the_first_motion_of_an_arm_far_from_its_urdf_is_taken_to_be_noisy():
     model = learned(UNTAUGHT, block(sample(UNTAUGHT, 1.0), 5.0 * JOINT[6]))
     assert model.noise.in_steady_motion(0.0)[6] > 0.4

@@ -38,7 +38,7 @@ _RINGING_TIME_TOUCHED = 1.0  # s, the same while the contact is still flagged
 
 _SELF_DRIVEN = 1.5  # of a residual, as a standard deviation, if the joint's own drive may cause it
 _TORQUE_TO_MOTION = 0.03  # s from the torque with which a joint starts to its first motion
-_TORQUE_TO_ACCELERATION = 0.09  # s from that torque until the filters show the acceleration
+_TORQUE_TO_ACCELERATION = 0.075  # s from that torque until the filters show the acceleration
 _STARTING_SPEED = 0.003  # rad/s or m/s from which a joint counts as starting to move
 _BACKDRIVE_SPEED = 0.0003  # rad/s or m/s from which it counts as back-driven
 

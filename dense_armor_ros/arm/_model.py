@@ -209,15 +209,19 @@ class Model:
     def _measured(self, block: Block, weight: float, moved: float) -> tuple[Estimate, Noise]:
         """Update the filter, and then the noise."""
         regressor, noise, rows, ticks = self.regressor, self.noise, block.rows, len(block.last)
-        if not moved:  # until then the arm only gives way to touches, which is no friction
+        rows, motion = rows.reshape(block.targets.size, -1), block.motion
+        innovations = block.targets.ravel() - rows.dot(self.kalman.mean)
+        held: Vector | float = 0.0
+        if not moved or motion.rest == motion.age:
+            # The arm has not moved since the filters started. Its joints may hold any torque within
+            # their friction, and only give way to touches. That tells nothing about its drives.
             static = regressor.indices("inertial", "offset", "load")
             rows = rows * np.isin(np.arange(regressor.size), static)
+            held = self.stiction.variance(motion.velocity, 1.0)
         elif moved < FIRST_MOTION:
             noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
-        rows = rows.reshape(block.targets.size, -1)
-        innovations = block.targets.ravel() - rows.dot(self.kalman.mean)
         least = (self.rls.min_noise * regressor.nominal_error) ** 2
-        variance = np.maximum(noise.of_drives(block.noise_terms), least).ravel()
+        variance = (np.maximum(noise.of_drives(block.noise_terms), least) + held).ravel()
         shares = weight * np.minimum(block.seconds / CORRELATION_TIME, 1.0)
         shares, of_samples = shares.repeat(len(least)), innovations[: len(variance)]
         if len(rows) > len(variance):  # the ticks' means, and then the departures from those
@@ -225,7 +229,7 @@ class Model:
             variance = np.concatenate((variance, _VIBRATION * variance))
             shares = np.concatenate((shares, shares))
         kalman, unsure = self.kalman.updated(rows, innovations, variance, shares, self.rls.outlier)
-        unsure = abs(unsure[: len(of_samples)]).reshape(ticks, -1)
+        unsure = abs(unsure[: len(of_samples)]).reshape(ticks, -1) + held
         return kalman, noise.updated(block, of_samples.reshape(ticks, -1), unsure)
 
     def _in_block(self, block: str, values: Vector) -> Vector:
