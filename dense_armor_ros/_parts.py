@@ -162,7 +162,7 @@ class PartSupervisor:
     def _report(self, change: _Change, load: Vector, resolution: float) -> None:
         self._change, mass, before = None, load.item(0), change.before.item(0)
         if abs(mass - before) > resolution:
-            text = f"The load went from {before:.2f} to {mass:.2f} kg."
+            text = f"The load went from {_kg(before)} to {_kg(mass)}."
             self._emit(Event.of("load", self._time - change.age, text, mass=mass, before=before))
         if change.mass is not None:
             self._judge(change, change.mass, load, resolution)
@@ -186,7 +186,7 @@ class PartSupervisor:
             return
         self._holds, self._overruled = False, [load + np.eye(10)[0] * (part - weighed)]
         self.complain(
-            f"the load was announced as {announced:.3g} kg, but weighs {mass:.2f} kg, which is "
+            f"the load was announced as {announced:.3g} kg, but weighs {_kg(mass)}, which is "
             "used instead. Announce all of the load beyond the URDF, or -1 if that is unknown or "
             "negative"
         )
@@ -194,8 +194,12 @@ class PartSupervisor:
             text = f"The grip missed: a part of {part:.2f} kg was announced, but not lifted."
             self._emit(Event.of("missed_grip", self._time, text, announced=announced, mass=mass))
         elif resolvable or abs(weighed) > LEAST_PART * resolution:
-            text = f"The load is wrong: it weighs {mass:.2f} kg, not {announced:.2f} kg."
+            text = f"The load is wrong: it weighs {_kg(mass)}, not {_kg(announced)}."
             self._emit(Event.of("wrong_load", self._time, text, announced=announced, mass=mass))
+
+
+def _kg(mass: float) -> str:
+    return f"{round(mass, 2) + 0.0:.2f} kg"  # adding zero turns -0.00 into 0.00
 
 
 def _has_lost(empty: Vector, before: Vector, after: Vector, resolution: float) -> bool:

@@ -46,7 +46,8 @@ def test_replay_writes_events_with_clips_that_it_reads_again(torques):
     span = contact["start"] - 3.0, contact["end"] + 3.0
     assert (float(times[1]), float(times[-1])) == pytest.approx(span, abs=0.03)
     assert torques.json("replay", Path("j", contact["clip"]))["samples"] == len(times) - 1
-    assert "2 events: 1 ready, 1 contact" in torques("events", "j").out
+    heads, *_, counts = torques("events", "j").out.splitlines()
+    assert (heads.split()[:2], counts) == (["UTC", "kind"], "2 events: 1 ready, 1 contact")
 
 
 def test_a_clip_holds_nothing_from_before_the_stamps_jumped_back(tmp_path):

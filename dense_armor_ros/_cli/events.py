@@ -22,7 +22,7 @@ from dense_armor_ros.errors import SettingError
 
 _UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _MOST_WARNINGS = 10
-_HEADS = {"time": "UTC", "kind": "kind", "message": "what happened"}
+_COLUMNS = "{:21}  {:11}  {}"
 
 
 def run(options: Namespace) -> None:
@@ -41,7 +41,7 @@ def run(options: Namespace) -> None:
         print(json.dumps({"events": events, "counts": counts}))
         return
     if events:
-        print("\n".join(map(_row, [_HEADS, *events])))
+        print("\n".join([_COLUMNS.format("UTC", "kind", "what happened"), *map(_row, events)]))
     listed = ", ".join(f"{count} {kind}" for kind, count in counts.items())
     print(printable(f"{len(events)} events" + f": {listed}" * bool(events)))
     if options.plot:
@@ -51,8 +51,8 @@ def run(options: Namespace) -> None:
 def _row(event: Record) -> str:
     """Lay out a row by hand, since Rich takes minutes for a long shift."""
     clip = f"  {event['clip']}" if event.get("clip") else ""
-    time = event["time"][:21].replace("T", " ")
-    return printable(f"{time:21}  {event['kind']:11}  {event['message']}{clip}")
+    time = utc(event["time"]).astimezone(timezone.utc).isoformat(" ", "milliseconds")[:21]
+    return printable(_COLUMNS.format(time, event["kind"], event["message"] + clip))
 
 
 def _kinds(typed: Sequence[str]) -> set[str]:

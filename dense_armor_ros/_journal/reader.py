@@ -12,6 +12,7 @@ from dense_armor_ros._journal import CLIPS, EVENTS, FORMAT, OLDER_EVENTS, Record
 from dense_armor_ros.errors import RecordingError
 
 _LONGEST_LINE = 1 << 20  # characters
+_YEARS = range(1970, 3000)  # any other is damage, and may be beyond what can be drawn
 _NUMBERS = ("start", "force", "mass", "before", "announced", "change", "seconds")
 
 
@@ -56,11 +57,9 @@ def _event(line: str, path: Path) -> Record | None:
         if not newer:
             texts = all(isinstance(event[key], str) for key in ("kind", "message"))
             numbers = all(math.isfinite(event.get(key, 0.0)) for key in _NUMBERS)
-            return (
-                event
-                if texts and numbers and "start" in event and utc(event["time"]).tzinfo
-                else None
-            )
+            time = utc(event["time"])
+            dated = time.tzinfo and time.year in _YEARS
+            return event if texts and numbers and dated and "start" in event else None
     except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
         return None
     raise RecordingError(
