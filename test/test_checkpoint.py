@@ -135,7 +135,7 @@ def test_pickles_of_released_versions_load(release):
 @pytest.mark.parametrize("command", [["report"], ["export", "--out", "a.urdf"]])
 @pytest.mark.parametrize(
     ("name", "value", "cause"),
-    [("prior_variance", 0.0, "holds zeros"), ("coulomb", 1e200, "nowhere near")],
+    [("prior_variance", 0.0, "holds zeros"), ("coulomb", 1e200, "far from any real arm")],
 )
 def test_absurd_arrays_are_refused(torques, saved, command, name, value, cause):
     def filled(data):

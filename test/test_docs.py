@@ -44,7 +44,7 @@ def test_the_commands_run(page, torques, arm_csv):
     for line in re.findall("^torques (.*)", "".join(blocks(page, "sh")), re.MULTILINE):
         if line.startswith("tune"):
             pytest.importorskip("jax")
-        assert torques(*shlex.split(line)).out
+        assert torques(*shlex.split(line, comments=True)).out
 
 
 @pages_with("yaml")
@@ -77,5 +77,5 @@ def test_the_parameter_table_follows_the_declarations():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!http)([^)# ]+)[)#]", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -23,6 +23,11 @@ from simulation.rigid import Job
 AS_CLEAN = 1.25
 
 
+def in_soak(*values):
+    """Leave a case that is much like another to `make soak`."""
+    return pytest.param(*values, marks=pytest.mark.soak)
+
+
 class Replay(NamedTuple):
     """The summary, the RMSE of the last 25 s, and the warnings in one text."""
 
@@ -84,7 +89,7 @@ def field(tmp_path_factory):
     return Field(folder)
 
 
-@pytest.mark.parametrize("name", ["clean", "brakes", "spring"])
+@pytest.mark.parametrize("name", ["clean", "brakes", in_soak("spring")])
 def test_a_sound_arm_is_learned_with_no_warning(field, name):
     field.assert_as_clean(field.replay(name))
     assert not field.replay(name).warnings
@@ -107,13 +112,15 @@ def test_bunched_stamps_are_as_good_as_even_ones(field):
     assert not bunched.warnings
 
 
+@pytest.mark.soak
 def test_held_values_are_timed_by_their_changes(field):
     field.assert_as_clean(replay := field.quick_replay("held-values"))
     assert not replay.warnings
 
 
 @pytest.mark.parametrize(
-    ("kind", "told"), [("degrees", "degrees"), ("halved", "0.5 times"), ("unsigned", "a sign")]
+    ("kind", "told"),
+    [("unsigned", "a sign"), in_soak("degrees", "degrees"), in_soak("halved", "0.5 times")],
 )
 def test_a_wrong_velocity_is_replaced(field, kind, told):
     replay, (findings, _) = field.replay(f"velocity-{kind}"), field.check(f"velocity-{kind}")
@@ -122,7 +129,7 @@ def test_a_wrong_velocity_is_replaced(field, kind, told):
     assert told in replay.warnings
 
 
-@pytest.mark.parametrize(("name", "down"), [("tilted", [1, 0, -1]), ("ceiling", [0, 0, 1])])
+@pytest.mark.parametrize(("name", "down"), [("tilted", [1, 0, -1]), in_soak("ceiling", [0, 0, 1])])
 def test_gravity_is_found(field, name, down):
     findings, params = field.check(name)
     assert list(findings) == ["gravity"]
@@ -133,6 +140,7 @@ def test_gravity_is_found(field, name, down):
     field.assert_as_clean(field.replay(name, None, "--params", params))
 
 
+@pytest.mark.soak
 def test_effort_scale_is_found(field):
     findings, params = field.check("effort-scale")
     assert list(findings) == ["effort_scale"]
@@ -153,7 +161,10 @@ def test_a_coupled_joint_is_a_misfit(field):
     [
         ("rostopic", None),
         ("free-fingers", "free-fingers.urdf"),
-        *(("clean", f"{n}.urdf") for n in ("same-name", "blank-first-line", "undeclared-prefix")),
+        *(
+            in_soak("clean", f"{n}.urdf")
+            for n in ("same-name", "blank-first-line", "undeclared-prefix")
+        ),
     ],
 )
 def test_another_spelling_gives_the_same_result(field, name, urdf):
@@ -164,6 +175,7 @@ def test_another_spelling_gives_the_same_result(field, name, urdf):
 
 
 @pytest.mark.skipif(not TX40.at_hand, reason="RECORDINGS names no folder with the TX40's URDF")
+@pytest.mark.soak
 def test_urs_recorder_gives_the_same_result(field):
     log = rigid_log(Job(TX40, seconds=30, rate=125))
     log.write_csv(field.folder / "six-joints.csv")

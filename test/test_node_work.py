@@ -54,6 +54,6 @@ def test_a_new_arm_becomes_ready_gets_a_baseline_and_compares_its_shadows(ros, r
     values = learner.values()
     assert float(values["panda_joint2/friction_change"]) == pytest.approx(0.0, abs=1e-9)
     assert float(values["shadow/sgd/rmse_nm"]) > 0.0
-    assert "going on with Adam(" in learner.process.log
+    assert ") to Adam(" in learner.process.log
     assert learner.trigger("reset").success
     assert ros.until(lambda: not learner.got["ready"][-1].data)

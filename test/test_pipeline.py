@@ -123,7 +123,9 @@ def test_joints_that_the_messages_lack_are_locked_until_they_turn_up(messages):
 
 def test_a_joint_that_turns_up_too_late_is_named(messages):
     pipeline, _ = fed([*(m._replace(names=JOINTS[:6]) for m in messages[:400]), *messages[400:]])
-    assert dict(problems(pipeline, pipeline.counts))["late"].startswith("panda_joint7 came after")
+    assert dict(problems(pipeline, pipeline.counts))["late"].startswith(
+        "panda_joint7 appeared only"
+    )
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -59,6 +59,7 @@ def test_a_repeated_cycle_does_no_harm_elsewhere():
     assert not any(step.contact for step in steps)
 
 
+@pytest.mark.soak
 def test_replay_names_the_one_worn_joint(torques):
     summary = torques.json("replay", rigid_log(Job(wear=1.5, seconds=200)).write_csv("a.csv"))
     worn = {"joint": "panda_joint2", "quantity": "friction", "change": pytest.approx(0.5, abs=0.15)}

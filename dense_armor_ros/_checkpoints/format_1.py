@@ -24,7 +24,7 @@ _BARELY = 0.1  # of the prior, for what format 1 did not learn: it got along wit
 def migrate(old: State) -> State:
     """Return the same model in the arrays of format 2."""
     robot = old.robot()
-    effort_limit = np.maximum(old.array("effort_limit", (robot.size,)), 0.5 * robot.effort_limit)
+    effort_limit = np.maximum(old.array("strength", (robot.size,)), 0.5 * robot.effort_limit)
     regressor = Regressor(robot, 0.005 * effort_limit)
     prior, inertial = _prior(robot, effort_limit), 10 * robot.size
     links = old.array("links", (len(old.arrays["links"]), inertial))
