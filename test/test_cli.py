@@ -2,6 +2,7 @@ import csv
 import re
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -127,7 +128,7 @@ def test_replay_names_the_joints_that_need_motion(torques, arm_csv):
     ("arguments", "message"),
     [
         (["absent.csv"], "does not exist"),
-        (["."], "not a bag"),
+        (["."], "not a bag" if find_spec("rosbags") else "needs rosbags"),
         (["header.csv"], "holds no samples"),
         (["other.csv"], "no matching joints: expected panda_joint1.*seen a"),
         (["a.csv", "--optimizer", "rsl"], "Did you mean 'rls'"),

@@ -30,10 +30,11 @@ def print_table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str | 
 def progress(label: str) -> Iterator[Callable[[float], None]]:
     """Show a bar on standard error if that is a terminal; give a function that sets its share."""
     console = Console(stderr=True)
+    if not console.is_terminal:  # in older Rich, even a disabled bar prints an empty line
+        yield lambda share: None
+        return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with Progress(*columns, console=console, transient=True) as bar:
         task, shown = bar.add_task(printable(label), total=1.0), 0.0
 
         def advance(share: float) -> None:
