@@ -81,6 +81,19 @@ def test_what_stiction_holds_after_a_restart_changes_neither_friction_nor_offset
     assert abs(REGRESSOR.named(after.kalman.mean)["offset"]).max() < 0.1
 
 
+def test_what_stiction_held_before_the_first_move_does_not_rule_friction_out():
+    def taught(*blocks):
+        model = UNTAUGHT
+        for speed, rest in blocks:
+            held = block(sample(UNTAUGHT, speed, rest=rest), 0.5 * ONES)
+            model = learned(model, *[held] * 10)
+        return model.stiction
+
+    standing, leaving, sliding = (0.0, 1.0), (0.2, 1.0), (0.5, 0.0)
+    after_standing, at_once = taught(standing, leaving, sliding), taught(sliding)
+    np.testing.assert_allclose(after_standing.limit, at_once.limit, rtol=0.1)
+
+
 def test_the_first_motion_of_an_arm_far_from_its_urdf_is_taken_to_be_noisy():
     model = learned(UNTAUGHT, block(sample(UNTAUGHT, 1.0), 5.0 * JOINT[6]))
     assert model.noise.in_steady_motion(0.0)[6] > 0.4

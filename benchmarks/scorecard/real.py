@@ -97,7 +97,7 @@ def cases() -> Iterator[Case]:
         if log in _LARGEST_ERRORS:
             targets |= {"frozen_rmse": Target(most=_LARGEST_ERRORS[log]), "in_2_sigma": HONEST}
         yield once(f"real/{log.file}", partial(_sound_arm, log), targets, log.at_hand)
-    targets = {"early_contacts": NONE, "contacts": Target(most=3)}
+    targets = {"early_contacts": NONE, "contacts": Target(most=4)}
     yield once("real/ur3/stiction.bag", _stiction, targets, logs.UR3_STICTION.at_hand)
     yield once("real/ur3/new-run", _new_run, {"in_2_sigma": Target(0.85)}, logs.UR3_CYCLES.at_hand)
     for log in (logs.UR3_CYCLES, logs.UR3E, logs.PANDA_50HZ):

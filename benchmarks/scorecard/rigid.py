@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.scorecard.case import HONEST, NONE, Case, Figures, Target, onsets, replay_log
+from benchmarks.teach import far_motion
+from simulation.arms import PANDA, TX40, UR10, XARM7, Arm
 from simulation.cache import rigid_log
-from simulation.rigid import Job
+from simulation.rigid import Job, simulate
 from simulation.trials import TRIALS, announcing
 
 SETTLING = 0.7  # s after a push or a change of the load that are not scored
@@ -63,8 +65,15 @@ def wear(seed: int, **options: Any) -> Figures:
     return {"change": changes.pop(log.names[1], 0.0), "others_worn": len(changes)}
 
 
+def _first_moves(arm: Arm, seed: int) -> Figures:
+    """Start five arms untaught on long, slow moves, so that the first reversal comes late."""
+    jobs = [Job(arm, 5 * seed + each, 16.0) for each in range(5)]
+    results = [replay_log(simulate(job, far_motion(job)), urdf=str(arm.urdf)) for job in jobs]
+    return {"false": sum(result.summary["contacts"] for result in results)}
+
+
 def cases() -> Iterator[Case]:
-    """Yield a case for each trial, and two for wear."""
+    """Yield a case for each trial, one for each arm's first moves, and two for wear."""
     for name, (job, _) in TRIALS.items():
         targets = {"false": Target(most=1), "in_2_sigma": HONEST, "warnings": NONE}
         if job.arm.name == "panda":
@@ -76,6 +85,9 @@ def cases() -> Iterator[Case]:
         if name == "empty":
             targets["rmse"] = Target(most=0.38)
         yield Case(f"rigid/{name}", partial(_named_trial, name), targets, job.arm.at_hand)
+    for arm in (PANDA, TX40, UR10, XARM7):
+        measure, targets = partial(_first_moves, arm), {"false": Target(most=1)}
+        yield Case(f"rigid/first-moves/{arm.name}", measure, targets, arm.at_hand)
     targets = {"change": Target(0.25, 1.0), "others_worn": NONE}
     yield Case("rigid/wear", wear, targets)
     yield Case("rigid/wear-with-parts", partial(wear, parts=(0.3, 1.0)), targets)

@@ -23,7 +23,7 @@ from dense_armor_ros._friction import COULOMB, SHARP_SPEED, SOFT_SPEED, Stiction
 from dense_armor_ros.arm._blocks import Block
 from dense_armor_ros.arm._filters import picking
 from dense_armor_ros.arm._kalman import Estimate
-from dense_armor_ros.arm._motion import MOVING_SPEED, Prediction
+from dense_armor_ros.arm._motion import MOVING_SPEED, Motion, Prediction
 from dense_armor_ros.arm._noise import Noise
 from dense_armor_ros.arm._prior import Prior, prior
 from dense_armor_ros.arm._regressor import Regressor
@@ -42,6 +42,11 @@ _WARMING = 0.04  # of all friction: how far it drifts in the time that `rls` rem
 _COOLING = 0.1  # of all friction, by which it may have changed during a stop
 _OWN_COOLING = 0.04  # of a joint's friction, the same for each joint by itself
 _OFFSET_AFTER_STOP = 0.15  # `offset_scale`s by which a sensor may have drifted during a stop
+
+
+def _in_first_pose(motion: Motion) -> bool:
+    """Tell whether the arm is still where it was when the filters started."""
+    return motion.rest == motion.age
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,8 +176,10 @@ class Model:
 
     def learned(self, block: Block, weight: float) -> Model:
         """Learn from a block. `weight` is under 1 where it tells little that is new."""
-        moved = self.seconds_moved + block.duration * block.last[-1].motion.moving
-        kalman, noise = self._measured(block, weight, moved)
+        moves = block.last[-1].motion.moving and not _in_first_pose(block.motion)
+        moved = self.seconds_moved + block.duration * moves
+        start = self._without_first_pose() if moved and not self.seconds_moved else self
+        kalman, noise = start._measured(block, weight, moved)
         forgotten = (1.0 - self.rls.forgetting) * weight * block.duration / CORRELATION_TIME
         kalman = kalman.drifted(
             forgotten * self.prior.drift**2, _WARMING * forgotten**0.5 * self._warmth
@@ -206,13 +213,22 @@ class Model:
         """The two directions of the parameters in which all joints warm up, as rows."""
         return self.regressor.friction_masks * self.kalman.mean
 
+    def _without_first_pose(self) -> Model:
+        """Go back to the prior, but for the load and the noise, when the arm first moves.
+
+        What stiction held in the first pose was learned as offsets and weights. To keep that would
+        rule out the very friction that held it, and the first reversal would look like a contact.
+        """
+        first = Model.of_urdf(self.regressor, self.rls).with_load_moved(self.load)
+        return replace(self, kalman=first.kalman)
+
     def _measured(self, block: Block, weight: float, moved: float) -> tuple[Estimate, Noise]:
         """Update the filter, and then the noise."""
         regressor, noise, rows, ticks = self.regressor, self.noise, block.rows, len(block.last)
         rows, motion = rows.reshape(block.targets.size, -1), block.motion
         innovations = block.targets.ravel() - rows.dot(self.kalman.mean)
         held: Vector | float = 0.0
-        if not moved or motion.rest == motion.age:
+        if not moved or _in_first_pose(motion):
             # The arm has not moved since the filters started. Its joints may hold any torque within
             # their friction, and only give way to touches. That tells nothing about its drives.
             static = regressor.indices("inertial", "offset", "load")
