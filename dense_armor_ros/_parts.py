@@ -147,8 +147,13 @@ class PartSupervisor:
         """Note a wrong announcement."""
         self.wrong_announcements, self.announcement_error = self.wrong_announcements + 1, error
 
+    @property
+    def bias(self) -> float:
+        """By how many kg the weighed mass exceeded the last announcement that was right."""
+        return self._bias or 0.0
+
     def _on_scale(self, announced: float) -> float:
-        return announced + (self._bias or 0.0)
+        return announced + self.bias
 
     def _doubt(self, resolution: float) -> float:
         """Return the error of a weighed mass. It is larger while the bias is unknown."""

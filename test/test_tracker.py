@@ -33,6 +33,14 @@ def mass_stddev(tracker):
     return tracker.model.kalman.covariance[first, first] ** 0.5
 
 
+def test_the_bias_with_which_the_arm_weighs_makes_the_next_announced_mass_as_unsure():
+    tracker = tracker_of(MODEL.with_load_moved(-0.15 * np.eye(10)[0]))
+    tracker.parts.announce(0.0, tracker.model.load, 0.1)
+    tracker.parts.advance(3.0, 3.0, tracker.model.load, 0.1)
+    tracker.announce(1.0, None)
+    assert (tracker.model.load[0], mass_stddev(tracker)) == pytest.approx((1.0, 0.15), abs=1e-3)
+
+
 def test_the_blocks_on_both_sides_of_a_contact_are_not_learned():
     tracker = Tracker(MODEL, PartSupervisor(0.2, lambda event: None))
     blocks = [block(MOVING, touched=index == 3) for index in range(8)]

@@ -84,7 +84,10 @@ class Tracker:
             kept = mass / load[0] if load[0] > mass else 1.0  # what is put down takes its moment
             moment = kept * load[1:4] if com is None else mass * com
             change = np.r_[mass, moment, kept * load[4:]] - load
-            self.model, self.seconds_to_weigh = self.model.with_load_moved(change), _WEIGHING_TIME
+            # The arm will weigh it with its usual bias. The load must take that up, not the links.
+            variance = np.eye(10)[0] * self.parts.bias**2
+            self.model = self.model.with_load_moved(change).widened("load", variance)
+            self.seconds_to_weigh = _WEIGHING_TIME
             earlier = self.context.announced_change
             change = change if earlier is None else earlier + change
             after_gap = self.context.after_gap
