@@ -14,8 +14,9 @@ from benchmarks.scenarios import PANDA, run
 from dense_armor_ros._cli.main import main
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import OPTIMIZERS
+from test import ROOT
 
-ROOT = Path(__file__).parents[1]
+PACKAGE = Path(dense_armor_ros.__file__).parent
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # so that no worker hears another's nodes
@@ -28,6 +29,10 @@ hypothesis.settings.load_profile("seeded")
 collect_ignore = [] if find_spec("mujoco") else ["test_field.py", "test_workcell.py"]
 
 
+def pytest_report_header():
+    return f"testing {PACKAGE}"
+
+
 def pytest_terminal_summary(terminalreporter):
     for name in collect_ignore:
         terminalreporter.write_line(f"SKIPPED test/{name}: MuJoCo is not installed")
@@ -35,10 +40,16 @@ def pytest_terminal_summary(terminalreporter):
 
 def pytest_sessionstart():
     """Refuse to test a compiled module that is older than its source."""
-    for built in Path(dense_armor_ros.__file__).parent.rglob(f"*{EXTENSION_SUFFIXES[0]}"):
+    for built in PACKAGE.rglob(f"*{EXTENSION_SUFFIXES[0]}"):
         source = built.with_name(built.name.partition(".")[0] + ".py")
         if source.stat().st_mtime > built.stat().st_mtime + 1.0 and source.is_relative_to(ROOT):
             pytest.exit(f"{source} has changed since it was compiled: run `make test`")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_package_in_subprocesses():
+    """`python -m` looks in the working directory first."""
+    os.chdir(PACKAGE.parent)
 
 
 @pytest.fixture(params=list(OPTIMIZERS))

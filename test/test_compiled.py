@@ -13,7 +13,7 @@ import pytest
 from dense_armor_ros._compiled import COMPILED
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import Motion, estimator_of
-from test.conftest import ROOT
+from test import ROOT
 
 compiled_only = pytest.mark.skipif(not COMPILED, reason="the package is not compiled")
 
