@@ -6,14 +6,13 @@ import re
 import shlex
 import shutil
 import textwrap
-from pathlib import Path
 
 import pytest
 
 from dense_armor_ros._params_file import read_params
 from dense_armor_ros._settings import PARAMETERS, Settings
+from test import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
