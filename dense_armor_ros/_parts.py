@@ -25,6 +25,7 @@ from dense_armor_ros._event import Event
 _MODES = ("auto", "announced")
 LEAST_PART = 2.0  # times the resolution: a lighter part cannot be told from a missed grip
 _ANNOUNCEMENT_TIME = 2.0  # s within which an announced load arrives: grippers close, then lift
+_TRANSFER_TIME = 0.6  # s after a first jump in which the rest of a weight may still be seen to come
 _REPORT_DELAY = 0.9  # s after a jump of the load at which its mass is reported
 _LATEST_VERDICT = 2.7  # s after an announcement, however late the load has come
 _EARLIEST_VERDICT = 0.7  # s that a part needs for one, if the next announcement comes early
@@ -59,15 +60,20 @@ class _Change:
     Attributes:
         age, due: Seconds since its start; the age at which it is reported.
         announced: Whether the cell has told of it. `mass` is what it said, if anything.
-        arrived: Whether the load has done what was announced, so that no more is expected.
+        arrival: The age from which the load has done what was announced.
     """
 
     before: Vector
     due: float
     announced: bool = False
     mass: float | None = None
-    arrived: bool = False
+    arrival: float = math.inf
     age: float = 0.0
+
+    @property
+    def arrived(self) -> bool:
+        """Whether no more of the change is expected."""
+        return self.age >= self.arrival
 
 
 class PartSupervisor:
@@ -130,10 +136,12 @@ class PartSupervisor:
             self.loads_found, self._holds = self.loads_found + 1, False
             change = self._change = _Change(before, 0.0)
         change.due = max(change.due, min(change.age + _REPORT_DELAY, _LATEST_VERDICT))
-        if change.mass is None:
-            change.arrived |= abs(after[0] - change.before[0]) > self._largest_bias
-        else:
-            change.arrived |= self._agrees(change, change.mass, after.item(0), resolution)
+        if change.mass is not None:
+            if self._agrees(change, change.mass, after.item(0), resolution):
+                change.arrival = change.age
+        elif abs(after[0] - change.before[0]) > self._largest_bias:
+            # An unannounced jump is accepted only once it is steady. An announced one may not be.
+            change.arrival = min(change.arrival, change.age + _TRANSFER_TIME * change.announced)
 
     def advance(self, time: float, seconds: float, load: Vector, resolution: float) -> None:
         """Let time pass, and report a change that has been weighed for long enough."""

@@ -171,3 +171,17 @@ def test_offsets_can_jump_only_in_a_gap(gap):
     if gap:
         tracker.restart()
     assert (Cause.NEW_OFFSETS in causes(tracker, block(STILL, offsets, True), 5)) == gap
+
+
+def test_an_announced_weight_may_come_in_two_steps_and_is_then_not_dropped():
+    events, kg = [], np.eye(10)[0]
+    parts = PartSupervisor(0.2, events.append)
+    parts.announce(None, 2.0 * kg, 0.1)
+    parts.jumped(2.0 * kg, 1.7 * kg, 0.1)
+    parts.advance(0.4, 0.4, 1.7 * kg, 0.1)
+    assert parts.expectation().changing
+    parts.jumped(1.7 * kg, 0.0 * kg, 0.1)
+    parts.advance(0.7, 0.3, 0.0 * kg, 0.1)
+    assert not parts.expectation().changing
+    parts.advance(3.0, 2.3, 0.0 * kg, 0.1)
+    assert [(event.kind, event.before, event.mass) for event in events] == [("load", 2.0, 0.0)]
