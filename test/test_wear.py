@@ -127,3 +127,11 @@ def test_only_motion_like_that_of_the_baseline_confirms_a_change(speed, alarming
     for _ in range(6):
         model = with_wear_confirmed(model, wear(model, 0.25), speed * ONES)
     assert wear(model, 0.25)[3].alarming == alarming
+
+
+@pytest.mark.parametrize(("stddev", "severe"), [(0.1, True), (0.2, False)])
+def test_an_offset_must_have_drifted_by_six_of_the_filters_standard_deviations(stddev, severe):
+    model = with_baseline(known(), ONES > 0)
+    model = model.widened("offset", stddev**2 * ONES)
+    REGRESSOR.named(model.kalman.mean)["offset"][0] += 1.0
+    assert (max(entry.severity for entry in wear(model, 0.25)) > 1.0) == severe

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from dense_armor_ros._blas import Vector
 from dense_armor_ros._friction import SHARP_SPEED
 from dense_armor_ros.arm._consistent import friction_line
-from dense_armor_ros.arm._model import Model
+from dense_armor_ros.arm._model import UNCERTAINTY_FACTOR, Model
 
 WORKING_SPEED = 0.15  # of the speed limit: a usual speed of work, at which friction must be known
 KNOWN = 0.2  # of that friction, or of a nominal error: the standard deviation of a known joint
@@ -149,11 +149,15 @@ def _friction_change(
 
 
 def _offset_change(model: Model, at_baseline: Vector, threshold: float) -> tuple[Vector, Vector]:
-    """Return the same for offsets. On a geared joint, uneven friction looks like an offset."""
+    """Return the same for offsets.
+
+    On a geared joint, uneven friction looks like an offset. So does a weight, in a cycle that turns
+    the joint little, which makes the filter too sure of it.
+    """
     rows = model.regressor.selector(offset=1.0) - at_baseline
     scale = np.maximum(OFFSET_SCALE * model.regressor.offset_scale, model.stiction.expected)
-    change, stddev = rows.dot(model.kalman.mean), model.kalman.variances(rows) ** 0.5
-    limit = np.maximum(threshold * scale, _SIGNIFICANT * stddev)
+    change, variance = rows.dot(model.kalman.mean), model.kalman.variances(rows)
+    limit = np.maximum(threshold * scale, _SIGNIFICANT * (UNCERTAINTY_FACTOR * variance) ** 0.5)
     return change, abs(change) / limit
 
 
