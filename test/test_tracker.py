@@ -185,3 +185,11 @@ def test_an_announced_weight_may_come_in_two_steps_and_is_then_not_dropped():
     assert not parts.expectation().changing
     parts.advance(3.0, 2.3, 0.0 * kg, 0.1)
     assert [(event.kind, event.before, event.mass) for event in events] == [("load", 2.0, 0.0)]
+
+
+def test_the_odds_for_a_load_end_with_the_contact_that_gave_them():
+    tracker = tracker_of(mode="announced")
+    causes(tracker, block(MOVING, of_load(3.0, MOVING), True), 6)
+    assert tracker.evidence.load_odds > 10.0
+    causes(tracker, block(MOVING, of_load(0.3, MOVING)), 1)
+    assert tracker.evidence.load_odds <= 3.0

@@ -148,6 +148,8 @@ def classify(
     evidence = evidence._replace(masses=masses)
     expected = context.load.changing or context.after_gap
     if not block.touched:
+        if evidence.contact_seconds:  # what looked like a weight has gone, and the arm may ring
+            evidence = evidence._replace(load_odds=0.0)
         # A changed arm shows in most of its motion, so motion that is free counts against one.
         contacts = evidence.moving_contacts[int(block.motion.moving) :]
         evidence = evidence._replace(site_odds=0.0, contact_seconds=0.0, moving_contacts=contacts)
