@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from dense_armor_ros.arm._contact import FREE, ContactDetector, next_state
+from dense_armor_ros.arm._noise import TERMS
 from test.models import JOINT, ONES, UNTAUGHT, ZEROS, known, of_force, of_load, sample
 
 SMOOTH, GEARED = known(), known(coulomb=5.0)
@@ -139,3 +140,11 @@ def test_doubt_of_the_parameters_counts_in_motion_and_while_weighing(speed, weig
     prediction = sample(model, speed)
     result = flags(model, prediction, (10, of_load(1.0, prediction)), weighing=weighing)
     assert result.any() == touched
+
+
+@pytest.mark.parametrize(("activity", "touched"), [(0.0, True), (0.02, False)])
+def test_the_error_of_the_acceleration_is_allowed_for_early_in_a_brisk_start(activity, touched):
+    model = replace(SMOOTH, noise=SMOOTH.noise._replace(weights=SMOOTH.noise.weights.copy()))
+    model.noise.weights[:, list(TERMS).index("jerk")] = 0.4**2
+    starting = sample(model, -0.02, activity=activity, filters=3.0 * JOINT[1])
+    assert flags(model, starting, (5, 5.0 * JOINT[1])).any() == touched

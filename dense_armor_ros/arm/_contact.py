@@ -19,7 +19,6 @@ from dense_armor_ros._friction import Stiction, slowness
 from dense_armor_ros._friction.held import less_stiction
 from dense_armor_ros.arm._model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._motion import SETTLING_TIME, Motion, Prediction
-from dense_armor_ros.arm._noise import DETECTION
 from dense_armor_ros.arm._snapshot import acceleration_extrapolation
 
 _THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
@@ -197,10 +196,8 @@ def _covariance(model: Model, sample: Prediction, common: float, weighing: bool)
     motion, rows = sample.motion, sample.rows
     share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
     covariance = share * model.kalman.covariance_of(rows.T)
-    noise = model.noise.of(sample, DETECTION) + model.stiction.variance(
-        motion.velocity, _STICTION_ERROR
-    )
-    add_to_diagonal(covariance, common + noise)
+    stiction = model.stiction.variance(motion.velocity, _STICTION_ERROR)
+    add_to_diagonal(covariance, common + model.noise.for_contact(sample) + stiction)
     weights = model.filter_weights(model.kalman.mean)
     excess = acceleration_extrapolation(motion, weights, model.trusted_mix)
     if excess is not None:

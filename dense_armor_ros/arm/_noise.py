@@ -92,6 +92,16 @@ class Noise(NamedTuple):
         """Return the variance for one sample."""
         return self.variance(squared_terms(sample.motion, sample.inertia, self.speed), purpose)
 
+    def for_contact(self, sample: Prediction) -> Vector:
+        """Return the variance that a sample is allowed in the test for contact.
+
+        An arm that starts briskly accelerates before it is fast. So here the acceleration's error
+        sets in sooner: with the square root of the activity, instead of with the activity.
+        """
+        terms = squared_terms(sample.motion, sample.inertia, self.speed)
+        terms[_DRIVE_TERMS:] /= sample.motion.activity**0.5 or 1.0
+        return self.variance(terms, DETECTION)
+
     def variance(self, terms: Vector, purpose: int) -> Vector:
         """Return each joint's variance, for one sample's terms or for several."""
         return np.add.reduce(terms * self.weights[purpose], -2)
