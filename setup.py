@@ -81,7 +81,7 @@ setup(
         "": ["*.pxd"],
         NAME: ["py.typed"],
         f"{NAME}._robot": ["panda.urdf"],
-        f"{NAME}._export": ["header.hpp.in"],
+        f"{NAME}._tools.export": ["header.hpp.in"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

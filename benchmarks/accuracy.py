@@ -9,10 +9,10 @@ from river import linear_model
 
 from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40, Recording
 from benchmarks.report import print_table
-from dense_armor_ros._offline.playback import play, score
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.replay.playback import play, score
 from dense_armor_ros.arm._internal import OPTIMIZERS
 
 _RECORDINGS = {

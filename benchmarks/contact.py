@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.recordings import TOUCHES, Recording
 from benchmarks.report import print_table
-from dense_armor_ros._offline.playback import play
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._tools.replay.playback import play
 
 
 class Touches(NamedTuple):

@@ -14,10 +14,10 @@ from benchmarks.report import print_table
 from benchmarks.scenarios import run
 from dense_armor_ros import checkpoint
 from dense_armor_ros._cli.main import main as torques
-from dense_armor_ros._offline.playback import play
-from dense_armor_ros._physical.bodies import pseudo_inertia
-from dense_armor_ros._report.figures import joint_figures
+from dense_armor_ros._robot.bodies import pseudo_inertia
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._tools.replay.playback import play
+from dense_armor_ros._tools.report.figures import joint_figures
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import estimator_of, physically_consistent
 from simulation import arms

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._params_file import read_params
-from dense_armor_ros._recordings import read_recording
+from dense_armor_ros._common.message import Message
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._storage.params_file import read_params
+from dense_armor_ros._storage.recordings import read_recording
+from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.datasets import SyntheticArm
 
 

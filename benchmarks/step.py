@@ -13,9 +13,9 @@ from river import optim as river
 from benchmarks.report import HEADS, interleave, print_table, versus
 from benchmarks.robots import chain
 from dense_armor_ros import optim
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._common.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.arm._internal import OPTIMIZERS, estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm

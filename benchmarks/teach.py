@@ -10,8 +10,8 @@ from benchmarks.report import print_table
 from benchmarks.scenarios import run
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._teach.bounds import Bounds
-from dense_armor_ros._teach.design import design
+from dense_armor_ros._tools.teach.bounds import Bounds
+from dense_armor_ros._tools.teach.design import design
 from dense_armor_ros.arm import ArmLearner
 from simulation.arms import PANDA, STEP, TX40, chain_model, least_jerk
 from simulation.rigid import Job, plan, simulate

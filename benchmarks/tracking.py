@@ -15,7 +15,7 @@ from benchmarks.report import HEADS, interleave, print_table, versus
 from benchmarks.scenarios import PANDA as PANDA_RIG
 from benchmarks.scenarios import run
 from benchmarks.teach import SECONDS, teaching_motion, unseen_motion
-from dense_armor_ros._export.header import as_header
+from dense_armor_ros._tools.export.header import as_header
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import estimator_of
 from simulation.arms import PANDA, TX40, joint_inertias

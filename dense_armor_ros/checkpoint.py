@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from dense_armor_ros._checkpoints.archive import read_estimator, write_state
-from dense_armor_ros._checkpoints.robots import check_replaceable
+from dense_armor_ros._storage.checkpoints.archive import read_estimator, write_state
+from dense_armor_ros._storage.checkpoints.saving import check_replaceable
 from dense_armor_ros.arm._internal import ArmLearner, estimator_of, learner_of, state_of
 
 __all__ = ["load", "save"]

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy.linalg.blas import ddot, dscal
 
-from dense_armor_ros._declare import Spec
+from dense_armor_ros._common.declare import Spec
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.optim import ElementwiseOptimizer, GradientOptimizer, Optimizer
 

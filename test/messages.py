@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._common.message import Message
 
 JOINTS = [f"panda_joint{number}" for number in range(1, 8)]
 FINGERS = ["panda_finger_joint1", "panda_finger_joint2"]

@@ -6,13 +6,13 @@ import numpy as np
 
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros.arm._block_builder import BlockBuilder
-from dense_armor_ros.arm._kalman import Estimate
-from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._motion import Motion
-from dense_armor_ros.arm._optimizers import RLS
-from dense_armor_ros.arm._regressor import Regressor
-from dense_armor_ros.arm._snapshot import Snapshot
+from dense_armor_ros.arm._model.block_builder import BlockBuilder
+from dense_armor_ros.arm._model.kalman import Estimate
+from dense_armor_ros.arm._model.model import Model
+from dense_armor_ros.arm._model.optimizers import RLS
+from dense_armor_ros.arm._model.regressor import Regressor
+from dense_armor_ros.arm._model.snapshot import Snapshot
+from dense_armor_ros.arm._signals.motion import Motion
 
 ROBOT = Robot(Urdf("panda"))
 REGRESSOR = Regressor(ROBOT)

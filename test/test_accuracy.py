@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40
-from dense_armor_ros._diagnostics.problems import problems
-from dense_armor_ros._offline.playback import play, score
+from dense_armor_ros._stream.diagnostics.problems import problems
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._tools.replay.playback import play, score
 
 pytestmark = pytest.mark.usefixtures("real")
 

@@ -13,14 +13,14 @@ from dense_armor_ros import arm
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._timing.steps import StepEstimator
-from dense_armor_ros.arm._block_builder import BlockBuilder
-from dense_armor_ros.arm._descent import whitened_axes
-from dense_armor_ros.arm._likelihood import explain
-from dense_armor_ros.arm._motion import Motion, Prediction
-from dense_armor_ros.arm._motion_filter import MotionFilter
-from dense_armor_ros.arm._prior import prior
-from dense_armor_ros.arm._regressor import Regressor
+from dense_armor_ros.arm._forces.likelihood import explain
+from dense_armor_ros.arm._model.block_builder import BlockBuilder
+from dense_armor_ros.arm._model.descent import whitened_axes
+from dense_armor_ros.arm._model.prior import prior
+from dense_armor_ros.arm._model.regressor import Regressor
+from dense_armor_ros.arm._signals.motion import Motion, Prediction
+from dense_armor_ros.arm._signals.motion_filter import MotionFilter
+from dense_armor_ros.arm._signals.steps import StepEstimator
 
 ROBOT = Robot(Urdf("panda"))
 REGRESSOR, ONES = Regressor(ROBOT), np.ones(7)

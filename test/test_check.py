@@ -12,11 +12,11 @@ from benchmarks.recordings import BAG, GEN3_SENSOR, PANDA_50HZ, TOUCHES, TX40
 from benchmarks.robots import chain
 from benchmarks.scenarios import HEAVY, Rig
 from dense_armor_ros._cli.main import main
-from dense_armor_ros._params_file import format_params, read_params
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._setup.survey import Survey
+from dense_armor_ros._storage.params_file import format_params, read_params
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._stream.setup.survey import Survey
 from test.messages import JOINTS
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dense_armor_ros._compiled import COMPILED
 from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm._compiled import COMPILED
 from dense_armor_ros.arm._internal import Motion, estimator_of
 from test import ROOT
 
@@ -21,10 +21,10 @@ compiled_only = pytest.mark.skipif(not COMPILED, reason="the package is not comp
 SHIFT = """
 import sys
 import numpy as np
-from dense_armor_ros._compiled import COMPILED
-from dense_armor_ros._offline.playback import play
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros.arm._compiled import COMPILED
+from dense_armor_ros._tools.replay.playback import play
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._common.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros.datasets import Fault, SyntheticArm
 

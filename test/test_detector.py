@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dense_armor_ros.arm._contact import FREE, ContactDetector, next_state
-from dense_armor_ros.arm._noise import TERMS
+from dense_armor_ros.arm._forces.contact import FREE, ContactDetector, next_state
+from dense_armor_ros.arm._model.noise import TERMS
 from test.models import JOINT, ONES, UNTAUGHT, ZEROS, known, of_force, of_load, sample
 
 SMOOTH, GEARED = known(), known(coulomb=5.0)

@@ -9,8 +9,8 @@ import textwrap
 
 import pytest
 
-from dense_armor_ros._params_file import read_params
-from dense_armor_ros._settings import PARAMETERS, Settings
+from dense_armor_ros._storage.params_file import read_params
+from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from test import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

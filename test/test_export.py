@@ -11,7 +11,7 @@ import yaml
 from benchmarks.robots import chain
 from benchmarks.scenarios import run
 from dense_armor_ros import checkpoint
-from dense_armor_ros._physical.bodies import pseudo_inertia
+from dense_armor_ros._robot.bodies import pseudo_inertia
 from dense_armor_ros._robot.links import joints_of
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf

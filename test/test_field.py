@@ -11,10 +11,10 @@ import pytest
 
 from benchmarks.scorecard.case import messages
 from dense_armor_ros._cli.main import main
-from dense_armor_ros._diagnostics.problems import problems
-from dense_armor_ros._offline.playback import score
-from dense_armor_ros._params_file import read_params
-from dense_armor_ros._settings import Settings
+from dense_armor_ros._storage.params_file import read_params
+from dense_armor_ros._stream.diagnostics.problems import problems
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.replay.playback import score
 from simulation import field as faults
 from simulation.arms import TX40
 from simulation.cache import rigid_log

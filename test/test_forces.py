@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks.scenarios import HEAVY, PANDA, run, standing
-from dense_armor_ros._offline.playback import play
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._common.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import Fault

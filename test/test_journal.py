@@ -10,9 +10,9 @@ import pytest
 from benchmarks.recordings import write_csv
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA, Rig
-from dense_armor_ros._journal import Row
-from dense_armor_ros._journal.reader import read_journal
-from dense_armor_ros._journal.writer import JournalWriter
+from dense_armor_ros._storage.journal import Row
+from dense_armor_ros._storage.journal.reader import read_journal
+from dense_armor_ros._storage.journal.writer import JournalWriter
 from dense_armor_ros.datasets import Fault
 
 

@@ -8,19 +8,17 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "dense_armor_ros"
 # Each may import only from those before it.
 LAYERS = """
-    __init__ __version__ errors _text _process _files _declare _blas optim linear _robot _friction
-    _finding _event _parts _journal _timing _compiled _velocity _physical datasets arm _report
-    _export _teach _checkpoints checkpoint _settings _params_file _setup _stream _diagnostics
-    _recordings _offline _nodes _cli
+    __init__ __version__ errors _common optim linear _robot datasets arm _storage checkpoint _stream
+    _tools _nodes _cli
 """.split()  # noqa: SIM905
 ONLY_IN = {
     "rclpy": {"_nodes"},
     "launch": {"_nodes"},
-    "jax": {"optim", "_offline"},
-    "pinocchio": {"_robot", "datasets", "_teach"},
-    "rosbags": {"_recordings"},
+    "jax": {"optim", "_tools"},
+    "pinocchio": {"_robot", "datasets", "_tools"},
+    "rosbags": {"_storage"},
     "rich": {"_cli"},
-    "matplotlib": {"_cli"},
+    "matplotlib": {"_tools"},
 }
 
 
@@ -34,7 +32,7 @@ def imports(path):
 
 @pytest.mark.parametrize("layer", [name for name in LAYERS if name != "__version__"])
 def test_a_layer_imports_only_from_below(layer):
-    paths = [*PACKAGE.glob(f"{layer}.py"), *PACKAGE.glob(f"{layer}/*.py")]
+    paths = [*PACKAGE.glob(f"{layer}.py"), *PACKAGE.glob(f"{layer}/**/*.py")]
     assert paths
     for path in paths:
         for top, *rest in imports(path):
@@ -52,7 +50,7 @@ def test_every_module_has_a_layer():
 
 def test_the_learner_is_entered_by_its_front_door_alone():
     outside = {*PACKAGE.rglob("*.py"), *PACKAGE.parent.glob("benchmarks/**/*.py")}
-    for path in outside - set(PACKAGE.glob("arm/*.py")):
+    for path in outside - set(PACKAGE.glob("arm/**/*.py")):
         for name in imports(path):
             if name[:2] == [PACKAGE.name, "arm"] and name[2].startswith("_"):
                 assert name[2] == "_internal", f"{path} imports {name[2]}"

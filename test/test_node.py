@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from benchmarks.recordings import BAG
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA
-from dense_armor_ros._offline.playback import play
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros.datasets import Fault
 from test.messages import JOINTS, SUSPECT, UNUSABLE, clean, shuffled_among_fingers
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.scenarios import PANDA
 from dense_armor_ros import checkpoint
-from dense_armor_ros._journal.reader import read_journal
+from dense_armor_ros._storage.journal.reader import read_journal
 from dense_armor_ros.datasets import Fault
 from test.messages import clean
 from test.test_node_work import announce

@@ -10,7 +10,7 @@ import pytest
 from scipy.optimize import minimize
 
 from benchmarks import sudden_change
-from dense_armor_ros._declare import specs
+from dense_armor_ros._common.declare import specs
 from dense_armor_ros.arm._internal import OPTIMIZERS
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.optim import SGD, AdaGrad, Adam, FTRLProximal, OnlineNewtonStep

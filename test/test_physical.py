@@ -5,10 +5,10 @@ import pytest
 from scipy.optimize import minimize
 
 from benchmarks.recordings import BAG, PANDA_50HZ, TX40
-from dense_armor_ros._physical.bodies import pseudo_inertia
-from dense_armor_ros._physical.nearest import nearest
+from dense_armor_ros._robot.bodies import pseudo_inertia
 from dense_armor_ros.arm import ArmLearner, Payload
 from dense_armor_ros.arm._internal import TERMS, estimator_of, physically_consistent
+from dense_armor_ros.arm._model.nearest import nearest
 from dense_armor_ros.errors import SampleError, SettingError
 from test.learners import shift
 

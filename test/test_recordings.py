@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dense_armor_ros._recordings import read_recording
+from dense_armor_ros._storage.recordings import read_recording
 from dense_armor_ros.errors import RecordingError
 from test.messages import JOINTS, clean
 

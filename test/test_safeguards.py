@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.scenarios import PANDA, run
 from dense_armor_ros import checkpoint
-from dense_armor_ros._diagnostics.monitor import Monitor
-from dense_armor_ros._offline.playback import play
-from dense_armor_ros._settings import Settings
+from dense_armor_ros._stream.diagnostics.monitor import Monitor
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import Fault

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from dense_armor_ros._params_file import format_params, read_params
-from dense_armor_ros._settings import PARAMETERS, Settings
+from dense_armor_ros._storage.params_file import format_params, read_params
+from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros.errors import SettingError
 
 CONFIG = Path(__file__).parents[1] / "config"

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from dense_armor_ros._offline.playback import play
-from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros.arm._internal import OPTIMIZERS
 from dense_armor_ros.errors import SettingError
 from test.messages import clean

@@ -5,8 +5,7 @@ import shutil
 
 import pytest
 
-from dense_armor_ros._cli.cautions import warn
-from dense_armor_ros._cli.terminal import print_table
+from dense_armor_ros._cli.terminal import print_table, warn
 
 RAW, SPELLED = "a\x1b[2J\x07\x9b\u202e", r"a\x1b[2J\x07\x9b\u202e"
 

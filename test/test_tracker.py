@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dense_armor_ros._parts import PartSupervisor
-from dense_armor_ros.arm._classifier import Cause
-from dense_armor_ros.arm._onset import came_at_once
-from dense_armor_ros.arm._tracker import Tracker
+from dense_armor_ros.arm._forces.classifier import Cause
+from dense_armor_ros.arm._forces.onset import came_at_once
+from dense_armor_ros.arm._forces.parts import PartSupervisor
+from dense_armor_ros.arm._forces.tracker import Tracker
 from test.models import JOINT, ONES, block, known, of_force, of_load, sample
 
 MODEL = known()

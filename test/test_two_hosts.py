@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from dense_armor_ros._checkpoints.archive import read_estimator
+from dense_armor_ros._storage.checkpoints.archive import read_estimator
 
 
 def ip(line):

@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.scenarios import PANDA, run
 from dense_armor_ros import checkpoint
-from dense_armor_ros._diagnostics.model_warnings import wear_warnings
+from dense_armor_ros._stream.diagnostics.model_warnings import wear_warnings
 from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm._health.wear import wear, with_baseline, with_wear_confirmed
 from dense_armor_ros.arm._internal import estimator_of
-from dense_armor_ros.arm._wear import wear, with_baseline, with_wear_confirmed
 from test.learners import shift
 from test.models import JOINT, ONES, REGRESSOR, known
 

@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.scorecard.case import messages
 from benchmarks.scorecard.rigid import trial
-from dense_armor_ros._offline.playback import play
-from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.replay.playback import play
 from simulation.arms import TX40
 from simulation.cache import rigid_log
 from simulation.rigid import Job

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._offline.playback import play
-from dense_armor_ros._offline.score import Score
-from dense_armor_ros._offline.summary import summarize
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._common.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._stream.step import Step
+from dense_armor_ros._tools.replay.playback import play
+from dense_armor_ros._tools.replay.score import Score
+from dense_armor_ros._tools.replay.summary import summarize
 from simulation.log import Log
 
 Figures = dict[str, float]

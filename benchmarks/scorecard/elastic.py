@@ -19,7 +19,7 @@ from benchmarks.scorecard.case import (
     replay_log,
 )
 from benchmarks.scorecard.rigid import SETTLING
-from dense_armor_ros._event import PART_FAULTS
+from dense_armor_ros._common.events import PART_FAULTS
 from simulation.arms import PANDA, UR10, XARM7, Arm
 from simulation.cache import production_log
 from simulation.log import Log

@@ -13,9 +13,9 @@ from benchmarks import recordings as logs
 from benchmarks.contact import by_learner
 from benchmarks.recordings import Recording
 from benchmarks.scorecard.case import HONEST, NONE, Case, Figures, Target, onsets, replay
-from dense_armor_ros._checkpoints.archive import write_state
-from dense_armor_ros._offline.playback import play
+from dense_armor_ros._storage.checkpoints.archive import write_state
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._tools.replay.playback import play
 
 _LARGEST_ERRORS = {logs.BAG: 0.328, logs.PANDA_50HZ: 0.406, logs.PANDA_1KHZ: 0.374, logs.TX40: 2.99}
 _SOUND = (logs.UR3_CYCLES, logs.UR3E, logs.GEN3_SENSOR, logs.GEN3_CURRENT)

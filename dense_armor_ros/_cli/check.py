@@ -6,13 +6,13 @@ import json
 from argparse import Namespace
 
 from dense_armor_ros._cli.options import check_outputs, kept_values, messages_of, settings_of
-from dense_armor_ros._diagnostics.problems import stream_problems
-from dense_armor_ros._files import replacing
-from dense_armor_ros._finding import Finding
-from dense_armor_ros._params_file import format_params
-from dense_armor_ros._setup.diagnosis import diagnose
+from dense_armor_ros._common.findings import Finding
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._storage.files import replacing
+from dense_armor_ros._storage.params_file import format_params
+from dense_armor_ros._stream.diagnostics.problems import stream_problems
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._text import printable
+from dense_armor_ros._stream.setup.diagnosis import diagnose
 
 
 def run(options: Namespace) -> int:

@@ -6,13 +6,12 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from dense_armor_ros._cli.cautions import warn
 from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
-from dense_armor_ros._cli.pictures import draw_comparison
-from dense_armor_ros._cli.terminal import print_table, progress
-from dense_armor_ros._offline.playback import default_split, score
-from dense_armor_ros._offline.summary import cautions
-from dense_armor_ros._text import printable
+from dense_armor_ros._cli.terminal import print_table, progress, warn
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._tools.pictures.models import draw_comparison
+from dense_armor_ros._tools.replay.playback import default_split, score
+from dense_armor_ros._tools.replay.summary import cautions
 
 _KINDS = ("frozen", "live")
 _LONGEST_NAME = 22

@@ -10,14 +10,14 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 
-from dense_armor_ros._cli.cautions import warn
 from dense_armor_ros._cli.options import check_outputs
-from dense_armor_ros._cli.timeline import draw_timeline
-from dense_armor_ros._declare import unknown
-from dense_armor_ros._event import KINDS
-from dense_armor_ros._journal import Record
-from dense_armor_ros._journal.reader import read_journal, utc
-from dense_armor_ros._text import printable
+from dense_armor_ros._cli.terminal import warn
+from dense_armor_ros._common.declare import unknown
+from dense_armor_ros._common.events import KINDS
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._storage.journal import Record
+from dense_armor_ros._storage.journal.reader import read_journal, utc
+from dense_armor_ros._tools.pictures.timeline import draw_timeline
 from dense_armor_ros.errors import SettingError
 
 _UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}

@@ -6,11 +6,11 @@ import functools
 from argparse import Namespace
 from collections.abc import Callable
 
-from dense_armor_ros._cli.cautions import read_with_cautions, warn
 from dense_armor_ros._cli.options import check_outputs, format_of
-from dense_armor_ros._export import drives, header, mjcf, urdf
-from dense_armor_ros._files import replacing
-from dense_armor_ros._text import printable
+from dense_armor_ros._cli.terminal import read_with_cautions, warn
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._storage.files import replacing
+from dense_armor_ros._tools.export import drives, header, mjcf, urdf
 from dense_armor_ros.arm._internal import Model
 
 _FORMATS: dict[str, tuple[Callable[[Model], str], str]] = {

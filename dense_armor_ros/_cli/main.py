@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dense_armor_ros import __version__
-from dense_armor_ros._process import prepare_numpy
-from dense_armor_ros._text import printable
+from dense_armor_ros._common.process import prepare_numpy
+from dense_armor_ros._common.text import printable
 from dense_armor_ros.errors import Error
 
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from dense_armor_ros._cli.terminal import progress
-from dense_armor_ros._params_file import read_params, without_ros_own
-from dense_armor_ros._recordings import read_recording
+from dense_armor_ros._common.message import Message
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._settings import PARAMETERS, Settings
+from dense_armor_ros._storage.params_file import read_params, without_ros_own
+from dense_armor_ros._storage.recordings import read_recording
 from dense_armor_ros._stream.joints import arm_joints
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros.errors import RecordingError, SettingError
 
 _Format = TypeVar("_Format")

@@ -7,22 +7,26 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from dense_armor_ros._checkpoints.archive import read_estimator, read_state, reading, write_state
-from dense_armor_ros._checkpoints.robots import check_replaceable
-from dense_armor_ros._cli.cautions import warn
 from dense_armor_ros._cli.options import check_outputs, given_values, messages_of, settings_of
-from dense_armor_ros._cli.pictures import Trace
-from dense_armor_ros._cli.rows import write_rows
-from dense_armor_ros._cli.terminal import print_table
-from dense_armor_ros._event import PART_FAULTS
-from dense_armor_ros._files import claiming, replacing
-from dense_armor_ros._offline.journal import ReplayJournal
-from dense_armor_ros._offline.playback import play
-from dense_armor_ros._offline.score import Score
-from dense_armor_ros._offline.summary import summarize
-from dense_armor_ros._settings import Settings
+from dense_armor_ros._cli.terminal import print_table, warn
+from dense_armor_ros._common.events import PART_FAULTS
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._storage.checkpoints.archive import (
+    read_estimator,
+    read_state,
+    reading,
+    write_state,
+)
+from dense_armor_ros._storage.checkpoints.saving import check_replaceable
+from dense_armor_ros._storage.files import claiming, replacing
 from dense_armor_ros._stream.pipeline import ARM_SETTINGS, Pipeline
-from dense_armor_ros._text import printable
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.pictures.models import Trace
+from dense_armor_ros._tools.replay.journal import ReplayJournal
+from dense_armor_ros._tools.replay.playback import play
+from dense_armor_ros._tools.replay.rows import write_rows
+from dense_armor_ros._tools.replay.score import Score
+from dense_armor_ros._tools.replay.summary import summarize
 from dense_armor_ros.arm._internal import OPTIMIZERS, Options, name_of
 
 

@@ -9,15 +9,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dense_armor_ros._cli.cautions import read_with_cautions
 from dense_armor_ros._cli.options import check_outputs
-from dense_armor_ros._cli.pictures import draw_friction, draw_trend
-from dense_armor_ros._cli.terminal import print_table, progress
-from dense_armor_ros._report.figures import UNITS, Figures, friction_curves, joint_figures
-from dense_armor_ros._report.outliers import Outlier, outliers
-from dense_armor_ros._report.summary import summary
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._text import printable
+from dense_armor_ros._cli.terminal import print_table, progress, read_with_cautions
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.pictures.models import draw_friction, draw_trend
+from dense_armor_ros._tools.report.figures import UNITS, Figures, friction_curves, joint_figures
+from dense_armor_ros._tools.report.outliers import Outlier, outliers
+from dense_armor_ros._tools.report.summary import summary
 from dense_armor_ros.errors import CheckpointError
 
 _UNDETERMINED = "? marks what the data has not determined"

@@ -10,12 +10,12 @@ import numpy as np
 
 from dense_armor_ros._cli.options import check_outputs, format_of, settings_of
 from dense_armor_ros._cli.terminal import print_table, progress
-from dense_armor_ros._files import replacing
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._storage.files import replacing
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._teach.bounds import Bounds
-from dense_armor_ros._teach.design import design
-from dense_armor_ros._teach.files import CAUTION, as_goal, as_table
-from dense_armor_ros._text import printable
+from dense_armor_ros._tools.teach.bounds import Bounds
+from dense_armor_ros._tools.teach.design import design
+from dense_armor_ros._tools.teach.files import CAUTION, as_goal, as_table
 from dense_armor_ros.errors import SettingError
 
 _SHORTEST_APPROACH, _LONGEST_APPROACH = 1.0, 300.0  # s

@@ -1,9 +1,12 @@
-"""Tables and progress bars. Names from users' files are shown as text, never as markup."""
+"""Tables, progress bars and warnings. Names from users' files are text, never markup."""
 
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -11,7 +14,9 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
-from dense_armor_ros._text import printable
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._storage.checkpoints.archive import read_state, reading
+from dense_armor_ros.arm._internal import Estimator, restore
 
 
 def print_table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
@@ -44,3 +49,18 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
                 bar.update(task, completed=share)
 
         yield advance
+
+
+def read_with_cautions(path: Path) -> tuple[Estimator, datetime]:
+    """Return a checkpoint's model and when it was saved. Warn if a wrong set-up has spoiled it."""
+    with reading(path):
+        state = read_state(path)
+        findings = state.facts.get("findings", ())
+        warn(f"'{path}' was learned under a wrong set-up: {text}" for text in findings)
+        return restore(state), datetime.fromisoformat(state.facts["saved"]).astimezone()
+
+
+def warn(sentences: Iterable[str]) -> None:
+    """Print each sentence once, on standard error."""
+    for sentence in dict.fromkeys(sentences):
+        print(printable(f"warning: {sentence}"), file=sys.stderr)

@@ -9,18 +9,16 @@ import math
 from argparse import Namespace
 from typing import Any
 
-from dense_armor_ros._cli.cautions import warn
 from dense_armor_ros._cli.options import check_outputs, kept_values, messages_of, settings_of
-from dense_armor_ros._cli.terminal import progress
-from dense_armor_ros._files import replacing
-from dense_armor_ros._offline.playback import default_split, score
-from dense_armor_ros._offline.search import rank
-from dense_armor_ros._offline.summary import cautions
-from dense_armor_ros._offline.training_set import training_set
-from dense_armor_ros._params_file import format_params
-from dense_armor_ros._settings import PARAMETERS, Settings
+from dense_armor_ros._cli.terminal import progress, warn
+from dense_armor_ros._common.text import how_to_install, printable
+from dense_armor_ros._storage.files import replacing
+from dense_armor_ros._storage.params_file import format_params
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._text import how_to_install, printable
+from dense_armor_ros._stream.settings import PARAMETERS, Settings
+from dense_armor_ros._tools.replay.playback import default_split, score
+from dense_armor_ros._tools.replay.summary import cautions
+from dense_armor_ros._tools.tune import rank, training_set
 from dense_armor_ros.errors import SettingError
 
 _FINALISTS = 3

@@ -10,9 +10,9 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from dense_armor_ros._declare import Spec
-from dense_armor_ros._params_file import read_params, without_ros_own
-from dense_armor_ros._settings import read_values
+from dense_armor_ros._common.declare import Spec
+from dense_armor_ros._storage.params_file import read_params, without_ros_own
+from dense_armor_ros._stream.settings import read_values
 from dense_armor_ros.errors import Error, SettingError
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

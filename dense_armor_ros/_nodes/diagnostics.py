@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from dense_armor_ros._diagnostics.monitor import Status
-from dense_armor_ros._text import printable
+from dense_armor_ros._common.text import listed, printable
+from dense_armor_ros._stream.diagnostics.monitor import Status
 
 _LOG_PERIOD = 30  # reports between two log lines on one problem
 
@@ -48,3 +48,26 @@ class Diagnostics:
 
 def _text(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+_OUTPUTS = ("/predicted", "/measured", "/residual", "/stddev")
+
+
+def explain_silence(node: Node, has_urdf: bool, heard: bool) -> str | None:
+    """Return what the node is waiting for and how to provide it, or None if it is not waiting."""
+    if not has_urdf:
+        topic = node.resolve_topic_name("robot_description")
+        return f"no URDF on {topic}: start robot_state_publisher, or set urdf to a file"
+    if heard:
+        return None
+    topics = [
+        name
+        for name, types in node.get_topic_names_and_types()
+        if "sensor_msgs/msg/JointState" in types
+        and not name.endswith(_OUTPUTS)
+        and node.count_publishers(name)
+    ]
+    return (
+        f"no messages on {node.resolve_topic_name('joint_states')}: start the driver, or launch "
+        f"with joint_states:=<topic>. JointState topics with a publisher: {listed(sorted(topics))}"
+    )

@@ -10,15 +10,15 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from dense_armor_ros._diagnostics.monitor import Status
-from dense_armor_ros._event import KINDS
-from dense_armor_ros._journal import Record
+from dense_armor_ros._common.events import KINDS
+from dense_armor_ros._common.message import Message
+from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes.journal import JournalProcess
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._storage.journal import Record
+from dense_armor_ros._stream.diagnostics.monitor import Status
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.records import Recorder
-from dense_armor_ros._text import printable
+from dense_armor_ros._stream.settings import Settings
 
 LAST_EVENTS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _LOG_BURST = 10  # lines that may be logged at once; one more is allowed with each report

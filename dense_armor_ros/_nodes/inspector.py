@@ -8,12 +8,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from rclpy.node import Node
 
-from dense_armor_ros._finding import Finding
+from dense_armor_ros._common.findings import Finding
+from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes.helper import start_helper
-from dense_armor_ros._setup.diagnosis import LEAST_MOTION, Case
-from dense_armor_ros._setup.survey import Survey
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._text import printable
+from dense_armor_ros._stream.setup.diagnosis import LEAST_MOTION, Case
+from dense_armor_ros._stream.setup.survey import Survey
 
 _LONGEST_PAUSE = 300.0  # s of motion between two checks
 
@@ -52,7 +52,7 @@ class Inspector:
 
     def _diagnose(self, case: Case) -> list[Finding]:
         self._process = process = start_helper(
-            "dense_armor_ros._setup.worker", stderr=subprocess.PIPE
+            "dense_armor_ros._stream.setup.worker", stderr=subprocess.PIPE
         )
         findings, errors = process.communicate(pickle.dumps(case))
         if process.returncode:

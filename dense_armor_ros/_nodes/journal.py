@@ -9,8 +9,8 @@ import subprocess
 import threading
 from pathlib import Path
 
-from dense_armor_ros._journal import Record, Row
 from dense_armor_ros._nodes.helper import start_helper
+from dense_armor_ros._storage.journal import Record, Row
 
 _MOST_WITH_SAMPLES = 100  # batches that may wait, beyond which only events are queued: 10 s
 _MOST_WAITING = 10_000  # batches, beyond which events are dropped too
@@ -52,7 +52,9 @@ class JournalProcess:
             self._process.kill()
 
     def _start(self) -> None:
-        self._process = process = start_helper("dense_armor_ros._journal.worker", *self._arguments)
+        self._process = process = start_helper(
+            "dense_armor_ros._storage.journal.worker", *self._arguments
+        )
         threading.Thread(target=self._listen, args=(process,), daemon=True).start()
 
     def _listen(self, process: subprocess.Popen[bytes]) -> None:

@@ -12,10 +12,10 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from dense_armor_ros._declare import specs
-from dense_armor_ros._params_file import LEARNER, read_params, without_ros_own
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._text import printable
+from dense_armor_ros._common.declare import specs
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._storage.params_file import LEARNER, read_params, without_ros_own
+from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.errors import SettingError
 
 _PACKAGE = "dense_armor_ros"

@@ -17,25 +17,23 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from dense_armor_ros._compiled import COMPILED, NOT_COMPILED
-from dense_armor_ros._diagnostics.monitor import Monitor, Status
+from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._nodes.configured import LATCHED, ConfiguredNode
-from dense_armor_ros._nodes.diagnostics import Diagnostics
+from dense_armor_ros._nodes.diagnostics import Diagnostics, explain_silence
 from dense_armor_ros._nodes.events import Events
 from dense_armor_ros._nodes.inspector import Inspector
 from dense_armor_ros._nodes.outputs import Outputs
 from dense_armor_ros._nodes.overload import LoadShedder
 from dense_armor_ros._nodes.planning import Planner
 from dense_armor_ros._nodes.saving import Saver
-from dense_armor_ros._nodes.silence import explain_silence
 from dense_armor_ros._nodes.wire import Reader
-from dense_armor_ros._params_file import LEARNER
-from dense_armor_ros._settings import PARAMETERS, Settings
+from dense_armor_ros._storage.params_file import LEARNER
+from dense_armor_ros._stream.diagnostics.monitor import Monitor, Status
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros._stream.warm_up import warm_up
-from dense_armor_ros._text import printable
-from dense_armor_ros.arm._internal import State
+from dense_armor_ros.arm._internal import COMPILED, NOT_COMPILED, State
 from dense_armor_ros.errors import Error, UrdfError
 from dense_armor_ros.optim import SGD
 

@@ -16,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
-from dense_armor_ros._event import Event
+from dense_armor_ros._common.events import Event
 from dense_armor_ros._nodes.configured import LATCHED
 from dense_armor_ros._nodes.events import LAST_EVENTS
 from dense_armor_ros._stream.step import Step

@@ -9,8 +9,8 @@ import signal
 import sys
 from typing import Any
 
-from dense_armor_ros._process import prepare_numpy
-from dense_armor_ros._text import printable
+from dense_armor_ros._common.process import prepare_numpy
+from dense_armor_ros._common.text import printable
 from dense_armor_ros.errors import Error, SettingError
 
 NO_ROS = "ROS 2 is not installed: source its setup.bash, or install this package's [ros] extra"

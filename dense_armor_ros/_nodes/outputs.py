@@ -10,11 +10,11 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
 
-from dense_armor_ros._blas import Vector
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._nodes.configured import LATCHED
 from dense_armor_ros._nodes.wire import STAMP, Writer
-from dense_armor_ros._settings import Settings
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.arm._internal import Touch
 
 _DEPTH = 100

@@ -12,8 +12,8 @@ import numpy as np
 from rclpy.serialization import deserialize_message, serialize_message
 from trajectory_msgs.msg import JointTrajectory
 
+from dense_armor_ros._common.text import listed
 from dense_armor_ros._stream.joints import arms_in
-from dense_armor_ros._text import listed
 from dense_armor_ros.arm._internal import State, feed_forward, restore
 from dense_armor_ros.errors import SampleError
 

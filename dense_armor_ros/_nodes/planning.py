@@ -13,11 +13,11 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from rclpy.node import Node
 from trajectory_msgs.msg import JointTrajectory
 
-from dense_armor_ros._diagnostics.monitor import Status
+from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes import plan_worker
 from dense_armor_ros._nodes.background import Background
+from dense_armor_ros._stream.diagnostics.monitor import Status
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._text import printable
 from dense_armor_ros.arm._internal import state_of
 
 _MOST_BYTES = 16 << 20

@@ -10,15 +10,14 @@ from pathlib import Path
 
 from rclpy.node import Node
 
-from dense_armor_ros._checkpoints.archive import write_state
-from dense_armor_ros._checkpoints.history import keep_history
-from dense_armor_ros._checkpoints.robots import check_replaceable
-from dense_armor_ros._diagnostics.monitor import Status
-from dense_armor_ros._files import claiming
+from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._nodes.deferred import Answer, DeferredTrigger
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._text import printable
+from dense_armor_ros._storage.checkpoints.archive import write_state
+from dense_armor_ros._storage.checkpoints.saving import check_replaceable, keep_history
+from dense_armor_ros._storage.files import claiming
+from dense_armor_ros._stream.diagnostics.monitor import Status
+from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.arm._internal import State
 from dense_armor_ros.errors import CheckpointError
 

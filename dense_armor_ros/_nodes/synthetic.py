@@ -11,11 +11,11 @@ from rclpy.duration import Duration
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from dense_armor_ros._declare import Spec
+from dense_armor_ros._common.declare import Spec
 from dense_armor_ros._nodes.background import STEADY
 from dense_armor_ros._nodes.configured import LATCHED, ConfiguredNode
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._settings import read_values
+from dense_armor_ros._stream.settings import read_values
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from dense_armor_ros.errors import SettingError
 

@@ -15,8 +15,8 @@ import numpy as np
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import JointState
 
-from dense_armor_ros._blas import Vector
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.message import Message
 
 STAMP = struct.Struct("<iI")
 _LENGTH = struct.Struct("<I")

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pinocchio as pin
 
-from dense_armor_ros._blas import Vector
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.outline import Element, outline
-from dense_armor_ros._robot.tip import carrier, moving_links
+from dense_armor_ros._robot.tool import carrier, moving_links
 
 
 class Link(NamedTuple):

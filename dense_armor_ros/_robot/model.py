@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pinocchio as pin
 
-from dense_armor_ros._blas import Vector
-from dense_armor_ros._declare import unknown
-from dense_armor_ros._robot.tip import carrier, find_tip
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.declare import unknown
+from dense_armor_ros._robot.tool import carrier, find_tip
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.errors import SettingError
 

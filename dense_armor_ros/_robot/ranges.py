@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dense_armor_ros._blas import Vector, dot
+from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.errors import SampleError
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import pinocchio as pin
 
-from dense_armor_ros._blas import Vector
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros._robot.tip import carrier
+from dense_armor_ros._robot.tool import carrier
 
 _CROSS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)  # `a @ (b @ _CROSS)` is a × b
 

@@ -12,10 +12,9 @@ from xml.etree.ElementTree import Element
 
 import pinocchio as pin
 
-from dense_armor_ros._robot.fingers import without_fingers
 from dense_armor_ros._robot.outline import outline
 from dense_armor_ros._robot.parser import parse
-from dense_armor_ros._robot.tip import moving_links
+from dense_armor_ros._robot.tool import moving_links, without_fingers
 from dense_armor_ros.errors import UrdfError
 
 _BUNDLED = Path(__file__).with_name("panda.urdf")

@@ -9,32 +9,32 @@ from pathlib import Path
 
 import numpy as np
 
-from dense_armor_ros._blas import Vector, dot
-from dense_armor_ros._checkpoints.archive import read_state, reading
-from dense_armor_ros._checkpoints.robots import check_same_robot
-from dense_armor_ros._event import Event
-from dense_armor_ros._finding import MASSLESS, Finding
+from dense_armor_ros._common.blas import Vector, dot
+from dense_armor_ros._common.events import Event
+from dense_armor_ros._common.findings import MASSLESS, Finding
+from dense_armor_ros._common.message import Message
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.ranges import effort_error
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._setup.dead_band import dead_band_findings, dead_joints
-from dense_armor_ros._setup.diagnosis import Case
-from dense_armor_ros._setup.survey import Survey
-from dense_armor_ros._stream.joints import arm_joints, effort_scales
-from dense_armor_ros._stream.layout import Layout
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._storage.checkpoints.archive import read_state, reading
+from dense_armor_ros._storage.checkpoints.saving import check_same_robot
+from dense_armor_ros._stream.joints import Layout, arm_joints, effort_scales
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._stream.setup.dead_band import dead_band_findings, dead_joints
+from dense_armor_ros._stream.setup.diagnosis import Case
+from dense_armor_ros._stream.setup.survey import Survey
 from dense_armor_ros._stream.shadows import Shadows
-from dense_armor_ros._timing.clock import Clock
-from dense_armor_ros._timing.repeats import Repeats, stands_still
-from dense_armor_ros._velocity.guard import VelocityGuard
 from dense_armor_ros.arm._internal import (
+    Clock,
     Estimator,
     Options,
     Prediction,
+    Repeats,
     State,
+    VelocityGuard,
     restore,
     restore_into,
+    stands_still,
     state_of,
 )
 from dense_armor_ros.errors import CheckpointError, SampleError

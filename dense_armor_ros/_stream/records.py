@@ -6,9 +6,9 @@ from datetime import datetime, timezone
 
 import numpy as np
 
-from dense_armor_ros._event import Event
-from dense_armor_ros._journal import Record, Row
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._common.events import Event
+from dense_armor_ros._common.message import Message
+from dense_armor_ros._storage.journal import Record, Row
 from dense_armor_ros._stream.pipeline import Pipeline
 
 BATCH = 0.1  # s of samples that are handed to the journal together

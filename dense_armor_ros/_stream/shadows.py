@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from dense_armor_ros._blas import Vector
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._internal import Block, Descent, Estimator, LearnedBlock, name_of
 from dense_armor_ros.optim import GradientOptimizer, Optimizer
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dense_armor_ros._event import Event
+from dense_armor_ros._common.events import Event
 from dense_armor_ros.arm._internal import Touch, Wrench
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from dense_armor_ros._settings import Settings
-from dense_armor_ros._stream.message import Message
+from dense_armor_ros._common.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
 
 
 def warm_up(settings: Settings, urdf: str) -> None:

@@ -10,8 +10,8 @@
 True
 """
 
-from dense_armor_ros._event import Event
+from dense_armor_ros._common.events import Event
+from dense_armor_ros.arm._forces.payload import Payload
 from dense_armor_ros.arm._learner import ArmLearner, Sample
-from dense_armor_ros.arm._payload import Payload
 
 __all__ = ["ArmLearner", "Event", "Payload", "Sample"]

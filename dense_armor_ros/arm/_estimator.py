@@ -18,32 +18,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._blas import Vector, dot
-from dense_armor_ros._event import Event
-from dense_armor_ros._finding import Finding
-from dense_armor_ros._parts import LEAST_PART, PartSupervisor
+from dense_armor_ros._common.blas import Vector, dot
+from dense_armor_ros._common.events import Event
+from dense_armor_ros._common.findings import Finding
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_problem
-from dense_armor_ros._timing import LONGEST_STEP
-from dense_armor_ros.arm._block_builder import BlockBuilder
-from dense_armor_ros.arm._blocks import Block
-from dense_armor_ros.arm._brakes import drives_are_off
-from dense_armor_ros.arm._classifier import Cause
-from dense_armor_ros.arm._contact import ContactDetector
-from dense_armor_ros.arm._dead_band import DeadBand
-from dense_armor_ros.arm._descent import Descent
-from dense_armor_ros.arm._model import CORRELATION_TIME, FIRST_MOTION, Model
-from dense_armor_ros.arm._motion import Motion, Prediction
-from dense_armor_ros.arm._motion_filter import MotionFilter
-from dense_armor_ros.arm._optimizers import RLS
-from dense_armor_ros.arm._payload import Payload, light_load
-from dense_armor_ros.arm._regressor import Regressor
-from dense_armor_ros.arm._reporter import Reporter
-from dense_armor_ros.arm._served import ServedModel
-from dense_armor_ros.arm._snapshot import Snapshot
-from dense_armor_ros.arm._tracker import LEAST_WEIGHT, LearnedBlock, Tracker
-from dense_armor_ros.arm._watchdog import Watchdog
-from dense_armor_ros.arm._wear import (
+from dense_armor_ros.arm._forces.classifier import Cause
+from dense_armor_ros.arm._forces.contact import ContactDetector
+from dense_armor_ros.arm._forces.parts import LEAST_PART, PartSupervisor
+from dense_armor_ros.arm._forces.payload import Payload, light_load
+from dense_armor_ros.arm._forces.tracker import LEAST_WEIGHT, LearnedBlock, Tracker
+from dense_armor_ros.arm._forces.wrench import TARE_RANGE, Touch, Wrench, locate_touch, tip_wrench
+from dense_armor_ros.arm._health.watchdog import Watchdog
+from dense_armor_ros.arm._health.wear import (
     Wear,
     known_joints,
     settled_joints,
@@ -51,7 +38,20 @@ from dense_armor_ros.arm._wear import (
     with_baseline,
     with_wear_confirmed,
 )
-from dense_armor_ros.arm._wrench import TARE_RANGE, Touch, Wrench, locate_touch, tip_wrench
+from dense_armor_ros.arm._model.block_builder import BlockBuilder
+from dense_armor_ros.arm._model.blocks import Block
+from dense_armor_ros.arm._model.descent import Descent
+from dense_armor_ros.arm._model.model import CORRELATION_TIME, FIRST_MOTION, Model
+from dense_armor_ros.arm._model.optimizers import RLS
+from dense_armor_ros.arm._model.regressor import Regressor
+from dense_armor_ros.arm._model.served import ServedModel
+from dense_armor_ros.arm._model.snapshot import Snapshot
+from dense_armor_ros.arm._reporter import Reporter
+from dense_armor_ros.arm._signals import LONGEST_STEP
+from dense_armor_ros.arm._signals.brakes import drives_are_off
+from dense_armor_ros.arm._signals.dead_band import DeadBand
+from dense_armor_ros.arm._signals.motion import Motion, Prediction
+from dense_armor_ros.arm._signals.motion_filter import MotionFilter
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
 WARM_UP = 0.3  # s after a start in motion: three time constants of the slowest filter

@@ -1,22 +1,12 @@
 """All that the rest of this package may import from `arm`, beyond its public names."""
 
-from dense_armor_ros.arm._blocks import TICK, Block
-from dense_armor_ros.arm._consistent import friction_line, physically_consistent
-from dense_armor_ros.arm._descent import Descent, gradient, tick_rows
+from dense_armor_ros.arm._compiled import COMPILED, NOT_COMPILED
 from dense_armor_ros.arm._estimator import WARM_UP, Estimator, Options
-from dense_armor_ros.arm._feed_forward import TERMS, feed_forward, known_terms
-from dense_armor_ros.arm._kalman import PRIOR_TAIL
-from dense_armor_ros.arm._learner import ArmLearner, estimator_of, learner_of
-from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._motion import Motion, Prediction
-from dense_armor_ros.arm._optimizers import OPTIMIZERS, RLS, known_name, name_of
-from dense_armor_ros.arm._payload import Payload
-from dense_armor_ros.arm._prior import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, body, prior
-from dense_armor_ros.arm._regressor import Regressor
-from dense_armor_ros.arm._reporter import wear_sentence
-from dense_armor_ros.arm._state import State, restore, restore_into, state_of
-from dense_armor_ros.arm._tracker import LearnedBlock
-from dense_armor_ros.arm._wear import (
+from dense_armor_ros.arm._forces.parts import known_mode
+from dense_armor_ros.arm._forces.payload import Payload
+from dense_armor_ros.arm._forces.tracker import LearnedBlock
+from dense_armor_ros.arm._forces.wrench import Touch, Wrench
+from dense_armor_ros.arm._health.wear import (
     KNOWN,
     OFFSET_SCALE,
     SETTLED_MOTION,
@@ -24,4 +14,27 @@ from dense_armor_ros.arm._wear import (
     Wear,
     known_joints,
 )
-from dense_armor_ros.arm._wrench import Touch, Wrench
+from dense_armor_ros.arm._learner import ArmLearner, estimator_of, learner_of
+from dense_armor_ros.arm._model.blocks import TICK, Block
+from dense_armor_ros.arm._model.descent import Descent, gradient, tick_rows
+from dense_armor_ros.arm._model.feed_forward import TERMS, feed_forward, known_terms
+from dense_armor_ros.arm._model.kalman import PRIOR_TAIL
+from dense_armor_ros.arm._model.model import Model
+from dense_armor_ros.arm._model.optimizers import OPTIMIZERS, RLS, known_name, name_of
+from dense_armor_ros.arm._model.physical import friction_line, physically_consistent
+from dense_armor_ros.arm._model.prior import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, body, prior
+from dense_armor_ros.arm._model.regressor import Regressor
+from dense_armor_ros.arm._reporter import wear_sentence
+from dense_armor_ros.arm._signals import Mean
+from dense_armor_ros.arm._signals.clock import Clock
+from dense_armor_ros.arm._signals.friction import (
+    BREAKAWAY_SPEED,
+    SHARP_SPEED,
+    SOFT_SPEED,
+    sliding_shapes,
+)
+from dense_armor_ros.arm._signals.means import Means
+from dense_armor_ros.arm._signals.motion import Motion, Prediction
+from dense_armor_ros.arm._signals.repeats import Repeats, stands_still
+from dense_armor_ros.arm._signals.velocity_guard import VelocityGuard
+from dense_armor_ros.arm._state import State, restore, restore_into, state_of

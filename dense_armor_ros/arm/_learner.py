@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dense_armor_ros._blas import Vector
-from dense_armor_ros._declare import Spec
-from dense_armor_ros._event import Event
-from dense_armor_ros._parts import known_mode
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.declare import Spec
+from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.model import GRAVITY, Robot
 from dense_armor_ros._robot.ranges import ABSURD, load_problem
 from dense_armor_ros._robot.urdf import Source, Urdf
 from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._feed_forward import feed_forward
-from dense_armor_ros.arm._motion import Prediction
-from dense_armor_ros.arm._optimizers import choose
-from dense_armor_ros.arm._payload import Payload
+from dense_armor_ros.arm._forces.parts import known_mode
+from dense_armor_ros.arm._forces.payload import Payload
+from dense_armor_ros.arm._model.feed_forward import feed_forward
+from dense_armor_ros.arm._model.optimizers import choose
+from dense_armor_ros.arm._signals.motion import Prediction
 from dense_armor_ros.arm._state import restore, state_of
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.optim import Optimizer

@@ -6,12 +6,12 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable
 
-from dense_armor_ros._blas import Vector, dot
-from dense_armor_ros._event import Event
-from dense_armor_ros._finding import Finding
-from dense_armor_ros.arm._motion import Prediction
-from dense_armor_ros.arm._wear import Wear
-from dense_armor_ros.arm._wrench import Touch
+from dense_armor_ros._common.blas import Vector, dot
+from dense_armor_ros._common.events import Event
+from dense_armor_ros._common.findings import Finding
+from dense_armor_ros.arm._forces.wrench import Touch
+from dense_armor_ros.arm._health.wear import Wear
+from dense_armor_ros.arm._signals.motion import Prediction
 
 _MOST_WAITING = 10_000  # events, for a program that never takes any; the oldest are dropped
 _WEAR_OVER = 0.5  # the severity below which a change that was reported can be reported anew

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._blas import Vector
-from dense_armor_ros._parts import known_mode
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros.arm._descent import Descent
 from dense_armor_ros.arm._estimator import Estimator, Options
-from dense_armor_ros.arm._kalman import Estimate
-from dense_armor_ros.arm._model import Model
-from dense_armor_ros.arm._regressor import Regressor
+from dense_armor_ros.arm._forces.parts import known_mode
+from dense_armor_ros.arm._model.descent import Descent
+from dense_armor_ros.arm._model.kalman import Estimate
+from dense_armor_ros.arm._model.model import Model
+from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
 _BY_JOINT = (

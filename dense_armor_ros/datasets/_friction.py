@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import expit
 
-from dense_armor_ros._blas import Vector
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 
 _HEIGHT = np.array([0.54615, 0.87224, 0.64068, 1.2794, 0.83904, 0.30301, 0.56489])  # Nm

@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
-from dense_armor_ros._blas import Vector
-from dense_armor_ros._declare import Spec, check_fields, setting, unknown
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.declare import Spec, check_fields, setting, unknown
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Source, Urdf
 from dense_armor_ros.datasets._friction import Friction
-from dense_armor_ros.datasets._moves import Moves
-from dense_armor_ros.datasets._sines import Sines
+from dense_armor_ros.datasets._motions import Moves, Sines
 
 _MOTIONS: dict[str, type[Sines | Moves]] = {"sines": Sines, "moves": Moves}
 _DEFAULT_SIZES = {"payload": 0.5, "friction": 2.0, "push": 10.0}

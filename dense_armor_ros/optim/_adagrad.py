@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from dense_armor_ros._declare import setting
+from dense_armor_ros._common.declare import setting
 from dense_armor_ros.optim._backend import Array
 from dense_armor_ros.optim._base import ElementwiseOptimizer
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from dense_armor_ros._declare import check_fields, specs
+from dense_armor_ros._common.declare import check_fields, specs
 from dense_armor_ros.errors import SampleError
 from dense_armor_ros.optim._backend import NUMPY, Array, backend_of
 

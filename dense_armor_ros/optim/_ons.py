@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dense_armor_ros._declare import Spec, setting
+from dense_armor_ros._common.declare import Spec, setting
 from dense_armor_ros.optim._backend import NUMPY, Array, Backend, backend_of
 from dense_armor_ros.optim._base import GradientOptimizer
 from dense_armor_ros.optim._forgetting import forget

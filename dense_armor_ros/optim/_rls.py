@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dense_armor_ros._declare import setting
+from dense_armor_ros._common.declare import setting
 from dense_armor_ros.errors import SampleError
 from dense_armor_ros.optim._backend import Array, backend_of
 from dense_armor_ros.optim._base import Optimizer

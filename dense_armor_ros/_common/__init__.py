@@ -1,0 +1,1 @@
+"""What every layer shares: events, findings, messages, settings' declarations and plain text."""

@@ -1,0 +1,35 @@
+"""One thing that is wrong with the set-up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from dense_armor_ros._common.text import listed
+
+
+class Finding(NamedTuple):
+    """A cause, a sentence that ends in the fix, and the parameters that are that fix."""
+
+    cause: str
+    message: str
+    parameters: Mapping[str, Any] = {}
+
+    @property
+    def spoils_model(self) -> bool:
+        """Whether learning cannot make up for this fault. It can for a wrong velocity or mass."""
+        return self.cause in ("gravity", "effort_scale", "effort_sign", "zero", "misfit")
+
+
+WHOLE_ROBOT = ". If the URDF is of a whole robot, name one arm's joints in `joints`"
+
+MASSLESS = Finding(
+    "urdf",
+    "the URDF has no masses, so they are learned from the motion, and gravity and effort_scale "
+    "go unchecked: give its links an <inertial> for a better model",
+)
+
+
+def among(some: Sequence[str], joints: Sequence[str]) -> str:
+    """Name some of the arm's joints."""
+    return "all joints" if len(some) == len(joints) > 1 else listed(some)

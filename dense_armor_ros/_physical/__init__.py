@@ -1,1 +1,0 @@
-"""What makes a rigid body possible, and the nearest estimate that is."""

@@ -1,0 +1,1 @@
+"""Files: recordings, checkpoints, the journal and parameter files."""

@@ -1,0 +1,141 @@
+"""Write events, and cut a clip around each contact and each fault of a part."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import math
+from array import array
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from dense_armor_ros._common.events import PART_FAULTS
+from dense_armor_ros._common.text import inert
+from dense_armor_ros._storage.journal import FORMAT, Record, Row
+from dense_armor_ros._storage.journal.store import Store
+
+_MARGIN = 3.0  # s of samples before an event, and after it
+_LATEST_REPORT = 3.0  # s by which an event may be reported after its start
+_LONGEST_CONTACT = 30.0  # s of a contact that its clip holds
+_MOST_ROWS = 60_000  # kept, whatever the stamps say: six seconds at 10 kHz
+_MOST_UNWRITTEN = 10_000  # events that wait for room on the disk; the oldest are dropped
+
+_Key = tuple[str, float]  # an event's kind and start
+
+
+@dataclass
+class _Clip:
+    """A clip that is being written: its path, its joints, and the time up to which it goes."""
+
+    name: str
+    joints: tuple[str, ...]
+    until: float
+    started: bool = False
+
+
+class JournalWriter:
+    """Takes samples and events in the order in which they came.
+
+    Attributes:
+        error: Why the latest write failed, or empty. Events are tried again, and clips given up.
+    """
+
+    def __init__(self, folder: Path, limit_mb: float) -> None:
+        """Open the folder. If that fails, it is tried again with each batch."""
+        self._folder, self._limit, self.error = folder, 1e6 * limit_mb, ""
+        self._store: Store | None = None
+        self._recent: deque[Row] = deque(maxlen=_MOST_ROWS)
+        self._clips: dict[_Key, _Clip] = {}
+        self._unwritten: list[str] = []
+        self.write([], [])
+
+    def write(self, rows: list[Row], records: Iterable[Record], sync: bool = False) -> None:
+        """Take some samples, and the events that were reported by the last of them."""
+        first = 0
+        for index in range(1, len(rows)):
+            if rows[index].time < rows[index - 1].time:  # as when a bag loops; no clip holds both
+                self._write(rows[first:index], [], False)
+                first = index
+        self._write(rows[first:], records, sync)
+
+    def close(self) -> None:
+        """Let go of the folder."""
+        if self._store:
+            self._store.close()
+
+    def _write(self, rows: list[Row], records: Iterable[Record], sync: bool) -> None:
+        problem = self._open()
+        new_clips = [key for record in records if (key := self._queue(record))]
+        jumped_back = bool(self._recent and rows) and rows[0].time < self._recent[-1].time
+        if jumped_back:
+            self._recent.clear()
+            self._clips = {key: self._clips[key] for key in new_clips}
+        self._recent.extend(rows)
+        if self._store and (self._unwritten or self._clips):
+            try:
+                if self._unwritten:
+                    self._store.append_events(self._unwritten)
+                    if sync:
+                        self._store.sync()
+                self._extend_clips(self._store, rows)
+                self.error = ""
+            except OSError as error:
+                problem, self._clips = error.strerror or str(error), {}
+        if problem:
+            self.error = f"cannot write the journal '{self._folder}': {problem}"
+        while rows and self._recent[0].time < rows[-1].time - _MARGIN - _LATEST_REPORT:
+            self._recent.popleft()
+
+    def _open(self) -> str:
+        try:
+            if not self._store:
+                self._store, self.error = Store(self._folder, self._limit), ""
+        except BlockingIOError:
+            return "another learner is writing it; give each a folder of its own"
+        except OSError as error:
+            return error.strerror or str(error)
+        return ""
+
+    def _queue(self, record: Record) -> _Key | None:
+        """Queue an event's line. Return the key of its clip, if that is new."""
+        kind, start, end = record["kind"], record["start"], record["end"]
+        key, new = (kind, start), False
+        if kind == "contact" and end is not None:
+            if clip := self._clips.get(key):
+                clip.until = min(clip.until, end + _MARGIN)
+        elif kind in ("contact", *PART_FAULTS) and self._store:
+            length = _LONGEST_CONTACT + _MARGIN if kind == "contact" else _MARGIN
+            self._clips[key], new = _Clip(self._store.new_clip(kind), (), start + length), True
+        name = self._clips[key].name if key in self._clips else None
+        self._unwritten.append(json.dumps({"format": FORMAT, **record, "clip": name}) + "\n")
+        del self._unwritten[:-_MOST_UNWRITTEN]
+        return key if new else None
+
+    def _extend_clips(self, store: Store, rows: list[Row]) -> None:
+        lines = {id(row): _line(row) for row in rows} if self._clips else {}
+        for (kind, start), clip in list(self._clips.items()):
+            text, candidates = "", rows
+            if not clip.started and self._recent:
+                clip.started, clip.joints = True, self._recent[-1].names
+                text = _header(clip.joints)
+                candidates = [row for row in self._recent if row.time >= start - _MARGIN]
+            own = (row for row in candidates if row.time <= clip.until and row.names == clip.joints)
+            if text := text + "".join(lines.get(id(row)) or _line(row) for row in own):
+                store.append_to_clip(clip.name, text)
+            if rows and rows[-1].time > clip.until:
+                del self._clips[kind, start]
+
+
+def _header(joints: Iterable[str]) -> str:
+    fields, text = ("position", "velocity", "effort"), io.StringIO()
+    titles = ["time", *(f"{inert(name)}/{field}" for field in fields for name in joints), "load"]
+    csv.writer(text, lineterminator="\n").writerow(titles)
+    return text.getvalue()
+
+
+def _line(row: Row) -> str:
+    cells = (f"{value:.9g}" if math.isfinite(value) else "" for value in array("d", row.values))
+    return f"{row.time:.6f},{','.join(cells)},{'' if row.load is None else row.load}\n"

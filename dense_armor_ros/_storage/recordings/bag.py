@@ -1,0 +1,76 @@
+"""ROS 2 bags (a folder, `.db3` or `.mcap`) and ROS 1 bags."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dense_armor_ros._common.message import Message
+from dense_armor_ros._common.text import how_to_install
+from dense_armor_ros._storage.recordings.topics import choose_topic, loads_of
+from dense_armor_ros.errors import RecordingError
+
+_JOINT_STATE = "sensor_msgs/msg/JointState"
+_INERTIA = "geometry_msgs/msg/InertiaStamped"
+
+
+def read_bag(path: Path, topic: str | None) -> Iterator[tuple[Message, float]]:
+    """Yield the messages of one JointState topic, each with the share read so far."""
+    try:
+        from rosbags.highlevel import AnyReader
+        from rosbags.typesys import Stores, get_typestore
+    except ImportError:
+        raise RecordingError(f"reading a bag needs rosbags. {how_to_install('rosbags')}") from None
+    try:
+        types = get_typestore(Stores.ROS2_HUMBLE)  # bags before Iron hold no definitions
+        parts, announced = _parts(path), dict[str, Any]()
+        for done, part in enumerate(parts):
+            with AnyReader([part], default_typestore=types) as reader:
+                for message, share in _messages(reader, path, topic, announced):
+                    yield message, (done + share) / len(parts)
+    except RecordingError:
+        raise
+    except Exception as error:  # each storage format, and its compression, has errors of its own
+        raise RecordingError(
+            f"bag '{path}' is truncated or damaged: {error}. Try `ros2 bag reindex`, "
+            "`mcap recover` or `rosbag reindex`. For a compressed bag, give its folder"
+        ) from None
+
+
+def _parts(path: Path) -> list[Path]:
+    """Return the bag itself, or the files of a folder whose recorder left no metadata."""
+    if not path.is_dir() or (path / "metadata.yaml").exists():
+        return [path]
+    files = [file for file in path.iterdir() if file.suffix in (".db3", ".mcap")]
+    if not files:
+        raise RecordingError(f"folder '{path}' is not a bag: it has no .db3 or .mcap file")
+    return sorted(files, key=lambda file: [int(n) for n in re.findall(r"\d+", file.stem)])
+
+
+def _messages(
+    reader: Any, path: Path, wanted: str | None, announced: dict[str, Any]
+) -> Iterator[tuple[Message, float]]:
+    """Read one file. `announced` keeps a load until the next joint state, which carries it."""
+    arms, loads = (
+        {c.topic for c in reader.connections if c.msgtype == kind}
+        for kind in (_JOINT_STATE, _INERTIA)
+    )
+    if not arms:
+        topics = ", ".join(sorted(reader.topics)) or "none"
+        raise RecordingError(f"bag '{path}' has no JointState topic. Its topics: {topics}")
+    topic = choose_topic(path, arms, wanted)
+    chosen = {(topic, _JOINT_STATE), *((load, _INERTIA) for load in loads_of(topic, arms, loads))}
+    connections = [c for c in reader.connections if (c.topic, c.msgtype) in chosen]
+    total = max(sum(connection.msgcount for connection in connections), 1)
+    for count, (connection, arrival, data) in enumerate(reader.messages(connections), 1):
+        content = reader.deserialize(data, connection.msgtype)
+        if connection.msgtype == _INERTIA:
+            com, announced["load_frame"] = content.inertia.com, content.header.frame_id
+            announced.update(load=content.inertia.m, load_com=(com.x, com.y, com.z))
+            continue
+        stamp = content.header.stamp.sec + 1e-9 * content.header.stamp.nanosec
+        arrays = content.position, content.velocity, content.effort
+        yield Message(stamp, 1e-9 * arrival, content.name, *arrays, **announced), count / total
+        announced.clear()

@@ -1,0 +1,41 @@
+"""Name the joints whose driver reports small torques as zero."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dense_armor_ros._common.findings import Finding, among
+from dense_armor_ros._stream.setup.diagnosis import LEAST_MOTION
+from dense_armor_ros._stream.setup.windows import Flags
+from dense_armor_ros.arm._internal import Estimator
+
+_LEAST_SHARE = 0.05  # of the samples that are zero
+_FEWEST_SAMPLES = 20  # that are not, for the smallest of them to show the band
+_LEAST_WIDTH = 3.0  # nominal errors: a narrower band is no worse than rounding
+
+
+def dead_joints(estimator: Estimator) -> Flags:
+    """Tell which joints are often zero within a band that matters, or always zero."""
+    band = estimator.dead_band
+    wide = band.width > _LEAST_WIDTH * estimator.robot.nominal_error
+    return wide & (band.zeros > _LEAST_SHARE * band.samples)
+
+
+def dead_band_findings(estimator: Estimator, names: Sequence[str]) -> Iterator[Finding]:
+    """Yield a finding if the width of some joint's band is known."""
+    band, dead = estimator.dead_band, dead_joints(estimator)
+    known = (
+        dead
+        & (band.samples - band.zeros > _FEWEST_SAMPLES)
+        & (estimator.model.seconds_moved > LEAST_MOTION)
+    )
+    if known.any():
+        yield Finding(
+            "dead_band",
+            f"effort has a dead band on {among(list(itertools.compress(names, dead)), names)}, and "
+            f"reads zero below {np.min(band.width[known]):.2g} Nm. Smaller torques are neither "
+            "learned nor felt: have the driver report them",
+        )

@@ -1,0 +1,197 @@
+"""Fit the rigid-body model to a survey, under one hypothesis about the set-up.
+
+The reported effort of joint j is
+
+    e_j = k_j Y_j(q, dq, ddq, g) (p + d + load + m_stroke) + drive_j(q, dq, ddq) + noise
+
+with the gain k, the regressor Y under gravity g, the URDF's parameters p and their error d. The
+load at the tip has another mass m in each stroke. A drive has rotor inertia, friction, an offset
+and a spring. The noise is Student's t, so that a push counts for little. Reweighted Gauss-Newton
+steps find g and k, and Laplace's approximation integrates the rest out, to give the evidence.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._stream.setup.windows import Flags, Windows, rms
+from dense_armor_ros.arm._internal import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, body, sliding_shapes
+
+G = 9.81
+_INDEPENDENT, _MOST_INDEPENDENT = 0.5, 60.0  # s between independent errors; the most that count
+_FLOOR = 0.02  # of a joint's effort: no hypothesis gains by fitting closer
+_DEGREES = 3.0  # of freedom of the noise
+_LOAD_COLUMNS = slice(-11, -1)  # among the bodies' unknowns: after the links, before the factor
+_BEARING = 2.0  # nominal errors
+
+# Prior standard deviations. A pair is for above zero, and for below.
+_LINK = 0.06  # of the link's mass
+_LOAD = 0.25, 0.04  # of the arm's mass; the second also for its change between strokes
+_OFFSET, _SPRING = 2.0, 5.0  # nominal errors; the spring's in a radian
+_ACTIVE = 0.5  # nominal errors by which friction or a rotor may seem to give energy
+
+
+class Fit(NamedTuple):
+    """A hypothesis, fitted.
+
+    Attributes:
+        cost: The negative logarithm of the evidence.
+        gain, gain_stddev: Reported effort per Nm; infinitely doubtful where it does not show.
+        mass: The factor on the mass of the link that was left free.
+        unexplained: Each joint's usual residual, over the most that a sound arm leaves.
+        error: The usual residual over all joints, as a share of the usual effort.
+    """
+
+    cost: float
+    gravity: Vector
+    gain: Vector
+    gain_stddev: Vector
+    mass: float
+    unexplained: Vector
+    error: float
+
+
+def fit(
+    data: Windows,
+    gravity: Vector,
+    gain: Vector,
+    free_gravity: bool = False,
+    free_gain: bool = False,
+    free_link: tuple[int, float] | None = None,
+    iterations: int = 8,
+    tool_changes: bool = False,
+) -> Fit:
+    """Fit from a gravity, gains and a factor on one link's mass. What is not free stays.
+
+    With `tool_changes`, the load may be a wholly different one in each stroke.
+    """
+    robot, effort, size = data.robot, data.effort, data.robot.size
+    urdf, (to_links, body_prior) = robot.inertial.ravel(), _bodies(robot, free_link)
+    drives, drive_prior = _drives(data, gravity, gain)
+    of_load = to_links[:, _LOAD_COLUMNS][:, : 4 if tool_changes else 1]
+    per_stroke = body_prior[0 if tool_changes else 1, _LOAD_COLUMNS][: of_load.shape[1]]
+    priors = [
+        body_prior,
+        np.tile(per_stroke.repeat(data.in_stroke.shape[1]), (2, 1)),
+        drive_prior,
+        np.full((2, 3), G * free_gravity),
+        np.tile(abs(gain) * free_gain, (2, 1)),
+    ]
+    ends = np.cumsum([0, *(part.shape[1] for part in priors)])
+    bodies, _, drive, tilt, scale = map(slice, ends, ends[1:])
+    rigid, prior = slice(drive.start), np.hstack(priors) + 1e-12
+
+    weight = min(data.seconds / _INDEPENDENT, _MOST_INDEPENDENT) / len(effort)
+    floor = (_FLOOR * (rms(effort) + _FLOOR * robot.nominal_error)) ** 2
+    floor[~effort.any(axis=0)] = np.finfo(np.float32).max  # a joint with no effort has no say
+    x, trust, variance = np.zeros(ends[-1]), np.ones((len(effort), 1)), 25 * floor
+    slopes = np.zeros((*effort.shape, len(x)))
+    slopes[..., drive] = drives
+    share = rms(data.torque(gravity)) ** 2
+    share /= share.sum() + 1e-12
+    for iteration in range(iterations):
+        k = gain + x[scale]
+        if free_gravity or not iteration:
+            links = data.regressor(gravity + x[tilt])
+            held = (links @ of_load)[..., None] * data.in_stroke[:, None, None]
+            held = held.reshape(*effort.shape, -1)
+            columns = np.concatenate((links @ to_links, held), axis=2)
+        torque = links @ urdf + columns @ x[rigid]
+        slopes[..., rigid] = columns * k[:, None]
+        if free_gravity:
+            slopes[..., tilt] = np.moveaxis(
+                data.per_gravity @ (urdf + to_links @ x[bodies]) * k, 0, 2
+            )
+        # Only the URDF speaks for the gains' common part, or it would grow to widen the priors.
+        common = (k * (columns @ x[rigid]))[..., None] * share / k
+        slopes[..., scale] = torque[..., None] * np.eye(size) - common
+        residual = effort - k * torque - drives @ x[drive]
+
+        spread, root = np.where(x < 0, prior[1], prior[0]), np.sqrt(weight * trust / variance)
+        rows = (slopes * root[..., None]).reshape(-1, len(x))
+        factor = cho_factor(rows.T @ rows * np.outer(spread, spread) + np.eye(len(x)))
+        step = spread * cho_solve(factor, (residual * root).ravel() @ rows * spread - x / spread)
+        x, residual = x + step, residual - slopes @ step
+        variance = floor + _variance(residual**2, trust, data.sliding)
+        distance = np.sum(residual**2 / variance, axis=1, keepdims=True)
+        trust = (_DEGREES + size) / (_DEGREES + distance)
+
+    misses = np.log(variance).sum() + (_DEGREES + size) * np.log1p(distance / _DEGREES).sum()
+    occam = 2 * np.log(prior.mean(axis=0) / spread).sum() + 2 * np.log(factor[0].diagonal()).sum()
+    cost = 0.5 * (weight * misses + np.sum((x / spread) ** 2) + occam)
+    stddev = np.sqrt(cho_solve(factor, np.eye(len(x))[:, scale])[scale].diagonal()) * spread[scale]
+    usual = abs(k) * (robot.nominal_error + 0.02 * rms(torque))
+    usual += 0.2 * np.std(drives @ x[drive], axis=0)
+    return Fit(
+        float(cost),
+        gravity + x[tilt],
+        gain + x[scale],
+        np.where(bears(robot, torque) & effort.any(axis=0), stddev, np.inf),
+        1.0 + x[bodies][-1],
+        unexplained := _calm_rms(residual / usual * effort.any(axis=0), data.sliding),
+        float(np.linalg.norm(unexplained * usual / k) / np.linalg.norm(rms(effort) / k)),
+    )
+
+
+def bears(robot: Robot, torque: Vector) -> Flags:
+    """Tell which joints bear enough of the bodies' weight and inertia to show their gain."""
+    return rms(torque) > _BEARING * robot.nominal_error
+
+
+def _bodies(robot: Robot, free_link: tuple[int, float] | None) -> tuple[Vector, Vector]:
+    """Map d, the load and one link's factor to the links' parameters, and give their priors."""
+    load, link = np.zeros((10 * robot.size, 10)), np.zeros_like(robot.inertial)
+    load[robot.tip_parameters] = robot.load_to_link.T
+    masses = robot.masses.copy()
+    if free_link:
+        index, factor = free_link
+        link[index], masses[index] = robot.inertial[index], factor * masses[index]
+    masses = np.maximum(masses, LIGHTEST_LINK * masses.mean())
+    links = np.outer(_LINK * masses, body(LINK_SIZE)).ravel()
+    shape = _LOAD[1] * masses.sum() * body(2 * LOAD_SIZE)[1:]
+    prior = [np.r_[links, share * masses.sum(), shape, 3.0] for share in _LOAD]
+    return np.c_[np.eye(len(load)), load, link.ravel()], np.array(prior)
+
+
+def _drives(data: Windows, gravity: Vector, gain: Vector) -> tuple[Vector, Vector]:
+    """Return the drives' columns and priors. Friction may be of any size, but of one sign only."""
+    robot, own, torque = data.robot, np.diag(np.sign(gain)), data.torque(gravity)
+    unit, size = robot.nominal_error * abs(gain), rms(data.effort)
+    friction = sliding_shapes(data.velocity)
+    sign = friction["coulomb"]
+    passive = [data.acceleration / robot.speed_limit, friction["viscous"] / robot.speed_limit, sign]
+    effects = [
+        *((effect, size, _ACTIVE * unit) for effect in passive),
+        (friction["coulomb_soft"], 0.2 * size, _ACTIVE * unit),
+        (sign * abs(torque) / (rms(torque) + 1e-9), 0.2 * size, _ACTIVE * unit),
+        (np.ones_like(sign), _OFFSET * unit, _OFFSET * unit),
+        (data.position - data.position.mean(axis=0), _SPRING * unit, _SPRING * unit),
+    ]
+    columns = [effect[:, None] * own for effect, _, _ in effects]
+    priors = [np.array(pair) for _, *pair in effects]
+    for effect in passive:  # a geared wrist couples the last two joints
+        columns.append(effect[:, None, -2:] * own[:, -2:][:, ::-1])
+        priors.append(np.tile(0.3 * size[-2:][::-1], (2, 1)))
+    return np.concatenate(columns, axis=2), np.hstack(priors)
+
+
+def _variance(squares: Vector, trust: Vector, sliding: Flags) -> Vector:
+    """Give each joint one variance for when it slides, and one for when it may stick."""
+    overall = np.sum(trust * squares, axis=0) / trust.sum()
+    each = (
+        (np.sum(share * squares, axis=0) + overall) / (share.sum(axis=0) + 1.0)
+        for share in (trust * sliding, trust * ~sliding)
+    )
+    return np.where(sliding, *each)
+
+
+def _calm_rms(residual: Vector, sliding: Flags) -> Vector:
+    """Return each joint's error while it slides, in the better half of the windows."""
+    squares = residual**2 * sliding
+    calm = np.argsort(squares.sum(axis=1) / (sliding.sum(axis=1) + 1e-9))[: len(squares) // 2]
+    return np.sqrt(squares[calm].sum(axis=0) / (sliding[calm].sum(axis=0) + 5.0))

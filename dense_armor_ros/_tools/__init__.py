@@ -1,0 +1,1 @@
+"""What `torques` does with recordings, checkpoints and journals."""

@@ -1,0 +1,116 @@
+"""The physical model as one C++ header. `header.hpp.in` has the code, and this adds the numbers."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from string import Template
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._robot.links import axis_of
+from dense_armor_ros._tools.export.shared import drive_coefficients
+from dense_armor_ros.arm._internal import (
+    BREAKAWAY_SPEED,
+    SHARP_SPEED,
+    SOFT_SPEED,
+    Model,
+    physically_consistent,
+)
+from dense_armor_ros.errors import SettingError
+
+LACKS = "the joints' limits"
+_DRIVE = (  # the fields of the header's `Drive`, by line
+    ("rotor_inertia",),
+    ("curve_breakaway", "curve_sharp", "curve_load"),
+    ("curve_soft", "curve_viscous"),
+    ("coupled_coulomb", "coupled_viscous"),
+    ("offset", "spring", "middle"),
+)
+_TAKEN = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+    char32_t class compl concept const consteval constexpr constinit const_cast continue co_await
+    co_return co_yield decltype default delete do double dynamic_cast else enum explicit export
+    extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq
+    nullptr operator or or_eq private protected public register reinterpret_cast requires return
+    short signed sizeof static static_assert static_cast struct switch template this thread_local
+    throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t while
+    xor xor_eq std
+"""
+
+
+def as_header(model: Model, namespace: str) -> str:
+    """Return the document."""
+    parts = namespace.split("::")
+    if not all(
+        re.fullmatch(r"[A-Za-z]\w*", p, re.ASCII) and p not in _TAKEN.split() for p in parts
+    ):
+        raise SettingError(
+            f"--namespace '{namespace}' is no name for a C++ namespace: "
+            "give one such as left_arm or cell::left_arm, and no keyword"
+        )
+    robot, learned = model.regressor.robot, model.regressor.named(physically_consistent(model))
+    links, drives, joints = robot.inertial + learned["inertial"], drive_coefficients(model), []
+    for index, name in enumerate(robot.names):
+        linear, angular = axis_of(robot, index).reshape(2, 3)
+        kind = "true" if linear.any() else "false"
+        drive = _braced(_numbers(drives[key][index] for key in line) for line in _DRIVE)
+        fields = [
+            f"{robot.model.parents[index + 1]}, {kind}, {_vector(linear + angular)}",
+            f"// placement\n{_pose(robot.model.jointPlacements[index + 1].homogeneous)}",
+            f"// link\n{_body(links[index])}",
+            f"// urdf_link\n{_body(robot.inertial[index])}",
+            f"// drive\n{drive}",
+        ]
+        joints.append(f"// {_literal(name)}\n{_braced(fields)},")
+    values = {
+        "robot": _literal(robot.urdf.name),
+        "namespace": namespace,
+        "joints": robot.size,
+        "names": "    " + _indented("\n".join(f"{_literal(name)}," for name in robot.names), 4),
+        "tip_frame": _literal(robot.tip_frame),
+        "gravity": _vector(robot.gravity),
+        "breakaway_speed": BREAKAWAY_SPEED,
+        "sharp_speed": SHARP_SPEED,
+        "soft_speed": SOFT_SPEED,
+        "model": "    " + _indented("\n".join(joints), 4),
+        "tip_joint": robot.tip_link,
+        "tip": _indented(_pose(robot.tip_placement.homogeneous), 4),
+        "load": _indented(_body(learned["load"] @ robot.load_to_link), 4),
+    }
+    template = Template(Path(__file__).with_name("header.hpp.in").read_text("utf-8"))
+    digest = hashlib.sha256(template.safe_substitute(values).encode()).hexdigest()
+    return template.substitute(values, fingerprint=f"model_{digest[:12]}")
+
+
+def _literal(text: str) -> str:
+    """Quote a name. All but plain characters are octal escapes, so it can end no string or line."""
+    escaped = re.sub(rb"[^\w .:/+-]", lambda byte: b"\\%03o" % ord(byte[0]), text.encode())
+    return f'"{escaped.decode()}"'
+
+
+def _numbers(values: Iterable[float]) -> str:
+    return ", ".join(repr(float(value) + 0.0) for value in values)
+
+
+def _vector(values: Iterable[float]) -> str:
+    return f"{{{_numbers(values)}}}"
+
+
+def _pose(homogeneous: Vector) -> str:
+    return _braced(map(_vector, homogeneous[:3].T))
+
+
+def _body(parameters: Vector) -> str:
+    mass, moment, inertia = parameters[:1], parameters[1:4], parameters[4:]
+    return _braced([_numbers(mass), _vector(moment), _numbers(inertia[:3]), _numbers(inertia[3:])])
+
+
+def _braced(lines: Iterable[str]) -> str:
+    return "{" + _indented(",\n".join(lines), 1) + "}"
+
+
+def _indented(text: str, spaces: int) -> str:
+    """Indent every line but the first."""
+    return text.replace("\n", "\n" + " " * spaces)

@@ -1,0 +1,43 @@
+"""What the formats have in common."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._robot.bodies import pseudo_inertia
+from dense_armor_ros.arm._internal import Model, physically_consistent
+
+
+def loaded_links(model: Model) -> list[Vector]:
+    """Return each joint's body as a pseudo-inertia in its frame, with the payload in the tip's."""
+    robot, learned = model.regressor.robot, model.regressor.named(physically_consistent(model))
+    parameters = (robot.inertial + learned["inertial"]).ravel()
+    parameters[robot.tip_parameters] += learned["load"] @ robot.load_to_link
+    return [pseudo_inertia(link) for link in parameters.reshape(-1, 10)]
+
+
+def drive_coefficients(model: Model) -> dict[str, Vector]:
+    """Return each joint's coefficients of the equation in docs/model.md."""
+    robot, learned = model.regressor.robot, model.regressor.named(physically_consistent(model))
+    coupled = np.zeros((3, robot.size))
+    coupled[:, robot.size - learned["wrist_coupling"].shape[1] :] = learned["wrist_coupling"]
+    return {
+        "rotor_inertia": learned["rotor_inertia"],
+        "offset": learned["offset"],
+        "curve_breakaway": learned["presliding"],
+        "curve_sharp": learned["coulomb"] + learned["hysteresis"],
+        "curve_soft": learned["coulomb_soft"],
+        "curve_viscous": learned["viscous"],
+        "curve_load": learned["load_friction"],
+        "spring": learned["spring"] * ~robot.endless,
+        "middle": robot.middle,
+        "coupled_viscous": coupled[1],
+        "coupled_coulomb": coupled[2],
+    }
+
+
+def words(numbers: ArrayLike) -> str:
+    """Write numbers for an XML attribute."""
+    return " ".join(f"{number + 0.0:.12g}" for number in np.ravel(numbers))

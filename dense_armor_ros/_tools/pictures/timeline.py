@@ -1,0 +1,43 @@
+"""Draw a journal's events over the time of day."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from dense_armor_ros._common.events import PART_FAULTS
+from dense_armor_ros._storage.journal import Record
+from dense_armor_ros._storage.journal.reader import utc
+from dense_armor_ros._tools.pictures import EVENT_COLOURS, new_figure, save
+
+
+def draw_timeline(path: Path, title: str, events: Sequence[Record]) -> None:
+    """Draw a row for each kind of event, each contact's force, and the load."""
+    from matplotlib import dates
+
+    figure = new_figure(title, 7.0)
+    kinds, forces, masses = figure.subplots(3, sharex=True)
+    for row, (kind, colour) in enumerate(EVENT_COLOURS.items()):
+        own = [event for event in events if event["kind"] == kind]
+        time = np.array([round(1e3 * utc(event["time"]).timestamp()) for event in own], "M8[ms]")
+        kinds.plot(time, np.full(len(own), row), "|", color=colour, ms=12, mew=2)
+        if kind == "contact":
+            forces.plot(time, [event.get("force") for event in own], "o", color=colour, ms=4)
+        elif kind == "load" and own:
+            mass = [event.get("mass") for event in own]
+            masses.step(time, mass, ".-", where="post", color=colour, lw=1, label="load")
+        elif kind in PART_FAULTS and own:
+            label = "dropped: the mass lost" if kind == "dropped" else kind
+            masses.plot(
+                time, [e.get("mass") for e in own], "x", color=colour, ms=8, mew=2, label=label
+            )
+    kinds.set_yticks(range(len(EVENT_COLOURS)), list(EVENT_COLOURS))
+    kinds.set_ylim(len(EVENT_COLOURS) - 0.5, -0.5)
+    forces.set(ylabel="peak force, N", ylim=(0, None))
+    masses.set(ylabel="mass, kg", xlabel="UTC")
+    masses.xaxis.set_major_formatter(dates.ConciseDateFormatter(masses.xaxis.get_major_locator()))
+    if masses.get_legend_handles_labels()[0]:
+        figure.legend(loc="upper right", ncol=4, frameon=False, fontsize=8)
+    save(figure, path)

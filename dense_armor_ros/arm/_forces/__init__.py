@@ -1,0 +1,1 @@
+"""What acts on the arm from outside: contacts, the wrench, the load and parts."""

@@ -1,0 +1,211 @@
+"""Flag a contact when the residual stays beyond what noise, stiction and the model explain.
+
+With the smoothed residual e, its covariance S = H P H' + R, and n joints, a sample's level is
+
+    level = sensitivity sqrt(e' S⁻¹ e) / (sqrt(n) + 4)
+
+which is a chi-squared test with its threshold at 1. `next_state` turns levels into contacts.
+"""
+
+from __future__ import annotations
+
+import enum
+import math
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector, add_to_diagonal, dot, inverse_root
+from dense_armor_ros.arm._forces.stiction import less_stiction
+from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
+from dense_armor_ros.arm._model.snapshot import acceleration_extrapolation
+from dense_armor_ros.arm._signals.friction import Stiction, slowness
+from dense_armor_ros.arm._signals.motion import SETTLING_TIME, Motion, Prediction
+
+_THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
+_CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
+_STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its limits are known
+_SMOOTHING_AT_REST = 0.003  # s of low-pass on the residual
+_SMOOTHING_IN_MOTION = 0.015  # s; longer, since a moving arm's residual has brief peaks
+_ONSET_AT_REST = 0.5  # the level from which a contact may be beginning
+_ONSET_IN_MOTION = 0.8  # higher, for the same reason
+_PERSISTENCE = 0.008  # s beyond the onset before a contact is flagged: two samples at least
+_RELEASE = 0.6  # the level below which a contact may be ending
+_HOLD = 0.15  # s that it then stays flagged, since a hand or a tool rebounds
+_RINGING = 0.07  # of a contact's peak: the standard deviation with which the arm then vibrates
+_RINGING_TIME_FREE = 0.2  # s over which that dies down
+_RINGING_TIME_TOUCHED = 1.0  # s, the same while the contact is still flagged
+
+_SELF_DRIVEN = 1.5  # of a residual, as a standard deviation, if the joint's own drive may cause it
+_TORQUE_TO_MOTION = 0.03  # s from the torque with which a joint starts to its first motion
+_TORQUE_TO_ACCELERATION = 0.075  # s from that torque until the filters show the acceleration
+_STARTING_SPEED = 0.003  # rad/s or m/s from which a joint counts as starting to move
+_BACKDRIVE_SPEED = 0.0003  # rad/s or m/s from which it counts as back-driven
+
+
+class ContactState(enum.Enum):
+    """FREE -> RISING -> TOUCHED <-> FADING -> FREE. A contact is flagged in TOUCHED and FADING."""
+
+    FREE, RISING, TOUCHED, FADING = range(4)
+
+
+FREE, RISING, TOUCHED, FADING = ContactState
+
+
+def next_state(state: ContactState, seconds: float, level: float, onset: float) -> ContactState:
+    """Return the state after a sample. `seconds` have passed in the present one."""
+    if state is FREE:
+        return RISING if level > onset else FREE
+    if state is RISING:
+        if level > 1.0 and seconds >= _PERSISTENCE:
+            return TOUCHED
+        return RISING if level > onset else FREE
+    if state is TOUCHED:
+        return TOUCHED if level > _RELEASE else FADING
+    if level > 1.0:
+        return TOUCHED
+    return FADING if seconds < _HOLD else FREE
+
+
+def cable_variance(model: Model) -> float:
+    """Return the variance that is allowed on every joint, however small its own noise."""
+    return float(_CABLE_TORQUE * model.regressor.nominal_error.max()) ** 2
+
+
+class ContactDetector:
+    """Keeps the state of contact, and the filters of the residual.
+
+    Attributes:
+        active: Whether a contact is flagged.
+        signal: The latest residual as it was tested, in Nm: smoothed, and less what stiction holds.
+    """
+
+    def __init__(self, model: Model) -> None:
+        """Start with no contact."""
+        joints = model.regressor.robot.size
+        self._cables, self._threshold = cable_variance(model), math.sqrt(joints) + _THRESHOLD
+        self.signal, self._smoothed, self._held_by_stiction = np.zeros((3, joints))
+        self.state, self._seconds_in_state, self.active = FREE, 0.0, False
+        self._squared_peak, self._parameters = 0.0, model.kalman.mean
+        self._seconds_beyond_onset: float | None = None
+        self._awaits_first_sample = not model.seconds  # of an arm of which nothing is known
+
+    def test(
+        self,
+        model: Model,
+        sample: Prediction,
+        residual: Vector,
+        step: float,
+        sensitivity: float,
+        jump_stddev: Vector | None = None,
+        weighing: bool = False,
+    ) -> None:
+        """Take a sample.
+
+        `jump_stddev` is by how much each parameter may just have jumped, as the load does after an
+        announcement. `weighing` says that the estimate of the load is still being refined.
+        """
+        motion = sample.motion
+        self._update_held(model, sample, residual)
+        self._filter(residual, model.stiction, motion.activity, step)
+        onset = _ONSET_AT_REST + motion.activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
+        scale = sensitivity / self._threshold
+        common = self._cables + _RINGING**2 * self._squared_peak  # the variance on every joint
+
+        # The full covariance is costly. Most samples are within even a lower bound of it.
+        least = common + model.noise.lower_bound(motion.activity)
+        level = scale * math.sqrt(dot(self.signal, self.signal / least))
+        seconds_before, self._seconds_beyond_onset = self._seconds_beyond_onset, None
+        if level > min(onset, _RELEASE):
+            covariance = _covariance(model, sample, common, weighing)
+            signal = self._unexplained(model, sample, covariance, jump_stddev)
+            level = scale * _mahalanobis(signal, covariance)
+            if level > onset:
+                seconds = 0.0 if seconds_before is None else seconds_before + step
+                self._seconds_beyond_onset = seconds
+                if not self.active:  # before a contact is flagged, its own drives are suspects too
+                    add_to_diagonal(covariance, _self_driven(signal, motion, model, seconds))
+                    level = scale * _mahalanobis(signal, covariance)
+
+        self._seconds_in_state += step
+        state = next_state(self.state, self._seconds_in_state, level, onset)
+        if state is not self.state:
+            self.state, self.active = state, state in (TOUCHED, FADING)
+            self._seconds_in_state = step if state is FADING else 0.0
+        if self.active:
+            self._squared_peak = max(self._squared_peak, dot(self.signal, self.signal))
+
+    def _update_held(self, model: Model, sample: Prediction, residual: Vector) -> None:
+        """Treat an unknown arm's first residual as stiction.
+
+        Subtract whatever the model later learns of that torque, so that it is not counted twice.
+        """
+        held, parameters = self._held_by_stiction, model.kalman.mean
+        if self._awaits_first_sample:
+            held[:], self._awaits_first_sample = residual, False
+        elif parameters is not self._parameters and sample.motion.activity < 1.0:
+            rest = held - (parameters - self._parameters).dot(sample.rows)
+            np.copyto(held, rest, where=abs(rest) < abs(held))
+        self._parameters = parameters
+
+    def _filter(self, residual: Vector, stiction: Stiction, activity: float, step: float) -> None:
+        smoothing = _SMOOTHING_AT_REST + activity * (_SMOOTHING_IN_MOTION - _SMOOTHING_AT_REST)
+        self._smoothed = residual + math.exp(-step / smoothing) * (self._smoothed - residual)
+        fade, touched = (1.0 - activity) ** (step / SETTLING_TIME), self.state is TOUCHED
+        held = self._held_by_stiction
+        self.signal = less_stiction(self._smoothed, held, stiction, step, touched, fade)
+        ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
+        self._squared_peak *= math.exp(-2.0 * step / ringing_time)
+
+    def _unexplained(
+        self, model: Model, sample: Prediction, covariance: Vector, jump_stddev: Vector | None
+    ) -> Vector:
+        """Return the signal less the likeliest jump, and less any friction within its limits.
+
+        The covariance of that jump is added to `covariance`.
+        """
+        signal, smoothed = self.signal, self._smoothed
+        if jump_stddev is not None:
+            of_jump = (sample.rows.T * jump_stddev**2).dot(sample.rows)
+            covariance += of_jump
+            signal = smoothed = smoothed - of_jump.dot(np.linalg.solve(covariance, smoothed))
+        below, above = model.friction_band(sample)
+        excess = smoothed - np.minimum(np.maximum(smoothed, below), above)
+        return np.where(abs(excess) < abs(signal), excess, signal)
+
+
+def _self_driven(signal: Vector, motion: Motion, model: Model, seconds: float) -> Vector:
+    """Return the variance of what slow joints may be doing by themselves.
+
+    A joint that is pushed gives way against the torque that it reports, whereas one that its
+    drive starts gains speed with it. That torque comes first, the speed next, and the estimate
+    of the acceleration last. By then, only friction that is not yet learned is left in doubt.
+    """
+    slow, stiction = slowness(motion.velocity), model.stiction
+    along = np.sign(signal) * motion.velocity
+    if seconds > _TORQUE_TO_ACCELERATION:
+        starting = along > _STARTING_SPEED
+        return (starting * slow * (stiction.limit - stiction.expected)) ** 2
+    least = _STARTING_SPEED if seconds >= _TORQUE_TO_MOTION else -_BACKDRIVE_SPEED
+    arm_starts = dot(abs(signal), along) > _STARTING_SPEED * math.sqrt(dot(signal, signal))
+    share = np.maximum((along > least) * slow, arm_starts * slow.min())
+    return (_SELF_DRIVEN * share * signal) ** 2
+
+
+def _covariance(model: Model, sample: Prediction, common: float, weighing: bool) -> Vector:
+    """Return S. At rest the parameters' errors are steady, and are taken out with the stiction."""
+    motion, rows = sample.motion, sample.rows
+    share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
+    covariance = share * model.kalman.covariance_of(rows.T)
+    stiction = model.stiction.variance(motion.velocity, _STICTION_ERROR)
+    add_to_diagonal(covariance, common + model.noise.for_contact(sample) + stiction)
+    weights = model.filter_weights(model.kalman.mean)
+    excess = acceleration_extrapolation(motion, weights, model.trusted_mix)
+    if excess is not None:
+        error = sample.inertia.dot(excess)
+        covariance += np.outer(error, error)
+    return covariance
+
+
+def _mahalanobis(signal: Vector, covariance: Vector) -> float:
+    whiten = inverse_root(covariance)
+    return 0.0 if whiten is None else math.hypot(*whiten.dot(signal).tolist())

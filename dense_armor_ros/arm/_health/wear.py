@@ -1,0 +1,170 @@
+"""Whether each joint has been learned, and how it has changed since its baseline.
+
+The baseline is a copy of friction and offset within the Kalman filter's own state (stochastic
+cloning; Roumeliotis and Burdick 2002). What later data says of the arm as it was then cancels out,
+and only true drift remains. Friction f is always compared at the speed and torque at which the
+joint worked then. Warmth scales the friction of all joints alike, so a joint's change is
+
+    change = (f / warmth - baseline) / baseline's Coulomb part,    warmth = median of f / baseline
+"""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
+from dense_armor_ros.arm._model.physical import friction_line
+from dense_armor_ros.arm._signals.friction import SHARP_SPEED
+
+WORKING_SPEED = 0.15  # of the speed limit: a usual speed of work, at which friction must be known
+KNOWN = 0.2  # of that friction, or of a nominal error: the standard deviation of a known joint
+OFFSET_SCALE = 4.0  # `offset_scale`s to which an offset's drift is relative
+SETTLED_MOTION = 18.0  # s of motion before a baseline is taken: early estimates are too sure
+_SETTLED_SLIDING = 4.0  # s of those for which the joint itself must have been sliding
+_VISCOUS_SHARE = 0.33  # the most of friction that is taken for viscous: a cycle tells it poorly
+_SIGNIFICANT = 3.0  # standard deviations of a change
+_LASTING = 6.0  # s for which a change must be seen, while the joint moves as at the baseline
+_LIKE_SPEED = 2.5  # factor within which its speed counts as that of the baseline
+_LEAST_WEAR = 0.25  # of the largest nominal error: a smaller change of friction does not matter
+_FEWEST_JOINTS = 3  # with a baseline, for their median to show the warmth
+_MOST_WARMTH = 1.5  # factor between a cold and a warm arm; what is beyond it is wear of all joints
+_UNEVEN_WARMTH = 0.3  # of the common change, by which one joint's may differ from it
+
+
+class Wear(NamedTuple):
+    """A joint's change since the baseline: a share of its `friction`, or Nm of its `offset`.
+
+    Attributes:
+        severity: The change over the least that is warned of.
+        alarming: Whether that is over 1, and has been for long enough.
+    """
+
+    joint: str
+    quantity: str
+    change: float
+    severity: float
+    alarming: bool
+
+
+def known_joints(model: Model) -> NDArray[np.bool_]:
+    """Tell which joints have moved enough, both ways, for their friction to be known.
+
+    An arm that has been learned stays so after a stop, although its friction is then less sure.
+    """
+    regressor = model.regressor
+    rows = model.friction_rows(WORKING_SPEED * regressor.robot.speed_limit)
+    limit = KNOWN * np.maximum(abs(rows.dot(model.kalman.mean)), regressor.nominal_error)
+    return _has_baseline(model) | (model.kalman.variances(rows) < limit**2)
+
+
+def settled_joints(model: Model) -> NDArray[np.bool_]:
+    """Tell which joints are due for their first baseline."""
+    due = (
+        ~_has_baseline(model)
+        & (model.seconds_slid > _SETTLED_SLIDING)
+        & (model.seconds_moved > SETTLED_MOTION)
+    )
+    return due & known_joints(model) if due.any() else due
+
+
+def with_baseline(model: Model, joints: NDArray[np.bool_]) -> Model:
+    """Take these joints as they are now."""
+    if not joints.any():
+        return model
+    model = replace(
+        model,
+        baseline_speed=np.where(joints, model.usual_speed, model.baseline_speed),
+        baseline_torque=np.where(joints, model.usual_torque, model.baseline_torque),
+        wear_seconds=model.wear_seconds * ~joints,
+    )
+    chosen = np.tile(joints, 2)
+    rows = np.vstack((_friction_rows(model), model.regressor.selector(offset=1.0)))[chosen]
+    places = model.regressor.indices("baseline")[chosen]
+    return replace(model, kalman=model.kalman.cloned(rows, places))
+
+
+def with_wear_confirmed(model: Model, entries: Sequence[Wear], velocity: Vector) -> Model:
+    """Count a second for or against each change, on the joints that now move as at the baseline.
+
+    At other speeds the friction's curve fits less well, and that drags the estimates along.
+    """
+    ratio = abs(velocity) / np.maximum(model.baseline_speed, SHARP_SPEED)
+    alike, votes = (ratio > 1.0 / _LIKE_SPEED) & (ratio < _LIKE_SPEED), 0.0 * model.wear_seconds
+    votes[:, _has_baseline(model)] = np.reshape(
+        [1 if e.severity > 1 else -1 for e in entries], (2, -1)
+    )
+    return replace(model, wear_seconds=np.clip(model.wear_seconds + alike * votes, 0, 2 * _LASTING))
+
+
+def wear(model: Model, threshold: float) -> list[Wear]:
+    """Compare each joint that has a baseline. A threshold of 0 makes no change alarming."""
+    regressor, watched = model.regressor, np.flatnonzero(_has_baseline(model))
+    if not len(watched):
+        return []
+    at_baseline = np.eye(
+        2 * regressor.robot.size, regressor.size, regressor.blocks["baseline"].start
+    )
+    friction, offset = at_baseline.reshape(2, -1, regressor.size)
+    found = {
+        "friction": _friction_change(model, friction, watched, threshold or np.inf),
+        "offset": _offset_change(model, offset, threshold or np.inf),
+    }
+    names, confirmed = regressor.robot.names, model.wear_seconds >= _LASTING
+    return [
+        Wear(
+            names[j],
+            quantity,
+            change.item(j),
+            severity.item(j),
+            bool(severity[j] > 1 and lasting[j]),
+        )
+        for (quantity, (change, severity)), lasting in zip(found.items(), confirmed, strict=True)
+        for j in watched
+    ]
+
+
+def _friction_change(
+    model: Model, at_baseline: Vector, watched: NDArray[np.intp], threshold: float
+) -> tuple[Vector, Vector]:
+    """Return each joint's change and its severity. Only a rise is wear."""
+    mean, unit, rows = model.kalman.mean, model.regressor.nominal_error, _friction_rows(model)
+    baseline, least = at_baseline.dot(mean), _LEAST_WEAR * unit.max()
+    telling, warmth = watched[baseline[watched] > KNOWN * unit[watched]], 1.0
+    if len(telling) >= _FEWEST_JOINTS:
+        warmth = statistics.median((rows.dot(mean)[telling] / baseline[telling]).tolist())
+        warmth = min(max(warmth, 1.0 / _MOST_WARMTH), _MOST_WARMTH)
+    rows = rows / warmth - at_baseline
+    viscous = friction_line(model)[1].dot(mean) * model.baseline_speed
+    coulomb = np.maximum(baseline - np.clip(viscous, 0.0, _VISCOUS_SHARE * baseline), KNOWN * unit)
+    limit = threshold * coulomb + _UNEVEN_WARMTH * abs(warmth - 1.0) * baseline
+    limit = np.maximum(np.maximum(limit, least), _SIGNIFICANT * model.kalman.variances(rows) ** 0.5)
+    return rows.dot(mean) / coulomb, rows.dot(mean) / limit
+
+
+def _offset_change(model: Model, at_baseline: Vector, threshold: float) -> tuple[Vector, Vector]:
+    """Return the same for offsets.
+
+    On a geared joint, uneven friction looks like an offset. So does a weight, in a cycle that turns
+    the joint little, which makes the filter too sure of it.
+    """
+    rows = model.regressor.selector(offset=1.0) - at_baseline
+    scale = np.maximum(OFFSET_SCALE * model.regressor.offset_scale, model.stiction.expected)
+    change, variance = rows.dot(model.kalman.mean), model.kalman.variances(rows)
+    limit = np.maximum(threshold * scale, _SIGNIFICANT * (UNCERTAINTY_FACTOR * variance) ** 0.5)
+    return change, abs(change) / limit
+
+
+def _friction_rows(model: Model) -> Vector:
+    return model.friction_rows(model.baseline_speed, model.baseline_torque)
+
+
+def _has_baseline(model: Model) -> NDArray[np.bool_]:
+    variances = model.kalman.covariance.diagonal()[model.regressor.blocks["baseline"]]
+    return variances[: model.regressor.robot.size] > 0.0  # those of friction come first

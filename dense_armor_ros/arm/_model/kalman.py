@@ -1,0 +1,78 @@
+"""A Kalman filter for parameters x that drift, measured as y = H x + noise of variance R.
+
+    S = H P H' + R,    x += P H' S⁻¹ (y - H x),    P -= P H' S⁻¹ H P
+
+It knows nothing of arms. Every step returns a new estimate, and leaves the old one as it was.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dense_armor_ros._common.blas import Vector, add_to_diagonal, inverse_root, plus_gram
+
+PRIOR_TAIL = (
+    3.0  # standard deviations from which an estimate widens its prior: URDFs can be far off
+)
+
+
+class Estimate(NamedTuple):
+    """The mean x, its covariance P, and each parameter's variance before any data."""
+
+    mean: Vector
+    covariance: Vector
+    prior: Vector
+
+    def covariance_of(self, rows: Vector) -> Vector:
+        """Return the covariance of `rows @ mean`."""
+        return rows.dot(self.covariance).dot(rows.T)
+
+    def variances(self, rows: Vector) -> Vector:
+        """Return the diagonal of that."""
+        return abs(self.covariance_of(rows).diagonal())
+
+    def updated(
+        self, rows: Vector, innovations: Vector, noise: Vector, shares: Vector, outlier: float
+    ) -> tuple[Estimate, Vector]:
+        """Take in measurements. Also return the variance that each had from the parameters.
+
+        Each counts as its share of an independent one. An innovation beyond `outlier` standard
+        deviations gets the noise that would make it usual (Huber 1964).
+        """
+        cross = rows.dot(self.covariance)
+        gram = cross.dot(rows.T)
+        uncertainty = gram.diagonal().copy()
+        noise = np.maximum(noise, (innovations / outlier) ** 2 - uncertainty)
+        add_to_diagonal(gram, noise / shares)
+        if (whiten := inverse_root(gram)) is None:  # the prior is too wide for double precision
+            return self, uncertainty
+        gain = whiten.dot(cross)
+        mean = self.mean + whiten.dot(innovations).dot(gain)
+        return Estimate(mean, plus_gram(self.covariance, gain, -1.0), self.prior), uncertainty
+
+    def drifted(self, shares: Vector, together: Vector) -> Estimate:
+        """Add process noise: as shares of the prior variance, and along each row of `together`."""
+        prior = np.maximum(self.prior, (self.mean / PRIOR_TAIL) ** 2 * (self.prior > 0.0))
+        covariance = plus_gram(self.covariance, together, 1.0)
+        add_to_diagonal(covariance, prior - self.prior + shares * prior)
+        return Estimate(self.mean, covariance, prior)
+
+    def widened(self, variances: Vector) -> Estimate:
+        """Admit that each parameter may have changed, with that variance."""
+        covariance = self.covariance.copy()
+        add_to_diagonal(covariance, variances)
+        return self._replace(covariance=covariance)
+
+    def shifted(self, change: Vector) -> Estimate:
+        """Take a change that was found by other means."""
+        return self._replace(mean=self.mean + change)
+
+    def cloned(self, rows: Vector, places: NDArray[np.intp]) -> Estimate:
+        """Set the parameters at `places` to `rows @ parameters`, correlations and all."""
+        mean, covariance = self.mean.copy(), self.covariance.copy()
+        mean[places], covariance[places] = rows.dot(mean), rows.dot(covariance)
+        covariance[:, places] = covariance.dot(rows.T)
+        return Estimate(mean, 0.5 * (covariance + covariance.T), self.prior)

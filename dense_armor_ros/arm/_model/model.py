@@ -1,0 +1,262 @@
+"""All that has been learned about the arm, as a value that never changes.
+
+    measured = URDF's torque + parameters @ rows + noise
+
+`Model.learned` takes one step of the Kalman filter and of the noise, and returns a new model.
+
+The joints of an arm warm up and cool down together. So beside each parameter's own drift, the
+process noise has two directions that all joints share: one scales all friction, and one scales its
+viscous part alone.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros.arm._model.blocks import Block
+from dense_armor_ros.arm._model.kalman import Estimate
+from dense_armor_ros.arm._model.noise import Noise
+from dense_armor_ros.arm._model.prior import Prior, prior
+from dense_armor_ros.arm._model.regressor import Regressor
+from dense_armor_ros.arm._signals.filters import picking
+from dense_armor_ros.arm._signals.friction import COULOMB, SHARP_SPEED, SOFT_SPEED, Stiction
+from dense_armor_ros.arm._signals.motion import MOVING_SPEED, Motion, Prediction
+from dense_armor_ros.optim import RecursiveLeastSquares
+
+CORRELATION_TIME = 0.03  # s within which errors are alike, so that more samples tell no more
+UNCERTAINTY_FACTOR = 4.0  # on the filter's variance: its errors last long, which it does not assume
+FIRST_MOTION = 3.0  # s of motion in which the scale of the arm's errors is still being found
+_FIRST_NOISE = 0.1  # of the URDF's error: the least noise meanwhile, lest early data count too much
+_VIBRATION = 8.0  # times the noise's variance, for a sample's departure from the mean of its tick
+_MIX_MEMORY = 30.0  # s of motion for which the range of the filters' mix is kept: a few cycles
+_FALLBACK_FILTER = picking("12 ms twice")  # beyond that range: it lags little, and does not spike
+_TARE_AFTER = 12.0  # s of motion, by when the zero of the load has settled
+_USUAL_MEMORY = 60.0  # s over which the usual speed and torque are averaged: a few cycles
+_WARMING = 0.04  # of all friction: how far it drifts in the time that `rls` remembers
+_COOLING = 0.1  # of all friction, by which it may have changed during a stop
+_OWN_COOLING = 0.04  # of a joint's friction, the same for each joint by itself
+_OFFSET_AFTER_STOP = 0.15  # `offset_scale`s by which a sensor may have drifted during a stop
+
+
+def _in_first_pose(motion: Motion) -> bool:
+    """Tell whether the arm is still where it was when the filters started."""
+    return motion.rest == motion.age
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The Kalman filter's estimate and its noise, set by the hyper-parameters of `rls`.
+
+    Attributes:
+        usual_torque: Each joint's mean absolute torque, at which its friction is quoted.
+        usual_speed, seconds_slid: Its mean speed while it slides, and for how many seconds it has.
+        baseline_speed, baseline_torque: The usual ones at the time of its baseline for wear.
+        wear_seconds: For how long its friction, and its offset, have been seen to differ from that.
+        seconds, seconds_moved: Seconds of data learned; those of them in motion.
+        mix_range: The most that the mix of filters has had to add to the acceleration, of late.
+    """
+
+    regressor: Regressor
+    prior: Prior
+    rls: RecursiveLeastSquares
+    kalman: Estimate
+    noise: Noise
+    usual_torque: Vector
+    usual_speed: Vector
+    seconds_slid: Vector
+    baseline_speed: Vector
+    baseline_torque: Vector
+    wear_seconds: Vector
+    seconds: float = 0.0
+    seconds_moved: float = 0.0
+    mix_range: float = 0.0
+
+    @classmethod
+    def of_urdf(cls, regressor: Regressor, rls: RecursiveLeastSquares) -> Model:
+        """Return the model before any data."""
+        first, unit = prior(regressor), regressor.nominal_error
+        variance = (rls.prior * first.stddev) ** 2
+        kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
+        noise = Noise.first_guess(unit, regressor.robot.speed_limit).with_floor(rls.noise * unit)
+        zeros = np.zeros(len(unit))
+        usual = dict.fromkeys(("usual_torque", "usual_speed", "seconds_slid"), zeros)
+        baseline = dict.fromkeys(("baseline_speed", "baseline_torque"), zeros)
+        arrays: dict[str, Any] = usual | baseline | {"wear_seconds": np.array([zeros, zeros])}
+        return cls(regressor, first, rls, kalman, noise, **arrays)
+
+    def configured(self, rls: RecursiveLeastSquares) -> Model:
+        """Go on with other hyper-parameters. A new first guess at the noise replaces its floor.
+
+        A prior is what is known before any data. So a wider one cannot make a trained model less
+        sure than the default prior is.
+        """
+        if not self.seconds and rls != self.rls:
+            return Model.of_urdf(self.regressor, rls).with_load_moved(self.load)
+        kalman, noise = self.kalman, self.noise
+        if rls.noise != self.rls.noise:
+            noise = noise.with_floor(rls.noise * self.regressor.nominal_error)
+        if rls.prior != self.rls.prior:
+            variance = np.maximum((min(rls.prior, 1.0) * self.prior.stddev) ** 2, kalman.prior)
+            kalman = kalman.widened(variance - kalman.prior)._replace(prior=variance)
+        return replace(self, rls=rls, kalman=kalman, noise=noise)
+
+    @cached_property
+    def load(self) -> Vector:
+        """The load's ten inertial parameters, of which the first is its mass.
+
+        Data tells a change of load well, but its zero only weakly from the errors of the last
+        links. So that zero is held once it has settled: `tare` is what it has moved by since.
+        """
+        blocks, mean = self.regressor.blocks, self.kalman.mean
+        load = mean[blocks["load"]].copy()
+        load[:4] -= mean[blocks["tare"]]
+        return load
+
+    def with_load_moved(self, change: Vector) -> Model:
+        """Add to the load's parameters."""
+        return replace(self, kalman=self.kalman.shifted(self._in_block("load", change)))
+
+    def widened(self, block: str, variance: Vector) -> Model:
+        """Admit that a block's parameters may have changed, with that variance."""
+        return replace(self, kalman=self.kalman.widened(self._in_block(block, variance)))
+
+    def after_stop(self) -> Model:
+        """Expect an arm that has cooled down. A second stop in a row adds nothing to the first."""
+        if not self.seconds_moved:
+            return self
+        regressor, kalman, rows = self.regressor, self.kalman, self.friction_rows(self.usual_speed)
+        friction = np.maximum(abs(rows.dot(kalman.mean)), regressor.nominal_error)
+        common = (rows / friction[:, None]).mean(axis=0, keepdims=True)
+        cooling = max(_COOLING**2 - kalman.variances(common).item(), 0.0)
+        own = self._in_block("coulomb", (_OWN_COOLING * friction) ** 2)
+        own += self._in_block("offset", (_OFFSET_AFTER_STOP * regressor.offset_scale) ** 2)
+        kalman = kalman.drifted(0.0 * own, cooling**0.5 * self._warmth)
+        return replace(self, kalman=kalman.widened(cooling / _COOLING**2 * own))
+
+    def friction_rows(self, speed: Vector | float, torque: Vector | None = None) -> Vector:
+        """Return the rows that give each joint's friction while it slides, under that torque."""
+        shapes = {"viscous": speed, "coulomb_soft": np.tanh(speed / SOFT_SPEED)}
+        shapes["load_friction"] = self.usual_torque if torque is None else torque
+        return self.regressor.selector(**dict.fromkeys(COULOMB, 1.0) | shapes)
+
+    @cached_property
+    def stiction(self) -> Stiction:
+        """The friction at a low speed, which any move shows."""
+        rows = self.friction_rows(MOVING_SPEED)
+        friction = np.maximum(rows.dot(self.kalman.mean), 0.0)
+        return Stiction.of(friction, self.kalman.variances(rows) ** 0.5)
+
+    def friction_band(self, sample: Prediction) -> tuple[Vector, Vector]:
+        """Return by how much each joint's true friction can be below, and above, the predicted."""
+        all_friction, _ = self._warmth
+        return self.stiction.band(sample.motion.velocity, all_friction.dot(sample.rows))
+
+    @property
+    def trusted_mix(self) -> float:
+        """The largest correction of the acceleration that is trusted: any, in the first motion."""
+        return self.mix_range if self.seconds_moved >= FIRST_MOTION else math.inf
+
+    def filter_weights(self, parameters: Vector) -> Vector:
+        """Return weights on the accelerations, for the learned mix less the fallback filter."""
+        block = self.regressor.blocks["filter_mix"]
+        mix = self.regressor.of_urdf[block] + parameters[block]
+        return np.concatenate(([0.0], mix)) - _FALLBACK_FILTER
+
+    def urdf_error(self, block: Block) -> Vector:
+        """Return how far each joint is from the URDF, as far as the load does not explain that."""
+        target, load = block.mean_target, self.regressor.blocks["load"]
+        of_load = block.mean_rows[:, load].dot(self.kalman.mean[load])
+        return np.minimum(abs(target), abs(target - of_load))
+
+    def learned(self, block: Block, weight: float) -> Model:
+        """Learn from a block. `weight` is under 1 where it tells little that is new."""
+        moves = block.last[-1].motion.moving and not _in_first_pose(block.motion)
+        moved = self.seconds_moved + block.duration * moves
+        start = self._without_first_pose() if moved and not self.seconds_moved else self
+        kalman, noise = start._measured(block, weight, moved)
+        forgotten = (1.0 - self.rls.forgetting) * weight * block.duration / CORRELATION_TIME
+        kalman = kalman.drifted(
+            forgotten * self.prior.drift**2, _WARMING * forgotten**0.5 * self._warmth
+        )
+        if self.seconds_moved < _TARE_AFTER <= moved:
+            kalman = self._tared(kalman)
+
+        accelerations = np.array([each.motion.accelerations for each in block.last])
+        corrections = self.filter_weights(kalman.mean) @ accelerations
+        kept = self.mix_range * math.exp((self.seconds_moved - moved) / _MIX_MEMORY)
+        mix_range = max(kept, *(math.hypot(*each) for each in corrections.tolist()))
+        seconds, speed = self.seconds + block.duration, abs(block.motion.velocity)
+        sliding = block.duration * (speed > SHARP_SPEED)
+        torque_rate = block.duration / min(seconds, _USUAL_MEMORY)
+        speed_rate = sliding / np.minimum(self.seconds_slid + block.duration, _USUAL_MEMORY)
+        return replace(
+            self,
+            kalman=kalman,
+            noise=noise,
+            usual_torque=self.usual_torque
+            + torque_rate * (abs(block.last[0].urdf) - self.usual_torque),
+            usual_speed=self.usual_speed + speed_rate * (speed - self.usual_speed),
+            seconds_slid=self.seconds_slid + sliding,
+            seconds=seconds,
+            seconds_moved=moved,
+            mix_range=mix_range,
+        )
+
+    @property
+    def _warmth(self) -> Vector:
+        """The two directions of the parameters in which all joints warm up, as rows."""
+        return self.regressor.friction_masks * self.kalman.mean
+
+    def _without_first_pose(self) -> Model:
+        """Go back to the prior, but for the load and the noise, when the arm first moves.
+
+        What stiction held in the first pose was learned as offsets and weights. To keep that would
+        rule out the very friction that held it, and the first reversal would look like a contact.
+        """
+        first = Model.of_urdf(self.regressor, self.rls).with_load_moved(self.load)
+        return replace(self, kalman=first.kalman)
+
+    def _measured(self, block: Block, weight: float, moved: float) -> tuple[Estimate, Noise]:
+        """Update the filter, and then the noise."""
+        regressor, noise, rows, ticks = self.regressor, self.noise, block.rows, len(block.last)
+        rows, motion = rows.reshape(block.targets.size, -1), block.motion
+        innovations = block.targets.ravel() - rows.dot(self.kalman.mean)
+        held: Vector | float = 0.0
+        if not moved or _in_first_pose(motion):
+            # The arm has not moved since the filters started. Its joints may hold any torque within
+            # their friction, and only give way to touches. That tells nothing about its drives.
+            static = regressor.indices("inertial", "offset", "load")
+            rows = rows * np.isin(np.arange(regressor.size), static)
+            held = self.stiction.variance(motion.velocity, 1.0)
+        elif moved < FIRST_MOTION:
+            noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
+        least = (self.rls.min_noise * regressor.nominal_error) ** 2
+        variance = (np.maximum(noise.of_drives(block.noise_terms), least) + held).ravel()
+        shares = weight * np.minimum(block.seconds / CORRELATION_TIME, 1.0)
+        shares, of_samples = shares.repeat(len(least)), innovations[: len(variance)]
+        if len(rows) > len(variance):  # the ticks' means, and then the departures from those
+            of_samples = of_samples + innovations[len(variance) :]
+            variance = np.concatenate((variance, _VIBRATION * variance))
+            shares = np.concatenate((shares, shares))
+        kalman, unsure = self.kalman.updated(rows, innovations, variance, shares, self.rls.outlier)
+        unsure = abs(unsure[: len(of_samples)]).reshape(ticks, -1) + held
+        return kalman, noise.updated(block, of_samples.reshape(ticks, -1), unsure)
+
+    def _in_block(self, block: str, values: Vector) -> Vector:
+        parameters = np.zeros(self.regressor.size)
+        parameters[self.regressor.blocks[block]] = values
+        return parameters
+
+    def _tared(self, kalman: Estimate) -> Estimate:
+        blocks, size = self.regressor.blocks, self.regressor.size
+        kalman = kalman.cloned(
+            np.eye(4, size, blocks["load"].start), self.regressor.indices("tare")
+        )
+        kalman.mean[blocks["tare"]] = 0.0
+        return kalman

@@ -1,0 +1,60 @@
+"""The loops of `_noise`: its terms for one sample, and one step of their weights. Compiled."""
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros.arm._signals.filters import FILTERS
+from dense_armor_ros.arm._signals.friction import sticking
+from dense_armor_ros.arm._signals.motion import Motion
+
+_FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP = range(7)  # as in `_noise.TERMS`
+_SLOW, _FAST, _UNFILTERED = map(list(FILTERS).index, ("100 ms", "12 ms", "unfiltered"))
+
+
+def squared_terms(motion: Motion, inertia: Vector, speed_limit: Vector) -> Vector:
+    """Return g², by term and joint."""
+    velocity, accelerations, activity = motion.velocity, motion.accelerations, motion.activity
+    stuck, joints = sticking(motion.velocity), len(velocity)
+    result = terms = np.empty((_SNAP + 1, joints))
+    for j in range(joints):
+        inertial = jerk = snap = 0.0
+        for k in range(joints):
+            inertial += inertia[k, j] * accelerations[0, k]
+            jerk += inertia[k, j] * accelerations[_SLOW, k]
+            snap += inertia[k, j] * (accelerations[_FAST, k] - accelerations[_UNFILTERED, k])
+        terms[_FLOOR, j] = 1.0
+        terms[_MOVING, j] = activity
+        terms[_STICTION, j] = activity * stuck[j] ** 2
+        terms[_SPEED, j] = (velocity[j] / speed_limit[j]) ** 2
+        terms[_INERTIA, j] = activity * inertial**2
+        terms[_JERK, j] = activity * jerk**2
+        terms[_SNAP, j] = activity * snap**2
+    return result
+
+
+def exposure_and_surprise(
+    weights: Vector,
+    terms: Vector,
+    seconds: Vector,
+    residuals: Vector,
+    uncertainty: Vector,
+    largest_ratio: float,
+) -> Vector:
+    """Return two sums over the ticks of a block, each by term and joint.
+
+    A term's exposure is the tick's length, times the term's share of the variance. The second sum
+    weights that by the squared residual over the variance, up to `largest_ratio`.
+    """
+    count, joints = weights.shape[0], weights.shape[1]
+    result = sums = np.zeros((2, count, joints))
+    for tick in range(len(seconds)):
+        for j in range(joints):
+            variance = uncertainty[tick, j]
+            for term in range(count):
+                variance += weights[term, j] * terms[tick, term, j]
+            ratio = min(residuals[tick, j] ** 2 / variance, largest_ratio)
+            for term in range(count):
+                exposure = seconds[tick] * weights[term, j] * terms[tick, term, j] / variance
+                sums[0, term, j] += exposure
+                sums[1, term, j] += exposure * ratio
+    return result

@@ -1,0 +1,38 @@
+cimport cython
+from libc cimport math
+
+from dense_armor_ros.arm._signals.motion cimport Motion
+
+cdef double SHARP_SPEED, SOFT_SPEED
+cdef Py_ssize_t _LAGGING_FILTER
+
+cdef class RowWriter:
+    cdef object _robot
+    cdef const double[::1] _of_urdf, _middle, _has_spring
+    cdef const double[:, :] _load_to_link
+    cdef Py_ssize_t _tip, _load, _filter_mix, _lag, _rotor_inertia, _viscous, _coulomb
+    cdef Py_ssize_t _coulomb_soft, _hysteresis, _presliding, _load_friction, _offset, _spring
+    cdef Py_ssize_t _coupling
+    cdef list _coupled
+
+    @cython.locals(
+        rows=double[:, ::1], torque=double[::1],
+        filtered="const double[:, :]", mass="const double[:, :]",
+    )
+    cpdef tuple write(self, Motion motion)
+
+    @cython.locals(
+        row=Py_ssize_t, value=double, urdf=double,
+        of_urdf="const double[::1]", load_to_link="const double[:, :]",
+    )
+    cdef _write_rigid_bodies(
+        self, double[:, ::1] rows, double[::1] torque, const double[:, :] links,
+        const double[:, :] accelerations, const double[:, :] inertia,
+    )
+
+    @cython.locals(start=Py_ssize_t)
+    cdef _write_drives(
+        self, double[:, ::1] rows, double[::1] torque, const double[:] position,
+        const double[:] velocity, const double[:, :] accelerations, const double[:, :] hysteresis,
+        const double[:, :] inertia,
+    )

@@ -1,0 +1,93 @@
+"""Friction and stiction, for the learner, contact detection, `check`, `report` and `export`.
+
+A joint at velocity v, under the URDF's torque t, has the friction
+
+    viscous v + (coulomb + load_friction |t|) tanh(v / SHARP_SPEED)
+        + coulomb_soft tanh(v / SOFT_SPEED)
+        + hysteresis h(GEAR_HYSTERESIS) + presliding h(PRESLIDING)
+
+where h(w) is the joint's travel over w, held between -1 and 1 (a simple form of Dahl's model). A
+joint that stands can hold any torque within its friction. That is its stiction.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector
+
+# These four are part of the checkpoint's format.
+SHARP_SPEED = 0.03  # rad/s or m/s over which most of Coulomb friction sets in
+SOFT_SPEED = 0.25  # rad/s or m/s over which the rest does, as a lubricated gear shows
+GEAR_HYSTERESIS = 0.005  # rad or m of travel over which a gear's friction changes its sign
+PRESLIDING = 0.00005  # rad or m over which that of a seal or a bearing does
+
+BREAKAWAY_SPEED = PRESLIDING / 0.01  # rad/s or m/s at which presliding is over in 10 ms
+COULOMB = ("coulomb", "coulomb_soft", "hysteresis", "presliding")
+"""The parameters that add up to the Coulomb friction of a joint at speed."""
+
+_STICTION_STDDEV = 0.5  # of the friction, so that its two limits are four deviations apart
+_BREAKAWAY = 1.5  # times the sliding friction, that a joint can hold before it starts (Stribeck)
+_SLOW_SPEED = 0.1  # rad/s or m/s below which a joint may still be breaking away
+
+
+def sliding_shapes(velocity: Vector) -> dict[str, Vector]:
+    """Return the friction per unit of each parameter, for joints that slide steadily."""
+    sharp = np.tanh(velocity / SHARP_SPEED)
+    return {
+        "viscous": velocity,
+        "coulomb": sharp,
+        "coulomb_soft": np.tanh(velocity / SOFT_SPEED),
+        "hysteresis": sharp,
+        "presliding": np.tanh(velocity / BREAKAWAY_SPEED),
+    }
+
+
+def sticking(velocity: Vector) -> Vector:
+    """Return how far each joint sticks: 1 at rest, and falling to 0 as it slides."""
+    return SHARP_SPEED / (SHARP_SPEED + abs(velocity))
+
+
+def slowness(velocity: Vector) -> Vector:
+    """Return 1 for a joint that is still breaking away, and less for a faster one."""
+    return 1.0 / (1.0 + (velocity / _SLOW_SPEED) ** 2)
+
+
+class Stiction(NamedTuple):
+    """The torque that each standing joint can hold by friction.
+
+    Attributes:
+        expected: As learned.
+        limit, widest: That plus one standard deviation, and plus three. Until friction has been
+            learned, the second is enough for any gearbox.
+    """
+
+    expected: Vector
+    limit: Vector
+    widest: Vector
+
+    @classmethod
+    def of(cls, friction: Vector, stddev: Vector) -> Stiction:
+        """Make it from an estimate of the friction."""
+        return cls(friction, friction + stddev, friction + 3.0 * stddev)
+
+    def variance(self, velocity: Vector, share: float = _STICTION_STDDEV) -> Vector:
+        """Return the variance that stiction adds to each joint's torque."""
+        return (share * self.expected * sticking(velocity)) ** 2
+
+    def band(self, velocity: Vector, predicted: Vector) -> tuple[Vector, Vector]:
+        """Return the least and the most by which friction can differ from the predicted one.
+
+        A slow joint may have all of its breakaway friction in the way that it moves. In the other
+        way it has less, the faster it goes.
+        """
+        breakaway, along, against = (
+            _BREAKAWAY * self.expected,
+            slowness(velocity),
+            sticking(velocity),
+        )
+        below = np.where(velocity < 0.0, along, against) * np.minimum(-breakaway - predicted, 0.0)
+        above = np.where(velocity > 0.0, along, against) * np.maximum(breakaway - predicted, 0.0)
+        return below, above

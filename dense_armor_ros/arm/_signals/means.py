@@ -1,0 +1,45 @@
+"""Average a stream over short windows, which takes out noise and the stamps' jitter.
+
+This module is compiled.
+"""
+
+import math
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._robot.model import Robot
+from dense_armor_ros.arm._signals import LONGEST_STEP, Mean
+
+WINDOW = 0.075  # s
+
+
+class Means:
+    """Averages the positions, with continuous joints unwrapped, and one more value a joint."""
+
+    def __init__(self, robot: Robot) -> None:
+        """Start before the first sample."""
+        self._robot = robot
+        self._position = np.zeros(robot.size)
+        self._sums = self._typed_sums = np.zeros((2, robot.size))  # of positions, and of values
+        self._time = self._start = self._times = -math.inf
+        self._count, self._follows = 0, False
+
+    def add(self, time: float, position: Vector, value: Vector) -> Mean | None:
+        """Take a sample. If it is the first of a window, return the window before."""
+        mean = None if time - self._start < WINDOW else self._next_window(time)
+        self._position = unwrapped = self._robot.unwrapped(position, self._position)
+        for j in range(len(value)):
+            self._typed_sums[0, j] += unwrapped[j]
+            self._typed_sums[1, j] += value[j]
+        self._time, self._times, self._count = time, self._times + time, self._count + 1
+        return mean
+
+    def _next_window(self, time: float) -> Mean | None:
+        mean, unbroken = None, time - self._time <= LONGEST_STEP
+        if unbroken:
+            position, value = self._sums / self._count
+            mean = Mean(self._times / self._count, position, value, self._follows)
+        self._start, self._follows = time, unbroken
+        self._sums[:], self._times, self._count = 0.0, 0.0, 0
+        return mean

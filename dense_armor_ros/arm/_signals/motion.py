@@ -1,0 +1,67 @@
+"""A sample's state of motion, and the prediction that is made from it. This module is compiled."""
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros.arm._signals.filters import FILTERS
+from dense_armor_ros.arm._signals.friction import sliding_shapes
+
+MOVING_SPEED = 0.1  # rad/s or m/s, over all joints, from which the activity is 1
+SETTLING_TIME = 0.3  # s over which the activity falls after a stop, while the arm still vibrates
+_LEAST_ACTIVITY = 0.1  # of an arm that moves; one that gives way to a firm touch has 0.01
+_POSE_LEARNED = 1.0  # s in one pose, after which more samples of it tell little
+
+
+class Motion:
+    """The arm's state at one sample. It is never changed.
+
+    Attributes:
+        accelerations: A row for each of the `FILTERS`: the main one, then differences from that.
+        hysteresis: The h of `_friction`, from -1 to 1: a row for the gears, one for presliding.
+        age: Seconds since the filters started.
+        activity: From 0 for an arm that has come to rest to 1 for one that moves.
+        rest: Seconds in this pose.
+        moving: Whether the arm moves by its drives, and does not merely give way to a touch.
+        weight: The weight in learning. Hours in one pose must not outweigh the motion before them.
+    """
+
+    def __init__(
+        self,
+        position: Vector,
+        velocity: Vector,
+        accelerations: Vector,
+        hysteresis: Vector,
+        age: float = 0.0,
+        activity: float = 1.0,
+        rest: float = 0.0,
+    ) -> None:
+        """Keep the arrays, without copying them."""
+        self.position, self.velocity = position, velocity
+        self.accelerations, self.hysteresis = accelerations, hysteresis
+        self.age, self.activity, self.rest = age, activity, rest
+        self.moving = self.activity > _LEAST_ACTIVITY
+        self.weight = 1.0 / (1.0 + (self.rest / _POSE_LEARNED) ** 2)
+
+    @classmethod
+    def exact(cls, position: Vector, velocity: Vector, acceleration: Vector) -> "Motion":
+        """Return a planned state, in which no filter disagrees with another."""
+        accelerations, shapes = np.zeros((len(FILTERS), len(position))), sliding_shapes(velocity)
+        accelerations[0] = acceleration
+        hysteresis = np.array([shapes["hysteresis"], shapes["presliding"]])
+        return cls(position, velocity, accelerations, hysteresis)
+
+
+class Prediction:
+    """A sample's torque in Nm, and what went into it. It is never changed.
+
+    Attributes:
+        urdf: The torque by the URDF alone.
+        rows, inertia: The regressor, and the mass matrix.
+    """
+
+    def __init__(
+        self, torque: Vector, urdf: Vector, motion: Motion, rows: Vector, inertia: Vector
+    ) -> None:
+        """Keep the arrays, without copying them."""
+        self.torque, self.urdf, self.motion = torque, urdf, motion
+        self.rows, self.inertia = rows, inertia

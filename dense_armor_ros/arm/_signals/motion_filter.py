@@ -1,0 +1,116 @@
+"""From a sample to a `Motion`, using no later sample, at any rate. This module is compiled."""
+
+import math
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector, dot
+from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._robot.ranges import ABSURD, check_state
+from dense_armor_ros.arm._signals import LONGEST_STEP
+from dense_armor_ros.arm._signals.filter_bank import FilterBank
+from dense_armor_ros.arm._signals.filters import FILTERS
+from dense_armor_ros.arm._signals.friction import GEAR_HYSTERESIS, PRESLIDING
+from dense_armor_ros.arm._signals.motion import MOVING_SPEED, SETTLING_TIME, Motion
+from dense_armor_ros.arm._signals.repeats import is_last_reading
+from dense_armor_ros.arm._signals.steps import StepEstimator
+from dense_armor_ros.arm._signals.velocity_filter import VelocityFilter
+from dense_armor_ros.errors import SampleError
+
+_SHORTEST_STEP = 1e-6  # s: a derivative over less than this is all noise
+_SAME_POSE = 0.02  # rad or m within which the arm has not left its pose
+
+
+class MotionFilter:
+    """Runs the filter bank. No one filter suits every sensor, so the model learns their mix."""
+
+    def __init__(self, robot: Robot) -> None:
+        """Start with no sample seen."""
+        self._robot, self._top_speed = robot, float(robot.speed_limit.max())
+        self._restart(0.0, np.clip(0.0, robot.lower, robot.upper), None)
+        self._time = -math.inf
+
+    def _restart(self, time: float, position: Vector, reported: Vector | None) -> Motion:
+        if not math.isfinite(time):
+            raise SampleError(f"time must be finite, not {time}")
+        check_state(self._robot, position, reported)
+        joints = len(position)
+        velocity = np.zeros(joints) if reported is None else reported
+        self._bank, self._steps = FilterBank(velocity), StepEstimator()
+        self._velocity = VelocityFilter(velocity, self._top_speed)
+        self._time, self._reported = time, reported
+        self._step = self._age = self._activity = self._rest = 0.0
+        self._travel, self._from_pose = np.zeros(joints), np.zeros(joints)
+        hysteresis = self._hysteresis = np.zeros((2, joints))
+        accelerations = np.zeros((len(FILTERS), joints))
+        self._motion = Motion(position, velocity, accelerations, hysteresis, activity=0.0)
+        return self._motion
+
+    def update(self, time: float, position: Vector, reported: Vector | None) -> Motion:
+        """Take a sample. A bad one raises and changes nothing; a gap or a jump sets `age` to 0."""
+        last, stamped, bank = self._motion, time - self._time, self._bank
+        distance = self._measure_travel(position)
+        if not distance and is_last_reading(stamped, reported, self._reported, bank.velocity):
+            return last
+        longest, fastest = max(stamped, self._step), ABSURD * self._top_speed
+        plausible = reported is None or dot(reported, reported) < fastest * fastest
+        if not (_SHORTEST_STEP < stamped <= LONGEST_STEP and plausible):
+            return self._restart(time, position, reported)
+        if not distance < fastest * longest:
+            return self._restart(time, position, reported)
+
+        # Each of these is returned as an array, and filled through a typed name when compiled.
+        velocity = cleaned = np.empty(len(position)) if reported is None else reported.copy()
+        accelerations = filtered = np.empty((len(FILTERS), len(position)))
+        travel, before = self._travel, bank.velocity
+        if reported is None:
+            # An unchanged position may be a held reading, which tells nothing of the arm's period.
+            step = self._steps.step(stamped, travel, before, None) if distance else stamped
+            self._velocity.derive(cleaned, before, travel, step, self._age > 0.0)
+        else:
+            self._velocity.remove_glitches(cleaned, before, travel, longest)
+            step = self._steps.step(stamped, travel, before, cleaned)
+        bank.advance(step, travel, cleaned, self._age > 0.0 or self._reported is not None, filtered)
+        self._velocity.gate_standstill(cleaned, filtered, bank.slope, step)
+
+        self._time, self._reported, self._step = time, reported, step
+        self._age += step
+        self._follow_rest(step)
+        hysteresis = self._follow_hysteresis()
+        age, activity, rest = self._age, self._activity, self._rest
+        self._motion = Motion(position, velocity, accelerations, hysteresis, age, activity, rest)
+        return self._motion
+
+    def _measure_travel(self, position: Vector) -> float:
+        """Set each joint's travel since the last sample, and return its length."""
+        last = before = self._motion.position
+        now, squares = self._robot.unwrapped(position, last), 0.0
+        for j in range(len(self._travel)):
+            self._travel[j] = now[j] - before[j]
+            squares += self._travel[j] * self._travel[j]
+        return math.sqrt(squares)
+
+    def _follow_rest(self, step: float) -> None:
+        """Update the activity, and the time in one pose."""
+        squared_speed = squared_distance = 0.0
+        for j in range(len(self._travel)):
+            self._from_pose[j] += self._travel[j]
+            squared_distance += self._from_pose[j] ** 2
+            squared_speed += self._bank.slope[j] ** 2
+        self._rest += step
+        if squared_distance > _SAME_POSE**2:
+            self._from_pose[:] = 0.0
+            self._rest = 0.0
+        activity = min(squared_speed / MOVING_SPEED**2, 1.0) ** 2
+        self._activity = max(activity, self._activity * math.exp(-step / SETTLING_TIME))
+
+    def _follow_hysteresis(self) -> Vector:
+        """Return the h of `_friction`: the travel in widths, held between -1 and 1."""
+        before = self._hysteresis
+        hysteresis = self._hysteresis = np.empty((2, len(self._travel)))
+        for row in range(2):
+            width = PRESLIDING if row else GEAR_HYSTERESIS
+            for j in range(len(self._travel)):
+                moved = before[row, j] + self._travel[j] / width
+                self._hysteresis[row, j] = min(max(moved, -1.0), 1.0)
+        return hysteresis
