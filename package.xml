@@ -2,12 +2,13 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>dense_armor_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Learns a robot arm's true joint torques while it works</description>
   <maintainer email="maintainers@example.org">The dense_armor_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <build_depend>cython3</build_depend>
+  <build_depend>g++-static</build_depend>  <!-- rosdep's key for apt's g++, and so for gcc -->
   <build_depend>python3-dev</build_depend>
 
   <exec_depend>diagnostic_msgs</exec_depend>
@@ -18,6 +19,7 @@
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
@@ -30,7 +32,6 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
 
-  <test_depend>g++</test_depend>
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-psutil</test_depend>

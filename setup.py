@@ -70,7 +70,7 @@ class CompileOrSkip(build_ext):
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="Learns a robot arm's true joint torques while it works",
     license="Apache-2.0",
     python_requires=">=3.10",
@@ -81,7 +81,7 @@ setup(
         "": ["*.pxd"],
         NAME: ["py.typed"],
         f"{NAME}._robot": ["panda.urdf"],
-        f"{NAME}._tools.export": ["header.hpp.in"],
+        f"{NAME}._tools.export": ["header.hpp.in", "reserved_words.txt"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
@@ -89,7 +89,16 @@ setup(
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
         (f"share/{NAME}/config", glob("config/*.yaml")),
     ],
-    install_requires=["matplotlib", "numpy", "pin", "pyyaml", "rich", "rosbags", "scipy"],
+    install_requires=[
+        "matplotlib",
+        "numpy",
+        "pin",
+        "pyyaml",
+        "rich",
+        "rosbags",
+        "ruamel.yaml",
+        "scipy",
+    ],
     extras_require={
         # Community builds of ROS 2 Kilted. Never install them beside a distribution's own.
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{name}==5.5.1" for name in ROS_MESSAGES)],

@@ -9,15 +9,15 @@ import numpy as np
 
 from dense_armor_ros.arm._internal import TERMS
 
-_FLAGS = ["-std=c++17", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion"]
+_FLAGS = ["-std=gnu++17", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion"]
 _SOURCE = """
 #include "%s"
 namespace arm = %s;
-static_assert(noexcept(arm::feed_forward({}, {}, {})));
+static_assert(noexcept(arm::feed_forward({}, {}, {}, arm::term::inertia)));
 
 extern "C" const char* name(int joint) { return arm::joint_names[std::size_t(joint)]; }
 
-// `terms` below 0 takes the default, and no `load` takes the learned one.
+// No `load` takes the learned one.
 extern "C" void torques(long points, const arm::Vector* plan, int terms, const double* load,
                         arm::Vector* out) {
   for (long i = 0; i < points; ++i) {
@@ -25,7 +25,7 @@ extern "C" void torques(long points, const arm::Vector* plan, int terms, const d
     if (load) {
       out[i] = arm::feed_forward(q, v, a, unsigned(terms), {load[0], {load[1], load[2], load[3]}});
     } else {
-      out[i] = terms < 0 ? arm::feed_forward(q, v, a) : arm::feed_forward(q, v, a, unsigned(terms));
+      out[i] = arm::feed_forward(q, v, a, unsigned(terms));
     }
   }
 }
@@ -51,11 +51,11 @@ class CompiledHeader:
         return self._library.name(joint).decode()
 
     def feed_forward(
-        self, *plan: np.ndarray, terms: Iterable[str] | None = None, payload: tuple | None = None
+        self, *plan: np.ndarray, terms: Iterable[str], payload: tuple | None = None
     ) -> np.ndarray:
         """Return the torques for positions, velocities and accelerations."""
         points, out = np.array(plan, order="C"), np.empty(plan[0].shape)
-        bits = -1 if terms is None else sum(1 << TERMS.index(term) for term in terms)
+        bits = sum(1 << TERMS.index(term) for term in terms)
         load = payload and (ctypes.c_double * 4)(payload[0], *payload[1])
         self._library.torques(ctypes.c_long(len(out)), points.ctypes, bits, load, out.ctypes)
         return out

@@ -79,8 +79,8 @@ def call_times() -> list[list[Any]]:
     )
     contenders = {
         "rnea": lambda _: [pin.rnea(model, data, *point) for point in points],
-        "C++ header": lambda _: header.feed_forward(*plan),
-        "Python": lambda _: [learner.feed_forward(*point) for point in points],
+        "C++ header": lambda _: header.feed_forward(*plan, terms=TERMS),
+        "Python": lambda _: [learner.feed_forward(*point, terms=TERMS) for point in points],
     }
     times = {
         name: each / len(points) for name, each in interleave(contenders, range(30), 1).items()

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import os
+import warnings
 from pathlib import Path
 
-from dense_armor_ros._storage.checkpoints.archive import read_estimator, write_state
-from dense_armor_ros._storage.checkpoints.saving import check_replaceable
+from dense_armor_ros._storage.checkpoints.archive import read_estimator
+from dense_armor_ros._storage.checkpoints.saving import check_replaceable, save_state
 from dense_armor_ros.arm._internal import ArmLearner, estimator_of, learner_of, state_of
 
 __all__ = ["load", "save"]
 
 
 def save(learner: ArmLearner, path: str | os.PathLike[str]) -> None:
-    """Write a checkpoint atomically. A file already there must be a checkpoint of this robot."""
+    """Write a checkpoint atomically. A file already there must be a checkpoint of this robot.
+
+    Unless the learner has gone on from that one, it is kept beside the new file, with a warning.
+    """
     estimator, target = estimator_of(learner), Path(path).expanduser()
     check_replaceable(estimator.robot, target)
-    write_state(state_of(estimator), target)
+    if remark := save_state(state_of(estimator), target):
+        warnings.warn(remark, stacklevel=2)
 
 
 def load(path: str | os.PathLike[str]) -> ArmLearner:

@@ -33,7 +33,7 @@ UNUSABLE = {
         "other_joints",
         False,
     ),
-    "no names": (lambda m: m._replace(names=[]), "other_joints", False),
+    "no names": (lambda m: m._replace(names=[]), "no_names", False),
     "a joint missing": (lambda m: m._replace(names=JOINTS[:6]), "missing_joints", False),
     "no position": (lambda m: m._replace(position=[]), "no_position", False),
     "short position": (lambda m: m._replace(position=m.position[:6]), "no_position", False),
@@ -62,6 +62,7 @@ UNUSABLE = {
 
 # How to spoil a whole stream, and what the diagnostics must then say.
 SUSPECT = {
+    "no names": (lambda m: m._replace(names=[]), "fill in the field `name`"),
     "wrong names": (lambda m: m._replace(names=list("abcdefg")), "expected panda_joint1"),
     "two arms": (
         lambda m: m._replace(names=[f"{side}_{n}" for side in ("left", "right") for n in JOINTS]),

@@ -14,10 +14,11 @@ from benchmarks.scenarios import HEAVY, Rig
 from dense_armor_ros._cli.main import main
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._storage.params_file import format_params, read_params
+from dense_armor_ros._storage.params_file import read_params
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._stream.setup.survey import Survey
 from test.messages import JOINTS
+from test.params import params
 
 
 @pytest.fixture
@@ -36,11 +37,6 @@ def write(names, readings, spoil=lambda effort: effort):
     table = [np.r_[r[0], r[1], r[2], spoil(r[3])] for r in readings]
     np.savetxt("arm.csv", table, delimiter=",", header=",".join(header), comments="")
     return "arm.csv"
-
-
-def params(**values):
-    Path("p.yaml").write_text(format_params(values))
-    return "--params", "p.yaml"
 
 
 @pytest.mark.parametrize("recording", [BAG, PANDA_50HZ, TX40, GEN3_SENSOR], ids=lambda r: r.file)
@@ -71,7 +67,12 @@ def test_currents_on_a_ceiling_are_mended_together(check):
     assert told[1:3] == [True, True]
     np.testing.assert_allclose(np.array(mended["effort_scale"])[told], amperes[told], rtol=0.15)
     assert (np.sign(mended["effort_scale"]) == np.sign(amperes)).all()
-    assert check(recording, "--params", "p.yaml") == ({}, {})
+    assert (abs(np.array(mended["effort_scale"]))[np.invert(told)] == 1.0).all()
+    assert "# The data cannot tell the scale of" in Path("p.yaml").read_text()
+    written = read_params("p.yaml") | {
+        "effort_scale": np.where(told, mended["effort_scale"], amperes).tolist()
+    }
+    assert check(recording, *params(**written)) == ({}, {})
 
 
 def test_out_keeps_the_other_parameters(torques, readings):

@@ -18,7 +18,7 @@ from dense_armor_ros import checkpoint
 from dense_armor_ros._storage.checkpoints.archive import write_state
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
-from dense_armor_ros.arm import ArmLearner, Sample
+from dense_armor_ros.arm import ArmLearner, Payload, Sample
 from dense_armor_ros.arm._internal import Motion, estimator_of, state_of
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import ElementwiseOptimizer
@@ -93,6 +93,9 @@ def test_format_1_still_loads_and_predicts_the_same():
         ("2-panda-rls", BAG, "rls", 0.420),
         ("2-panda-adam", BAG, "adam", 0.490),
         ("2-tx40-rls", TX40, "rls", 3.475),
+        ("3-panda-rls", BAG, "rls", 0.420),
+        ("3-panda-adam", BAG, "adam", 0.490),
+        ("3-tx40-rls", TX40, "rls", 3.478),
     ],
 )
 def test_released_checkpoints_open_whole(real, torques, name, recording, optimizer, rmse):

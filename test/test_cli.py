@@ -140,7 +140,7 @@ def test_replay_names_the_joints_that_need_motion(torques, arm_csv):
         (["a.csv", "--out", "./a.csv"], "would overwrite the recording"),
         (["a.csv", "--out", "a.csv/b.csv"], "would overwrite|cannot use"),
         (["a.csv", "--plot", "a.txt"], "must end in"),
-        (["broken.csv", "--out", "other.csv"], "line 302"),
+        (["broken.csv", "--out", "other.csv", "--force"], "line 302"),
     ],
 )
 def test_a_mistake_gives_one_message_and_loses_no_file(torques, arm_csv, arguments, message):
@@ -240,3 +240,8 @@ def test_the_demo_is_pushed_picks_up_a_part_and_drops_it(rclpy, tmp_path):
 
 def test_a_full_disk_is_named(torques, arm_csv):
     assert "'/dev/full': No space left" in torques.error("replay", arm_csv, "--out", "/dev/full")
+
+
+def test_torques_says_once_that_it_runs_uncompiled(torques, arm_csv, monkeypatch):
+    monkeypatch.setattr("dense_armor_ros.arm._internal.COMPILED", False)
+    assert torques("replay", arm_csv).err.count("without its compiled modules") == 1

@@ -71,7 +71,10 @@ def test_both_ways_agree(sources):
 
 def test_without_cython_the_build_succeeds_and_leaves_nothing_stale(sources):
     (sources / "Cython.py").write_text("raise ImportError('no Cython here')")
-    for module in ("_timing/steps", "_timing/repeats"):  # one with a .pxd, and one without
+    for module in (
+        "arm/_signals/steps",
+        "arm/_signals/repeats",
+    ):  # one with a .pxd, and one without
         Path(sources, "dense_armor_ros", module + EXTENSION_SUFFIXES[0]).touch()
     assert "is not compiled" in python(sources, "setup.py", "build_ext", "--inplace").stderr
     assert not list(sources.rglob("*.so"))

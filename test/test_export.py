@@ -15,8 +15,9 @@ from dense_armor_ros._robot.bodies import pseudo_inertia
 from dense_armor_ros._robot.links import joints_of
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._tools.export.shared import EXPORTED
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import estimator_of
+from dense_armor_ros.arm._internal import TERMS, estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from test.learners import shift
 
@@ -84,7 +85,7 @@ def test_the_urdf_and_the_yaml_give_our_torques_by_the_manuals_equation(torques,
     )
     offset = p["offset"] + p["spring"] * (q - p["middle"])
     whole = rigid + p["rotor_inertia"] * a + friction + offset
-    np.testing.assert_allclose(whole, learner.feed_forward(q, v, a), atol=1e-5)
+    np.testing.assert_allclose(whole, learner.feed_forward(q, v, a, terms=TERMS), atol=1e-5)
     np.testing.assert_allclose(theirs.model.friction, p["coulomb"], atol=1e-8)
     np.testing.assert_allclose(theirs.model.damping, p["viscous"], atol=1e-8)
     for link in (link for joint in joints_of(theirs) for link in joint.links):
@@ -99,7 +100,7 @@ def test_the_urdf_keeps_all_else(torques, arm):
         return re.sub(ours, "", text, flags=re.DOTALL).replace('"></link>', '"/>')
 
     before, after = arm[2].urdf.text, exported(torques, arm[0], "urdf")
-    assert rest(after) == rest(before)
+    assert rest(after) == rest(before + EXPORTED)
     assert after.count('D="1"') == before.count('D="1"')
 
 
@@ -153,7 +154,7 @@ def test_mistakes_get_one_message_and_change_no_file(torques):
         "export", "arm.xml", "--out", "arm.xml"
     )
     assert "must end in one of .urdf" in torques.error("export", "arm.xml", "--out", "arm.sdf")
-    assert "cannot read" in torques.error("export", "absent.npz", "--out", "old.urdf")
+    assert "cannot read" in torques.error("export", "absent.npz", "--out", "old.urdf", "--force")
     assert Path("old.urdf").read_text() == "precious"
     assert checkpoint.load("arm.xml").joint_names == ("joint1",)
 

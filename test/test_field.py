@@ -181,7 +181,7 @@ def test_urs_recorder_gives_the_same_result(field):
     log.write_csv(field.folder / "six-joints.csv")
     faults.write_rtde(log, field.folder / "rtde.csv")
     rtde, plain = (field.replay(name, TX40.urdf) for name in ("rtde", "six-joints"))
-    assert rtde.error == pytest.approx(plain.error, rel=0.02)
+    assert rtde.error == pytest.approx(plain.error, rel=0.01)
 
 
 def test_a_heavy_link_is_named_and_learned(field):

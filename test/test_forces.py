@@ -9,7 +9,7 @@ from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._internal import estimator_of
+from dense_armor_ros.arm._internal import TERMS, estimator_of
 from dense_armor_ros.datasets import Fault
 from dense_armor_ros.errors import SampleError, SettingError
 from test.messages import JOINTS
@@ -72,7 +72,10 @@ def test_the_payload_mode_is_checked():
 
 def test_a_press_that_bears_the_arms_weight_stays_a_contact(trained):
     learner, pose = trained(), np.array([0.0, 0.9, 0.0, -1.0, 0.0, 1.9, 0.8])
-    learner.payload_mode, effort = "announced", learner.feed_forward(pose, STILL, STILL)
+    learner.payload_mode, effort = (
+        "announced",
+        learner.feed_forward(pose, STILL, STILL, terms=TERMS),
+    )
     bearing, *_ = np.linalg.lstsq(ROBOT.tip_jacobian(pose, True)[:3].T, effort, rcond=None)
     noise = np.random.default_rng(0).normal(0.0, 0.05, (250, 7))
     at_rest = [(index / 50, pose, STILL, effort + each) for index, each in enumerate(noise)]
@@ -101,7 +104,7 @@ def test_a_geared_arm_may_hold_a_drifting_torque_within_its_stiction(taught):
     run(learner, HEAVY.arm(10.0 * taught + 0.02).readings())
     pose, still = robot.middle + 0.3, np.zeros(6)
     friction = (
-        0.05 * robot.effort_limit if not taught else estimator_of(learner).model.stiction.expected
+        0.08 * robot.effort_limit if not taught else estimator_of(learner).model.stiction.expected
     )
     weight, phases = robot.torque(pose, still, still).copy(), np.arange(6)
     samples = (
@@ -109,7 +112,7 @@ def test_a_geared_arm_may_hold_a_drifting_torque_within_its_stiction(taught):
             t,
             pose,
             rng.normal(0, 1e-3, 6),
-            weight + friction * np.sin(0.3 * t + phases) + rng.normal(0, 1, 6),
+            weight + friction * np.sin(t + phases) + rng.normal(0, 1, 6),
         )
         for t in np.arange(20.0, 35.0, 0.02)
     )
@@ -127,7 +130,7 @@ def test_a_clamp_on_a_geared_arm_is_flagged_at_about_twice_its_friction():
         learner.learn_one(x, learner.predict_one(x) + share * friction + rng.normal(0, 2.0, 6))
         if learner.contact:
             break
-    assert 1.0 < share < 3.0
+    assert 1.0 < share < 2.5
 
 
 @pytest.mark.parametrize("moving", [False, True])
@@ -136,7 +139,7 @@ def test_the_wrenchs_stddev_is_honest(trained, readings, moving):
     for time, position, velocity, effort, *_ in readings[1000:1500] if moving else standing(10.0):
         learner.learn_one(Sample(time, position, velocity), effort)
         inside.append(abs(learner.external_wrench) < 2 * learner.external_wrench_stddev)
-    assert 0.90 < np.mean(inside[25:]) < 0.997  # this noise has no heavy tails
+    assert 0.90 < np.mean(inside[25:]) < 0.99
 
 
 def test_the_wrench_is_the_one_that_acts_on_the_arm(trained):

@@ -1,6 +1,7 @@
 """The exported C++ header, compiled and compared with Python."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from benchmarks.robots import chain
 from dense_armor_ros import checkpoint
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import TERMS, estimator_of
+from dense_armor_ros.errors import SettingError
 from test.learners import shift
 from test.test_export import MIXED
 
@@ -48,17 +50,30 @@ def test_the_header_gives_pythons_torques(torques, name):
 
     assert tuple(map(header.name, range(robot.size))) == robot.names
     assert (NASTY in robot.names) == (name == "odd names")
-    usual = learner.feed_forward(*plan, terms=TERMS[:-1])
-    np.testing.assert_allclose(header.feed_forward(*plan), usual, rtol=0, atol=1e-9)
     choices = [{"terms": [term]} for term in TERMS]
     for choice in [*choices, {"terms": TERMS, "payload": (1.5, [0.02, -0.05, 0.1])}]:
         ours, pythons = (each.feed_forward(*plan, **choice) for each in (header, learner))
         np.testing.assert_allclose(ours, pythons, rtol=0, atol=1e-9, err_msg=str(choice))
 
 
-@pytest.mark.parametrize("namespace", ["", "1st", "left arm", "class", "a::", "x {} int y"])
+@pytest.mark.parametrize(
+    "namespace",
+    ["", "1st", "left arm", "class", "a::", "x {} int y", "linux", "a::unix", "NAN", "exp"],
+)
 def test_a_namespace_that_would_not_compile_is_refused(torques, namespace):
     checkpoint.save(ArmLearner(chain(1)), "arm.npz")
     error = torques.error("export", "arm.npz", "--out", "arm.hpp", "--namespace", namespace)
     assert "no name for a C++ namespace" in error
     assert not Path("arm.hpp").exists()
+
+
+def test_feed_forward_without_terms_is_an_error_that_says_what_to_choose(torques):
+    learner = ArmLearner(chain(1))
+    with pytest.raises(SettingError, match="for a UR inertia and payload"):
+        learner.feed_forward([0.0], [0.0], [0.0])
+    checkpoint.save(learner, "arm.npz")
+    torques("export", "arm.npz", "--out", "arm.hpp")
+    source = '#include "arm.hpp"\nauto torque = learned::feed_forward({}, {}, {});'
+    command = ["g++", "-std=gnu++17", "-fsyntax-only", "-x", "c++", "-"]
+    result = subprocess.run(command, input=source, text=True, capture_output=True)
+    assert "for a UR inertia and payload" in result.stderr

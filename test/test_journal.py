@@ -1,17 +1,19 @@
 """The journal, and `torques events`."""
 
 import json
+import shutil
+import subprocess
 import time
 from array import array
 from pathlib import Path
 
 import pytest
 
-from benchmarks.recordings import write_csv
+from benchmarks.recordings import BAG, write_csv
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA, Rig
 from dense_armor_ros._storage.journal import Row
-from dense_armor_ros._storage.journal.reader import read_journal
+from dense_armor_ros._storage.journal.reader import Journals
 from dense_armor_ros._storage.journal.writer import JournalWriter
 from dense_armor_ros.datasets import Fault
 
@@ -78,10 +80,10 @@ def test_a_storm_stays_within_the_limit_and_loses_the_oldest_clips_first(tmp_pat
         if second % 50 == 0:
             sizes.append(sum(f.stat().st_blocks * 512 for f in tmp_path.rglob("*.*")))
         if second == 100:
-            clips = [event["clip"] for event in read_journal(tmp_path).events]
+            clips = [event["clip"] for event in list(Journals(tmp_path).events())]
             assert (len(clips), clips[0], all(clips[-10:])) == (101, None, True)
     assert 80_000 < max(sizes) <= 100_000
-    events = read_journal(tmp_path).events
+    events = list(Journals(tmp_path).events())
     assert [event["start"] for event in events] == list(range(1500 - len(events), 1500))
 
 
@@ -101,7 +103,7 @@ def test_a_full_disk_is_named_and_the_events_wait_for_room(tmp_path):
     assert "No space left" in writer.error
     (tmp_path / "events.jsonl").unlink()
     writer.write(rows(1), [])
-    assert (writer.error, len(read_journal(tmp_path).events)) == ("", 1)
+    assert (writer.error, len(list(Journals(tmp_path).events()))) == ("", 1)
 
 
 def test_a_second_writer_is_refused(torques, arm_csv):
@@ -133,3 +135,101 @@ def test_mistakes_get_one_message(torques):
     assert "is not a time" in torques.error("events", "j", "--since", "01/02/2030")
     Path("j/events.jsonl").write_text('{"format": 2}\n')
     assert "upgrade" in torques.error("events", "j")
+
+
+@pytest.mark.parametrize("remove", [shutil.rmtree, lambda folder: folder.rename(f"{folder}-old")])
+def test_the_journal_goes_on_when_its_folder_is_deleted_or_moved(tmp_path, remove):
+    writer = JournalWriter(tmp_path / "j", 1.0)
+    writer.write(rows(0), [record(0)])
+    remove(tmp_path / "j")
+    writer.write(rows(1), [record(1)])
+    (event,) = Journals(tmp_path / "j").events()
+    assert (writer.error, event["start"]) == ("", 1)
+    assert (tmp_path / "j" / event["clip"]).read_text().startswith("time,")
+    assert "another learner" in JournalWriter(tmp_path / "j", 1.0).error
+
+
+def test_only_the_journals_own_clips_are_deleted(tmp_path):
+    (tmp_path / "clips").mkdir()
+    others = [
+        tmp_path / "clips" / name for name in ("20310517-good_run.csv", "00000001-dropped.csv")
+    ]
+    for path in others:
+        path.write_text("mine")
+    for start in (0, 50):
+        writer = JournalWriter(tmp_path, 0.05)
+        for second in range(start, start + 50):
+            writer.write(rows(second), [record(second)])
+        writer.close()
+    assert [path.read_text() for path in others] == ["mine"] * 2
+    assert len(list((tmp_path / "clips").iterdir())) < 15
+
+
+def test_a_second_learners_events_never_get_in(tmp_path):
+    first, second = JournalWriter(tmp_path, 1.0), JournalWriter(tmp_path, 1.0)
+    second.write(rows(0), [record(0)])
+    first.close()
+    second.write(rows(1), [record(1)])
+    assert not list(Journals(tmp_path).events())
+    assert "another learner" in second.error
+
+
+def test_the_journal_leaves_room_for_a_checkpoint(tmp_path):
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "none", tmp_path]).returncode:
+        pytest.skip("mounting a small disk needs root")
+    try:
+        writer = JournalWriter(tmp_path / "j", 500.0)
+        for second in range(400):
+            writer.write(rows(second), [record(second)])
+        writer.close()
+        assert shutil.disk_usage(tmp_path).free > 500_000
+        assert len(list(Journals(tmp_path / "j").events())) == 400
+    finally:
+        subprocess.run(["umount", "--lazy", tmp_path])
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda line: "\0" * 3_000_000,
+        lambda line: "[" * 60_000,
+        lambda line: line.replace('"format": 1', '"format": 7'),
+        lambda line: line.replace('"end": null', '"end": NaN'),
+        lambda line: line.replace('"end": null', '"end": "x"'),
+        lambda line: line.replace('"dropped"', '"\\ud800"'),
+        lambda line: line.replace("00000002", "9" * 300).replace("Z", ""),
+    ],
+)
+@pytest.mark.parametrize("place", [1, 2])
+def test_any_one_damaged_line_is_survived(torques, damage, place):
+    path = Path(written("j", [record(0), record(1), record(2)]), "events.jsonl")
+    lines = path.read_text().splitlines()
+    lines[place] = damage(lines[place])
+    path.write_text("\n".join(lines))
+    written("j", [record(3)], limit=100.0)
+    found = torques.json("events", "j", "--plot", "j.png")["events"]
+    assert [event["start"] for event in found] == [0, 3 - place, 3]
+
+
+def test_several_journals_are_listed_together_with_their_arms(torques):
+    folders = written("left", [record(0), record(2)]), written("right", [record(1)])
+    events = torques.json("events", *folders)["events"]
+    assert [event["arm"] for event in events] == ["left", "right", "left"]
+    assert "  right  dropped" in torques("events", *folders).out
+
+
+def test_the_released_journal_opens_whole_and_goes_on(real, torques):
+    shutil.copytree(
+        BAG.path.parents[1] / "released/journal-format-1", "j", copy_function=shutil.copyfile
+    )
+    for folder in ("j", "j/clips"):
+        Path(folder).chmod(0o755)
+    lines = [json.loads(line) for line in Path("j/events.jsonl").read_text().splitlines()]
+    events = torques.json("events", "j")["events"]
+    assert len(events) == 7
+    assert all(event | {"format": 1} in lines for event in events)
+    clips = {event["clip"] for event in events} - {None}
+    assert [torques.json("replay", Path("j", clip))["samples"] > 100 for clip in clips] == [
+        True
+    ] * 4
+    assert torques.json("events", written("j", [record(0)]))["events"][:7] == events

@@ -46,3 +46,19 @@ def test_a_mistake_ends_the_launch(argument, message):
     result = subprocess.run([*LAUNCH, argument], capture_output=True, text=True, timeout=60)
     assert result.returncode != 0
     assert message in result.stdout + result.stderr
+
+
+def test_a_pushed_namespace_is_followed(ros, tmp_path):
+    from test.ros import Learner, Process
+
+    namespace = ros.namespace()
+    (tmp_path / "cell.launch.xml").write_text(f"""<launch><group>
+        <push_ros_namespace namespace="{namespace}"/>
+        <include file="$(find-pkg-share dense_armor_ros)/launch/synthetic.launch.py"/>
+    </group></launch>""")
+    process = Process([*LAUNCH[:3], tmp_path / "cell.launch.xml"], tmp_path / "launch.log")
+    try:
+        learner = Learner(ros, f"{namespace}/synthetic", process)
+        assert ros.until(lambda: learner.got["predicted"])
+    finally:
+        assert process.stop(signal.SIGINT) == 0

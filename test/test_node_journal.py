@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.scenarios import PANDA
 from dense_armor_ros import checkpoint
-from dense_armor_ros._storage.journal.reader import read_journal
+from dense_armor_ros._storage.journal.reader import Journals
 from dense_armor_ros.datasets import Fault
 from test.messages import clean
 from test.test_node_work import announce
@@ -74,7 +74,9 @@ def test_a_journal_that_cannot_be_written_is_a_warning_and_learning_goes_on(
     assert "learning goes on" in learner.complaint("No space left")
     (tmp_path / "events.jsonl").unlink()
     learner.send(clean(readings[150:200]))
-    assert [event["kind"] for event in ros.until(lambda: read_journal(tmp_path).events)] == ["gap"]
+    assert [event["kind"] for event in ros.until(lambda: list(Journals(tmp_path).events()))] == [
+        "gap"
+    ]
     assert int(learner.values()["samples_learned"]) > 100
 
 

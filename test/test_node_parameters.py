@@ -1,5 +1,8 @@
 """Parameters at the start and while the node runs."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -111,3 +114,23 @@ def test_divergence_is_reported_and_the_output_stays_sound(ros, readings):
     assert learner.set("sgd.lr", 9).successful
     assert abs(learner.send(messages[500:]) - [m.effort for m in messages[500:]]).max() < 2.0
     assert "last good state" in learner.complaint("sgd diverged")
+
+
+def test_qos_overrides_work_or_are_refused(ros, tmp_path):
+    from rclpy.qos import ReliabilityPolicy
+
+    key = "qos_overrides./arm/joint_states.subscription.reliability"
+    (tmp_path / "p.yaml").write_text(f"/**: {{ros__parameters: {{{key}: reliable}}}}")
+    remap = ["-r", "joint_states:=/arm/joint_states"]
+    ros.learner(arguments=[*remap, "--params-file", tmp_path / "p.yaml"])
+    (found,) = ros.until(lambda: ros.node.get_subscriptions_info_by_topic("/arm/joint_states"))
+    assert found.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+    assert "has no effect" in ros.refusal(arguments=["--params-file", tmp_path / "p.yaml"])
+    assert "Did you mean 'reliable'" in ros.refusal({key: "relaible"}, remap)
+
+
+def test_help_starts_no_node():
+    command = [sys.executable, "-m", "dense_armor_ros._nodes.main", "torque_learner", "--help"]
+    assert subprocess.check_output(command, text=True, timeout=30).startswith(
+        "usage: torque_learner"
+    )

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from dense_armor_ros import checkpoint
-from dense_armor_ros.arm._internal import estimator_of
+from dense_armor_ros.arm._internal import TERMS, estimator_of
 from test.messages import JOINTS, clean
 
 
@@ -18,7 +18,11 @@ def planner(ros, trained, tmp_path):
 
     checkpoint.save(trained(), tmp_path / "arm.npz")
     learner = ros.learner(
-        {"checkpoint": tmp_path / "arm.npz", "learning": "false"},
+        {
+            "checkpoint": tmp_path / "arm.npz",
+            "learning": "false",
+            "plan_terms": f"[{','.join(TERMS)}]",
+        },
         topics=["plan_torques"],
         fresh=True,
     )
@@ -44,6 +48,7 @@ def test_a_plan_comes_back_with_torques_while_samples_go_on(ros, planner, traine
         estimator_of(trained()).robot.typical_states(10_000).swapaxes(0, 1),
         [3, 0, 1, 2, 6, 5, 4],
     )
+    plan[1:] *= 0.5  # within the effort limits
     names = [messages[0].names[index] for index in order]
     send(names, plan[..., order].tolist())
     ros.until(psutil.Process(learner.process.popen.pid).children)
@@ -55,7 +60,7 @@ def test_a_plan_comes_back_with_torques_while_samples_go_on(ros, planner, traine
     np.testing.assert_array_equal(
         [point.accelerations for point in answer.points], plan[2][:, order]
     )
-    expected = trained().feed_forward(*plan)[:, order]
+    expected = trained().feed_forward(*plan, terms=TERMS)[:, order]
     np.testing.assert_allclose([point.effort for point in answer.points], expected, atol=1e-9)
 
     workers = psutil.Process(learner.process.popen.pid).children()
@@ -84,10 +89,14 @@ def test_a_malformed_plan_is_refused_with_the_reason(ros, planner, readings):
         ([f"right_{name}" for name in JOINTS], [[point]] * 3, "its joints are right_"),
         (JOINTS, [[point], [point], [[]]], "point 0 has 0 accelerations"),
         (JOINTS, [[point], [[np.nan] * 7], [point]], "point 0: velocity must be finite"),
+        (
+            JOINTS,
+            [[point], [point], [[0.0, 150.0, *point[2:]]]],
+            "of panda_joint2, whose limit is 87",
+        ),
     ]:
         send(names, plan)
         ros.until(lambda reason=reason: reason in learner.process.log)
-        ros.holds(lambda: False, 0.11)  # the log takes one refusal in a tenth of a second
     assert learner.complaint(reason).startswith("plan refused")
     send(JOINTS, [[point]] * 3)
     assert len(ros.until(lambda: learner.got["plan_torques"])) == 1
@@ -95,17 +104,26 @@ def test_a_malformed_plan_is_refused_with_the_reason(ros, planner, readings):
     assert "Traceback" not in learner.process.log
 
 
-def test_the_node_ends_although_its_plan_worker_is_stopped(ros):
-    from trajectory_msgs.msg import JointTrajectory
+def test_a_plan_needs_terms_and_a_model_that_is_ready(ros, planner):
+    learner, send = planner
+    assert learner.trigger("reset").success
+    send(JOINTS, [[[0.0] * 7]] * 3)
+    learner.complaint("plan refused: the model is not ready")
+    assert learner.set("plan_terms", "[]").successful
+    send(JOINTS, [[[0.0] * 7]] * 3)
+    assert "for a Franka inertia, friction" in learner.complaint("plan_terms is not set")
+    assert not learner.got["plan_torques"]
 
-    learner = ros.learner(fresh=True)
-    publisher = ros.node.create_publisher(JointTrajectory, f"{learner.name}/plan", 1)
-    ros.until(publisher.get_subscription_count)
-    ros.meet(learner.name)
-    publisher.publish(JointTrajectory())
+
+def test_a_plans_process_has_the_nodes_priority_and_cannot_keep_it_from_ending(ros, planner):
+    learner, send = planner
+    send(JOINTS, [[], [], []])
     learner.complaint("plan refused")
-    children = psutil.Process(learner.process.popen.pid).children()
-    (worker,) = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    node = psutil.Process(learner.process.popen.pid)
+    (worker,) = node.children()
+    assert worker.nice() == node.nice()
     worker.suspend()
+    send(JOINTS, [[], [], []])
+    learner.report()
     assert learner.process.stop(signal.SIGTERM) == 0
     assert not worker.is_running()

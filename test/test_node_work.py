@@ -57,3 +57,17 @@ def test_a_new_arm_becomes_ready_gets_a_baseline_and_compares_its_shadows(ros, r
     assert ") to Adam(" in learner.process.log
     assert learner.trigger("reset").success
     assert ros.until(lambda: not learner.got["ready"][-1].data)
+
+
+@pytest.mark.parametrize("prefix", ["fer_", "left_fr3v2_"])
+def test_frames_have_the_drivers_prefix(ros, trained, tmp_path, prefix):
+    checkpoint.save(trained(), tmp_path / "a.npz")
+    readings = list(PANDA.arm(22.0, faults=[Fault("push", 21.0, 20.0)]).readings())[1000:]
+    topics = ("contact_force", "external_wrench", "payload", "events")
+    learner = ros.learner(
+        {"checkpoint": tmp_path / "a.npz", "tip_frame": f"{prefix}link8"}, topics=topics
+    )
+    learner.send(clean(readings, [f"{prefix}joint{number}" for number in range(1, 8)]))
+    frames = [ros.until(lambda t=topic: learner.got[t])[-1].header.frame_id for topic in topics[:3]]
+    assert frames == [f"{prefix}link7", f"{prefix}link8", f"{prefix}link8"]
+    assert f"touches {prefix}link" in learner.got["events"][-1].status[0].message

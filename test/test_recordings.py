@@ -189,6 +189,9 @@ def test_a_csv_with_several_topics_asks_which(arm_csv, tmp_path):
         (b"time,a/position\n0,1\n" + b"1," * 600_000, "line 3: over 1000000 characters"),
         (b"\n" + b"x" * 1_000_001, "over 1000000 characters"),
         (b"time" + b",x" * 10_000, "over 10000 columns"),
+        (b"time,a/position,a/effort\ns,rad,lbf-ft\n", "'lbf-ft' under 'a/effort' is no known unit"),
+        (b"time,a/position\nmin,rad\n", "'min' under 'time' is no known unit of time"),
+        (b"time,a/position\ns,rpm\n", "'rpm' under 'a/position' is no known unit"),
         (b"time,q0,q1\n", "numbers 2 joints"),
     ],
     ids=lambda value: str(value)[:20],
@@ -276,3 +279,15 @@ def test_a_bags_load_goes_with_its_arms_next_joint_state(write_bag, suffix):
     messages = [message for message, _ in read_recording(path, JOINTS, "/l/joint_states")]
     announced = [(m.stamp, m.load, m.load_com) for m in messages if m.load is not None]
     assert (len(messages), announced) == (300, [(pytest.approx(1.02), 0.5, (0.0, 0.0, 0.1))])
+
+
+@pytest.mark.parametrize("suffix", [".db3", ".mcap"])
+@pytest.mark.parametrize(
+    ("old", "new"), [(b"ros2msg", b"unknown"), (b"float64 ixx", b"flo at[4 !x")]
+)
+def test_a_bag_is_read_whatever_its_topics_definitions(write_bag, arm_csv, suffix, old, new):
+    path, file = write_bag(suffix, loads=[("/other", 1.0, 0.0)])
+    assert old in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(old, new))
+    for each in (path, file):
+        np.testing.assert_allclose(read(each), read(arm_csv), rtol=0, atol=1e-9)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from dense_armor_ros._storage.params_file import format_params, read_params
+from dense_armor_ros._storage.params_file import read_params, write_params
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros.errors import SettingError
 
@@ -111,7 +111,7 @@ def test_a_written_file_reads_back(tmp_path):
         "gravity": (0.0, 1.0, 2.0),
         "learning": False,
     }
-    (tmp_path / "p.yaml").write_text(format_params(values))
+    write_params(tmp_path / "p.yaml", values, {})
     assert Settings().changed(read_params(tmp_path / "p.yaml")) == Settings().changed(values)
 
 

@@ -12,6 +12,7 @@ from scipy.interpolate import BPoly
 from benchmarks.robots import chain
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._tools.teach.bounds import Bounds
 from test.test_export import MASSLESS, MIXED
 
 HOME = "-0.2,-0.1,0,-2,0,2,0.8"
@@ -25,7 +26,16 @@ def table(torques, *options):
 
 
 def test_the_motion_is_smooth_from_rest_to_rest_and_keeps_the_limits(torques):
-    limits = "--range", "0.7,0.7,0.7,0.7,0.7,0.7,0", "--speed", 0.3, "--min-height", 0.35
+    limits = (
+        "--range",
+        "0.7,0.7,0.7,0.7,0.7,0.7,0",
+        "--speed",
+        0.3,
+        "--min-height",
+        0.35,
+        "--tool-speed",
+        2,
+    )
     time, q, v, a = table(torques, "--start", HOME, "--duration", 10, *limits)
     robot, start = Robot(Urdf("panda")), np.array(HOME.split(","), float)
     assert time[-1] == 10
@@ -62,7 +72,18 @@ def test_any_arm_moves_within_its_stops(torques, urdf, start):
 def test_the_acceleration_keeps_its_limit_and_a_name_stays_text(torques, options, limit):
     Path("arm.urdf").write_text(chain(2).replace('"joint1"', '"=1+1"'))
     *_, a = table(
-        torques, "--urdf", "arm.urdf", "--start", "0,0", "--speed", 1, "--duration", 8, *options
+        torques,
+        "--urdf",
+        "arm.urdf",
+        "--start",
+        "0,0",
+        "--speed",
+        1,
+        "--duration",
+        8,
+        "--tool-speed",
+        9,
+        *options,
     )
     assert 0.9 * limit < abs(a).max() <= limit
     assert Path("motion.csv").read_text().startswith("time,'=1+1/position")
@@ -93,6 +114,7 @@ def test_a_controller_interpolates_the_goal_to_the_same_motion(torques):
         (["--range", 0], "--range needs"),
         (["--speed", 40], "a share of the limits"),
         (["--acceleration", 0], "must be above 0"),
+        (["--tool-speed", 0], "must be above 0"),
         (["--approach", 0], "must be 1 to 300"),
         (["--duration", 1], "must be 5 to 300"),
         (["--out", "motion.txt"], "must end in one of"),
@@ -101,3 +123,22 @@ def test_a_controller_interpolates_the_goal_to_the_same_motion(torques):
 def test_mistakes_get_one_message_and_no_file(torques, options, cause):
     assert cause in torques.error("teach", "--start", HOME, "--out", "motion.csv", *options)
     assert not list(Path().iterdir())
+
+
+def test_by_default_the_tool_is_slow_and_the_command_says_what_speed_would_add(torques):
+    output = torques("teach", "--start", HOME, "--duration", 10, "--out", "a.csv").out
+    assert "A faster motion, with --tool-speed 1," in output
+    q, v, _ = np.split(np.loadtxt("a.csv", delimiter=",", skiprows=1)[:, 1:], 3, axis=1)
+    robot = Robot(Urdf("panda"))
+    speeds = [
+        np.linalg.norm(robot.tip_jacobian(at)[:3] @ rate) for at, rate in zip(q, v, strict=True)
+    ]
+    assert 0.2 < max(speeds) <= 0.25
+
+
+def test_no_pose_brings_the_hand_to_the_arms_own_column():
+    robot, start = Robot(Urdf("panda")), np.array(HOME.split(","), float)
+    bounds = Bounds(robot, start, [3.0], 1.0, -1.0, tool_speed=9.0)
+    folded = np.array([0.0, 0.0, 0.0, -3.0, 0.0, 1.2, 0.8])
+    allowed = [bounds.allow(np.arange(2.0), np.array([pose, pose])) for pose in (start, folded)]
+    assert allowed == [True, False]

@@ -78,13 +78,13 @@ def test_an_arm_that_warms_up_is_followed_and_is_not_worn(trained, day):
     assert result.rmse(55.0) < 1.15 * run(trained(), day[:2000]).rmse(55.0)
 
 
-@pytest.mark.parametrize("worn", [0.0, 1.0])
+@pytest.mark.parametrize("worn", [0.0, 0.6])
 def test_on_a_cold_morning_only_a_joint_that_is_worse_than_the_others_is_worn(trained, day, worn):
     learner = trained()
     result = run(learner, with_friction(day[:2000], lambda _: 1.4 * (1 + worn * np.eye(7)[3]) - 1))
     events = [event for event in learner.take_events() if event.kind == "wear"]
     assert [event.joint for event in events] == ["panda_joint4"] * bool(worn)
-    assert result.rmse(22.0, 25.0) < (0.2 if worn else 0.065)
+    assert result.rmse(22.0, 25.0) < (0.12 if worn else 0.065)
 
 
 def test_a_change_that_is_small_in_nm_is_no_wear(trained, day):

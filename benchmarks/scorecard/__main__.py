@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import argparse
 import re
+import sys
 from multiprocessing import Pool
 
 from benchmarks.report import print_table
 from benchmarks.scorecard import elastic, field, real, rigid
-from benchmarks.scorecard.case import Case, Figures
+from benchmarks.scorecard.case import Case, Figures, Target
+
+_MET, _KNOWN, _MISSED = "yes", "**known miss**", "**no**"
+
+
+def _verdict(target: Target, values: list[float]) -> str:
+    if all(map(target.met, values)):
+        return _MET
+    return f"{_KNOWN}: {target.known_miss}" if target.known_miss else _MISSED
 
 
 def _measure(case: Case, seed: int) -> Figures | str:
@@ -20,17 +29,17 @@ def _measure(case: Case, seed: int) -> Figures | str:
 
 def _rows(case: Case, results: list[Figures | str]) -> list[list[object]]:
     if errors := [result for result in results if isinstance(result, str)]:
-        return [[case.name, "refused", errors[0], "", False]]
+        return [[case.name, "refused", errors[0], "", _MISSED]]
     rows = []
     for figure in results[0]:
         values, target = [result[figure] for result in results], case.targets.get(figure)
-        verdict = [target, all(map(target.met, values))] if target else ["", ""]
+        verdict = [target, _verdict(target, values)] if target else ["", ""]
         rows.append([case.name, figure, " ".join(f"{value:.3g}" for value in values), *verdict])
     return rows
 
 
-def main() -> None:
-    """Measure the cases that are at hand, on all cores."""
+def main() -> int:
+    """Measure the cases that are at hand, on all cores. Return 1 if a target is newly missed."""
     parser = argparse.ArgumentParser(description="Print each figure beside its target.")
     parser.add_argument("patterns", nargs="*", default=[""], help="of the cases' names")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="default: 0")
@@ -48,10 +57,13 @@ def main() -> None:
     title = f"Simulated cases give a value for each of the seeds {options.seeds}"
     print_table(title, ["Case", "Figure", "Value", "Target", "Met"], rows)
     verdicts = [row[-1] for row in rows if row[-1] != ""]
-    print(f"\n{sum(verdicts)} of {len(verdicts)} targets are met.")
+    met, missed = verdicts.count(_MET), verdicts.count(_MISSED)
+    known = len(verdicts) - met - missed
+    print(f"\nOf {len(verdicts)} targets: {met} met, {known} known misses, {missed} missed.")
     if absent := [case.name for case in chosen if not case.at_hand]:
         print(f"{len(absent)} cases are left out: set RECORDINGS to the folder with their files.")
+    return int(bool(missed) or not verdicts)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

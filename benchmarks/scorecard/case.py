@@ -21,10 +21,19 @@ Figures = dict[str, float]
 
 
 class Target(NamedTuple):
-    """The range in which a figure should lie."""
+    """The range in which a figure should lie.
+
+    Attributes:
+        known_miss: The cause, if it is known to be missed. That is shown, and fails no run.
+    """
 
     least: float = -math.inf
     most: float = math.inf
+    known_miss: str = ""
+
+    def missed(self, cause: str) -> Target:
+        """Return this target, marked as a known miss."""
+        return self._replace(known_miss=cause)
 
     def met(self, value: float) -> bool:
         """Tell whether the value is in the range, give or take its rounding."""

@@ -98,8 +98,7 @@ def cases() -> Iterator[Case]:
             if job == "parts":
                 targets["named"] = Target(0.95)
             else:
-                of_night, of_wear = job in ("mornings", "worn"), job == "worn"
-                targets["warnings"] = Target(most=of_night + of_wear)
+                targets["warnings"] = Target(most=float(job == "worn"))
             if job == "worn":
                 targets["worn_found"] = YES
             measure = partial(job_figures, job, arm, mode)

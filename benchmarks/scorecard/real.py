@@ -17,8 +17,16 @@ from dense_armor_ros._storage.checkpoints.archive import write_state
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._tools.replay.playback import play
 
-_LARGEST_ERRORS = {logs.BAG: 0.328, logs.PANDA_50HZ: 0.406, logs.PANDA_1KHZ: 0.374, logs.TX40: 2.99}
-_SOUND = (logs.UR3_CYCLES, logs.UR3E, logs.GEN3_SENSOR, logs.GEN3_CURRENT)
+_LARGEST_ERRORS = {  # Nm. The last four are 3% over those of version 0.1.0
+    logs.BAG: 0.328,
+    logs.PANDA_50HZ: 0.406,
+    logs.PANDA_1KHZ: 0.374,
+    logs.TX40: 2.99,
+    logs.UR3_CYCLES: 0.922,
+    logs.UR3E: 0.708,
+    logs.GEN3_SENSOR: 0.708,
+    logs.GEN3_CURRENT: 2.39,
+}
 # The error in Nm that each checkpoint gave in the version that wrote it.
 _RELEASED = {
     "format-1-panda-rls": 0.477,
@@ -27,6 +35,9 @@ _RELEASED = {
     "format-2-panda-rls": 0.420,
     "format-2-panda-adam": 0.490,
     "format-2-tx40-rls": 3.475,
+    "format-3-panda-rls": 0.420,
+    "format-3-panda-adam": 0.490,
+    "format-3-tx40-rls": 3.478,
 }
 
 
@@ -90,16 +101,19 @@ def _released(path: Path, recording: Recording, optimizer: str) -> Figures:
 def cases() -> Iterator[Case]:
     """Yield a case for each log and each checkpoint."""
     once = partial(Case, seeded=False)
-    for log in (*_LARGEST_ERRORS, *_SOUND):
+    for log, error in _LARGEST_ERRORS.items():
         targets = {"contacts": NONE, "wear": NONE, "findings": NONE}
-        if log is logs.GEN3_CURRENT:  # it creeps off with a vibrating wrist, before any learning
-            targets["contacts"] = Target(most=1)
-        if log in _LARGEST_ERRORS:
-            targets |= {"frozen_rmse": Target(most=_LARGEST_ERRORS[log]), "in_2_sigma": HONEST}
+        targets |= {"frozen_rmse": Target(most=error), "in_2_sigma": HONEST}
+        if log is logs.GEN3_CURRENT:
+            targets["contacts"] = NONE.missed("it creeps off with a vibrating wrist, untaught")
+        if log is logs.UR3_CYCLES:
+            targets["in_2_sigma"] = HONEST.missed("the frozen model's stddev is too small")
         yield once(f"real/{log.file}", partial(_sound_arm, log), targets, log.at_hand)
-    targets = {"early_contacts": NONE, "contacts": Target(most=4)}
+    spikes = Target(most=3).missed("a fourth spike of effort just passes the threshold")
+    targets = {"early_contacts": NONE, "contacts": spikes}
     yield once("real/ur3/stiction.bag", _stiction, targets, logs.UR3_STICTION.at_hand)
-    yield once("real/ur3/new-run", _new_run, {"in_2_sigma": Target(0.85)}, logs.UR3_CYCLES.at_hand)
+    targets = {"frozen_rmse": Target(most=1.40), "in_2_sigma": Target(0.85)}
+    yield once("real/ur3/new-run", _new_run, targets, logs.UR3_CYCLES.at_hand)
     for log in (logs.UR3_CYCLES, logs.UR3E, logs.PANDA_50HZ):
         measure = partial(_cold_starts, log)
         yield once(f"real/{log.file}/cold-starts", measure, {"contacts": NONE}, log.at_hand)

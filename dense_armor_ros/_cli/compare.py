@@ -6,7 +6,7 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from dense_armor_ros._cli.options import check_outputs, messages_of, settings_of
+from dense_armor_ros._cli.options import messages_of, settings_of
 from dense_armor_ros._cli.terminal import print_table, progress, warn
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._tools.pictures.models import draw_comparison
@@ -19,7 +19,6 @@ _LONGEST_NAME = 22
 
 def run(options: Namespace) -> None:
     """Replay the recording twice with each optimizer, and score the same part each time."""
-    check_outputs(options)
     settings = settings_of(options).changed({"learning": True, "shadows": ()})
     messages = list(messages_of(options, settings))
     split = options.freeze_after

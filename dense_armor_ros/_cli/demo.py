@@ -12,7 +12,6 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 
-from dense_armor_ros._cli.options import check_outputs
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes.main import NO_ROS
@@ -29,7 +28,6 @@ _PATIENCE = 30.0  # s without a message
 
 def run(options: Namespace) -> None:
     """Run both nodes as processes, narrate what the learner publishes, and draw it."""
-    check_outputs(options)
     optimizer = Settings(options.optimizer or "rls").optimizer
     if importlib.util.find_spec("rclpy") is None:
         raise SettingError(NO_ROS)

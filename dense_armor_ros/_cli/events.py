@@ -3,56 +3,69 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import re
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta, timezone
 
-from dense_armor_ros._cli.options import check_outputs
 from dense_armor_ros._cli.terminal import warn
 from dense_armor_ros._common.declare import unknown
 from dense_armor_ros._common.events import KINDS
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._storage.journal import Record
-from dense_armor_ros._storage.journal.reader import read_journal, utc
+from dense_armor_ros._storage.journal.reader import Journals, utc
 from dense_armor_ros._tools.pictures.timeline import draw_timeline
 from dense_armor_ros.errors import SettingError
 
 _UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-_MOST_WARNINGS = 10
-_COLUMNS = "{:21}  {:11}  {}"
 
 
 def run(options: Namespace) -> None:
     """List the journal's events, count them, and draw them."""
-    check_outputs(options)
     since, kinds = _since(options.since), _kinds(options.kind or ())
-    events, damage = read_journal(options.folder)
-    more = len(damage) - _MOST_WARNINGS
-    warn(damage[:_MOST_WARNINGS] + [f"{more} more lines are damaged"] * (more > 0))
-    events = [event for event in events if not kinds or event["kind"] in kinds]
-    events = [event for event in events if not since or utc(event["time"]) >= since]
-    counts = dict(Counter(event["kind"] for event in events).most_common())
+    journals = Journals(*options.folders)
+    warn(journals.warnings)
+    events = functools.partial(journals.events, kinds, since)
     if options.plot:
-        draw_timeline(options.plot, f"Events in {options.folder}", events)
+        draw_timeline(options.plot, f"Events in {', '.join(journals.folders)}", events())
     if options.json:
-        print(json.dumps({"events": events, "counts": counts}))
+        _print_json(events())
         return
-    if events:
-        print("\n".join([_COLUMNS.format("UTC", "kind", "what happened"), *map(_row, events)]))
-    listed = ", ".join(f"{count} {kind}" for kind, count in counts.items())
-    print(printable(f"{len(events)} events" + f": {listed}" * bool(events)))
+    _print_table(events(), max(map(len, journals.folders)) if len(journals.folders) > 1 else 0)
     if options.plot:
         print(printable(f"picture: {options.plot}"))
 
 
-def _row(event: Record) -> str:
-    """Lay out a row by hand, since Rich takes minutes for a long shift."""
-    clip = f"  {event['clip']}" if event.get("clip") else ""
-    time = utc(event["time"]).astimezone(timezone.utc).isoformat(" ", "milliseconds")[:21]
-    return printable(_COLUMNS.format(time, event["kind"], event["message"] + clip))
+def _print_json(events: Iterable[Record]) -> None:
+    """Print one event at a time, since a journal may not fit into memory."""
+    counts: Counter[str] = Counter()
+    print('{"events": [', end="")
+    for event in events:
+        print(", " * bool(counts) + json.dumps(event), end="")
+        counts[event["kind"]] += 1
+    print(f'], "counts": {json.dumps(dict(counts.most_common()))}}}')
+
+
+def _print_table(events: Iterable[Record], arm_width: int) -> None:
+    """Lay out the rows by hand, since Rich takes minutes for a long shift."""
+
+    def print_row(time: str, arm: str, kind: str, text: str) -> None:
+        arm_column = f"{arm:{max(arm_width, 3)}}  " if arm_width else ""
+        print(printable(f"{time:21}  {arm_column}{kind:11}  {text}"))
+
+    counts: Counter[str] = Counter()
+    for event in events:
+        if not counts:
+            print_row("UTC", "arm", "kind", "what happened")
+        counts[event["kind"]] += 1
+        clip = f"  {event['clip']}" if event["clip"] else ""
+        time = utc(event["time"]).astimezone(timezone.utc).isoformat(" ", "milliseconds")[:21]
+        print_row(time, event.get("arm", ""), event["kind"], event["message"] + clip)
+    listed = ", ".join(f"{count} {kind}" for kind, count in counts.most_common())
+    print(printable(f"{counts.total()} events" + f": {listed}" * bool(counts)))
 
 
 def _kinds(typed: Sequence[str]) -> set[str]:

@@ -6,7 +6,7 @@ import functools
 from argparse import Namespace
 from collections.abc import Callable
 
-from dense_armor_ros._cli.options import check_outputs, format_of
+from dense_armor_ros._cli.outputs import format_of, refusal
 from dense_armor_ros._cli.terminal import read_with_cautions, warn
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._storage.files import replacing
@@ -23,10 +23,12 @@ _FORMATS: dict[str, tuple[Callable[[Model], str], str]] = {
 
 def run(options: Namespace) -> None:
     """Write the physical model, and say what the format leaves out."""
-    check_outputs(options, [options.checkpoint])
     as_header = functools.partial(header.as_header, namespace=options.namespace), header.LACKS
     write, lacks = format_of(options.out, _FORMATS | dict.fromkeys((".hpp", ".h"), as_header))
     estimator, _ = read_with_cautions(options.checkpoint)
+    own_urdf = estimator.robot.urdf.text.encode()
+    if not options.force and options.out.is_file() and options.out.read_bytes() == own_urdf:
+        raise refusal("out", options.out, "the URDF that the checkpoint was learned with")
     with replacing(options.out) as file:
         file.write(write(estimator.model))
     print(printable(f"Wrote '{options.out}'. This format does not hold {lacks}."))

@@ -24,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not be UTF-8
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        _prepare(options)
         return importlib.import_module(f"{__package__}.{options.command}").run(options) or 0
     except Error as error:
         print(printable(f"error: {error}"), file=sys.stderr)
@@ -38,6 +39,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
+def _prepare(options: argparse.Namespace) -> None:
+    """Do what all commands share. These imports are slow, and `--help` needs none of them."""
+    from dense_armor_ros._cli.outputs import check_outputs
+    from dense_armor_ros._cli.terminal import warn
+    from dense_armor_ros.arm._internal import COMPILED, NOT_COMPILED
+
+    check_outputs(options)
+    if not COMPILED:
+        warn([NOT_COMPILED])
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="torques", description="Learn an arm's true torques.")
     parser.add_argument("--version", action="version", version=__version__)
@@ -45,6 +57,9 @@ def _parser() -> argparse.ArgumentParser:
 
     def command(name: str, text: str, freeze: str | None = None) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text)
+        sub.add_argument(
+            "--force", action="store_true", help="replace a file that is no earlier output"
+        )
         if name in ("demo", "replay", "tune"):
             sub.add_argument(
                 "--optimizer", metavar="NAME", help="rls (the default), sgd, adam, ..."
@@ -74,7 +89,9 @@ def _parser() -> argparse.ArgumentParser:
     replay.add_argument("--journal", type=_path, metavar="FOLDER", help="write events and clips")
 
     events = command("events", "Show what a journal holds.")
-    events.add_argument("folder", type=_path, metavar="FOLDER", help="the node's journal")
+    events.add_argument(
+        "folders", type=_path, nargs="+", metavar="FOLDER", help="each arm's journal"
+    )
     events.add_argument("--since", metavar="TIME", help="as 2031-05-17T22:00 in UTC, or as 8h ago")
     events.add_argument("--kind", action="append", help="only events of this kind; may be repeated")
     events.add_argument("--plot", type=_path, metavar="FILE.png", help="draw a timeline")
@@ -116,6 +133,7 @@ def _parser() -> argparse.ArgumentParser:
         ("start", _numbers, None, "Q,Q,...", "the first and last pose"),
         ("range", _numbers, "1", "RAD", "largest travel from --start, for all joints or for each"),
         ("speed", _number, "0.4", "SHARE", "largest share of each joint's speed limit"),
+        ("tool-speed", _number, "0.25", "M/S", "top speed of the tool, and of every link"),
         ("acceleration", _number, "5", "LIMIT", "largest acceleration, in rad/s² or m/s²"),
         ("approach", _seconds, "3", "S", "time that a goal leaves for the move to --start"),
         ("min-height", _number, None, "M", "lowest height of any link's origin (default: 0.1)"),

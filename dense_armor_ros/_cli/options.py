@@ -1,26 +1,27 @@
-"""From the options that the commands share to settings, messages and safe output paths."""
+"""From the options that the commands share to settings and messages."""
 
 from __future__ import annotations
 
 import contextlib
 import json
-import os
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dense_armor_ros._cli.terminal import progress
 from dense_armor_ros._common.message import Message
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros._storage.params_file import read_params, without_ros_own
+from dense_armor_ros._storage.params_file import (
+    is_params_file,
+    read_params,
+    without_ros_own,
+    write_params,
+)
 from dense_armor_ros._storage.recordings import read_recording
 from dense_armor_ros._stream.joints import arm_joints
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros.errors import RecordingError, SettingError
-
-_Format = TypeVar("_Format")
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 def given_values(options: Namespace) -> dict[str, Any]:
@@ -38,16 +39,30 @@ def settings_of(options: Namespace, base: Settings | None = None) -> Settings:
     return settings
 
 
-def kept_values(options: Namespace) -> dict[str, Any]:
-    """Return the given parameters, to write out again. `urdf: topic` stays, despite `--urdf`."""
+def write_parameters(
+    options: Namespace, changes: Mapping[str, Any], remarks: Mapping[str, str]
+) -> dict[str, Any]:
+    """Write the given parameters to `--out`, with the changes over them, and return them all."""
     settings = settings_of(options)
     written = read_params(options.params) if options.params else {}
     values = {name: _typed(text) for name, text in written.items() if name not in PARAMETERS}
     values |= {name: settings.value(name) for name in given_values(options)}
-    if written.get("urdf") == "topic":
-        return values | {"urdf": "topic"}
-    if settings.urdf != "panda":
+    if written.get("urdf") == "topic":  # that stays, despite `--urdf`
+        values["urdf"] = "topic"
+    elif settings.urdf != "panda":
         values["urdf"] = str(Path(settings.urdf).expanduser().resolve())
+    values |= changes
+
+    new = values
+    if options.out.is_file() and is_params_file(options.out):
+        in_place = options.params and options.params.samefile(options.out)
+        new = {n: v for n, v in values.items() if n in changes or not (in_place and n in written)}
+        with contextlib.suppress(SettingError):  # the file may have no block for the learner yet
+            if read_params(options.out).get("urdf") == "topic":
+                new.pop("urdf", None)
+            write_params(options.out, new, remarks)
+            return values
+    write_params(options.out, new or {"urdf": "panda"}, remarks)  # ROS refuses an empty block
     return values
 
 
@@ -71,38 +86,3 @@ def messages_of(options: Namespace, settings: Settings) -> Iterator[Message]:
             yield message
     if empty:
         raise RecordingError(f"'{options.recording}' holds no samples")
-
-
-def check_outputs(options: Namespace, checkpoints: Iterable[Path] = ()) -> None:
-    """Refuse, before any work, an output that would destroy an input or cannot be written."""
-    given = vars(options)
-    taken = {
-        Path(given[name]).resolve(): name
-        for name in ("recording", "urdf", "params", "load")
-        if given.get(name)
-    }
-    taken |= {path.resolve(): "checkpoint" for path in checkpoints}
-    for name in ("out", "plot", "save"):
-        if not (path := given.get(name)):
-            continue
-        target = path.resolve()
-        other = taken.get(target) or (taken.get(target.parent) if target.exists() else None)
-        updates = (name, other) == ("save", "load") or (
-            other == "params" and options.command in ("tune", "check")
-        )
-        if other and not updates:
-            raise SettingError(
-                f"--{name} '{path}' would overwrite the {other}: choose another file"
-            )
-        if os.path.isdir(path):
-            raise SettingError(f"--{name} '{path}' is a folder: give a file's name")
-        if name == "plot" and path.suffix.lower() not in _PICTURES:
-            raise SettingError(f"--plot '{path}' must end in one of {', '.join(_PICTURES)}")
-        taken[target] = f"--{name} file"
-
-
-def format_of(path: Path, formats: Mapping[str, _Format]) -> _Format:
-    """Choose by the suffix."""
-    if path.suffix.lower() not in formats:
-        raise SettingError(f"--out '{path}' must end in one of {', '.join(formats)}")
-    return formats[path.suffix.lower()]

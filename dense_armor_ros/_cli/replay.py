@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
-from dense_armor_ros._cli.options import check_outputs, given_values, messages_of, settings_of
+from dense_armor_ros._cli.options import given_values, messages_of, settings_of
 from dense_armor_ros._cli.terminal import print_table, warn
 from dense_armor_ros._common.events import PART_FAULTS
 from dense_armor_ros._common.text import printable
@@ -17,7 +18,12 @@ from dense_armor_ros._storage.checkpoints.archive import (
     reading,
     write_state,
 )
-from dense_armor_ros._storage.checkpoints.saving import check_replaceable
+from dense_armor_ros._storage.checkpoints.saving import (
+    CheckpointKeptError,
+    check_replaceable,
+    keep_beside,
+    save_state,
+)
 from dense_armor_ros._storage.files import claiming, replacing
 from dense_armor_ros._stream.pipeline import ARM_SETTINGS, Pipeline
 from dense_armor_ros._stream.settings import Settings
@@ -28,11 +34,11 @@ from dense_armor_ros._tools.replay.rows import write_rows
 from dense_armor_ros._tools.replay.score import Score
 from dense_armor_ros._tools.replay.summary import summarize
 from dense_armor_ros.arm._internal import OPTIMIZERS, Options, name_of
+from dense_armor_ros.errors import CheckpointError
 
 
 def run(options: Namespace) -> None:
     """Stream the recording through the node's learner, and report."""
-    check_outputs(options)
     settings = settings_of(options, _stored_settings(options))
     pipeline = Pipeline(settings, load=options.load)
     score, trace = Score(options.freeze_after or 0.0), Trace()
@@ -44,7 +50,7 @@ def run(options: Namespace) -> None:
     with contextlib.ExitStack() as stack:
         if options.save:  # a file that is in use or corrupt is refused before a long replay
             stack.enter_context(claiming(options.save))
-            if options.save.exists():
+            if options.save.exists() and not options.force:
                 read_estimator(options.save)
         if options.out:
             steps = write_rows(stack.enter_context(replacing(options.out)), steps)
@@ -56,9 +62,7 @@ def run(options: Namespace) -> None:
         if options.save:
             estimator.flush()
         summary = summarize(pipeline, score, options.freeze_after, journal)
-        if options.save:
-            check_replaceable(estimator.robot, options.save)
-            write_state(pipeline.state(), options.save)
+        refusal = _save(pipeline, options.save, options.force) if options.save else None
 
     if options.plot:
         title = f"{options.recording.name}, {settings.optimizer}"
@@ -68,6 +72,26 @@ def run(options: Namespace) -> None:
         print(json.dumps(summary, indent=2))
     else:
         _print(summary, options.freeze_after)
+    if refusal:
+        raise refusal
+
+
+def _save(pipeline: Pipeline, path: Path, force: bool) -> CheckpointKeptError | None:
+    """Write the checkpoint. Return a refusal, which is to come after the results."""
+    try:
+        check_replaceable(pipeline.estimator.robot, path)
+    except CheckpointError:
+        if not force:
+            raise
+        warn([f"the file that was there is kept as '{keep_beside(path)}'"])
+        write_state(pipeline.state(), path)
+        return None
+    try:
+        if remark := save_state(pipeline.state(), path):
+            warn([remark])
+    except CheckpointKeptError as refusal:
+        return refusal
+    return None
 
 
 def _stored_settings(options: Namespace) -> Settings | None:

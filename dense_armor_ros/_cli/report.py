@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dense_armor_ros._cli.options import check_outputs
 from dense_armor_ros._cli.terminal import print_table, progress, read_with_cautions
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._stream.settings import Settings
@@ -24,7 +23,6 @@ _UNDETERMINED = "? marks what the data has not determined"
 
 def run(options: Namespace) -> None:
     """Report on one checkpoint, or put several side by side."""
-    check_outputs(options, options.checkpoints)
     (_one if len(options.checkpoints) == 1 else _several)(options)
     if options.plot and not options.json:
         print(printable(f"picture: {options.plot}"))

@@ -9,11 +9,9 @@ import math
 from argparse import Namespace
 from typing import Any
 
-from dense_armor_ros._cli.options import check_outputs, kept_values, messages_of, settings_of
+from dense_armor_ros._cli.options import messages_of, settings_of, write_parameters
 from dense_armor_ros._cli.terminal import progress, warn
 from dense_armor_ros._common.text import how_to_install, printable
-from dense_armor_ros._storage.files import replacing
-from dense_armor_ros._storage.params_file import format_params
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros._tools.replay.playback import default_split, score
@@ -26,7 +24,6 @@ _FINALISTS = 3
 
 def run(options: Namespace) -> None:
     """Rank many settings, then replay the best few, so that the score is `replay`'s own."""
-    check_outputs(options)
     settings = settings_of(options).changed({"learning": True})
     if settings.optimizer != "rls" and importlib.util.find_spec("jax") is None:
         raise SettingError(f"tune needs JAX. {how_to_install('jax', '[tune]')}")
@@ -51,10 +48,7 @@ def run(options: Namespace) -> None:
     if rmse == math.inf:
         raise SettingError(f"settings near {settings.chosen} diverge: start from a smaller step")
 
-    values = kept_values(options) | _of_optimizer(best)
-    with replacing(options.out) as file:
-        file.write(f"# torques tune: RMSE {rmse:.4f} Nm with --freeze-after {split}\n")
-        file.write(format_params(values))
+    values = write_parameters(options, _of_optimizer(best), {})
     if options.json:
         summary = {"rmse": rmse, "rmse_before": before, "freeze_after": split}
         print(json.dumps(summary | {"trials": options.trials, "parameters": values}, indent=2))

@@ -9,11 +9,16 @@ from dense_armor_ros._common.text import listed
 
 
 class Finding(NamedTuple):
-    """A cause, a sentence that ends in the fix, and the parameters that are that fix."""
+    """A cause, a sentence that ends in the fix, and the parameters that are that fix.
+
+    Attributes:
+        remark: What the user has yet to do about those parameters, for a comment beside them.
+    """
 
     cause: str
     message: str
     parameters: Mapping[str, Any] = {}
+    remark: str = ""
 
     @property
     def spoils_model(self) -> bool:

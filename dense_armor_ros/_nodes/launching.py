@@ -11,6 +11,7 @@ from typing import Any
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.utilities import make_namespace_absolute, prefix_namespace
 
 from dense_armor_ros._common.declare import specs
 from dense_armor_ros._common.text import printable
@@ -104,7 +105,9 @@ def _misspelled(given: dict[str, str]) -> list[LogInfo]:
 
 
 def _namespace(given: dict[str, str]) -> str:
-    return "/" + given["namespace"].strip("/")
+    """Return the full namespace. A relative one is within that of any `PushRosNamespace`."""
+    pushed = given.get("ros_namespace") or ""
+    return make_namespace_absolute(prefix_namespace(pushed, given["namespace"]))
 
 
 def _fail_with_node(event: Any, context: Any) -> None:

@@ -61,7 +61,7 @@ class TorqueLearner(ConfiguredNode):
         self._pipeline: Pipeline | None = None
         self._arrival = self._ros_time if self.sim_time else time.monotonic
         self._heard, self._age, self._measure_age = False, 0.0, True
-        self._reader, self._shedder = Reader(), LoadShedder(self, _INPUT.depth)
+        self._reader = Reader()
         self._outputs, self._diagnostics = Outputs(self, settings), Diagnostics(self)
         background, self._inspector = Background(self), Inspector(self)
         self._saver = Saver(self, settings, background, self._worth_saving)
@@ -76,7 +76,10 @@ class TorqueLearner(ConfiguredNode):
         self.create_service(Trigger, "~/tare", self._on_tare)
         self.create_subscription(InertiaStamped, "~/load", self._on_load, 10)
         self.create_timer(1.0, self._report, clock=STEADY)
-        self.create_subscription(JointState, "joint_states", self._on_joint_state, _INPUT, raw=True)
+        samples = self.create_subscription(
+            JointState, "joint_states", self._on_joint_state, _INPUT, raw=True
+        )
+        self._shedder = LoadShedder(self, max(samples.qos_profile.depth, _INPUT.depth))
 
     def close(self) -> None:
         """Save the checkpoint, and finish the journal."""
@@ -199,7 +202,7 @@ class TorqueLearner(ConfiguredNode):
     def _report(self) -> None:
         statuses, hardware = [Status("input", "", {}, {})], "unknown"
         if self._pipeline:
-            self._inspector.tend(self._pipeline)
+            self._inspector.poll(self._pipeline)
             self._outputs.flags(self._pipeline)
             statuses, hardware = (
                 self._monitor.report(self._age),

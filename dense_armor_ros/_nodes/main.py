@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import gc
 import importlib.util
@@ -9,6 +10,7 @@ import signal
 import sys
 from typing import Any
 
+from dense_armor_ros import __version__
 from dense_armor_ros._common.process import prepare_numpy
 from dense_armor_ros._common.text import printable
 from dense_armor_ros.errors import Error, SettingError
@@ -20,11 +22,13 @@ _TIME_TO_LEAVE = 10  # s
 
 def torque_learner() -> int:
     """Run the learner."""
+    _parse("torque_learner", "Learns an arm's joint torques from the topic joint_states.")
     return _run("learner", "TorqueLearner")
 
 
 def synthetic_arm() -> int:
     """Run the simulated arm."""
+    _parse("synthetic_arm", "Publishes the joint states of a simulated arm.")
     return _run("synthetic", "SyntheticArmNode")
 
 
@@ -37,6 +41,20 @@ def fastest_executor() -> Any:
 
         return SingleThreadedExecutor()
     return EventsExecutor()
+
+
+def _parse(program: str, description: str) -> None:
+    """Answer `--help` and `--version`. The other arguments are for ROS."""
+    parser = argparse.ArgumentParser(
+        program,
+        allow_abbrev=False,
+        usage=f"{program} [--help] [--version] [--ros-args [-p NAME:=VALUE] [--params-file FILE]]",
+        description=f"A ROS 2 node. {description}",
+        epilog="docs/interface.md lists its parameters and topics, and so does "
+        "`ros2 launch dense_armor_ros synthetic.launch.py --show-args`.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.parse_known_args()
 
 
 def _run(module: str, name: str) -> int:
@@ -80,6 +98,7 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
     gc.collect()
     gc.freeze()  # later collections need not visit what start-up made
     with contextlib.closing(node):
+        node.refuse_unused_overrides()
         while not signals and not node.failure:
             executor.spin_once(timeout_sec=0.1)  # EventsExecutor.spin() ignores signals
     if node.failure:

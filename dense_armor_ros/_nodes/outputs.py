@@ -51,6 +51,7 @@ class Outputs:
             for name in (settings.optimizers if settings.shadows else ())
         }
         self._writer, self._stamp = Writer([]), b""
+        self._tip_frame = ""
         self._wanted: dict[str, Any] = {}
         self._shown, self._now, self._slow_due, self._count_due = (False, False), 0.0, 0.0, 0.0
         for flag in self._flags:
@@ -60,6 +61,7 @@ class Outputs:
         """Publish what must not depend on the sample's effort."""
         if pipeline.names is not self._writer.names:
             self._writer = Writer(pipeline.names)
+            self._tip_frame = pipeline.driver_name(pipeline.estimator.robot.tip_frame)
         self._stamp = stamp
         self._send(self._predicted, predicted)
         self._now = time.monotonic()
@@ -85,9 +87,9 @@ class Outputs:
             if not wanted.keys().isdisjoint(_WRENCHES):
                 for name, wrench in zip(_WRENCHES, pipeline.estimator.wrench(), strict=True):
                     if name in wanted:
-                        wanted[name].publish(self._wrench(pipeline, wrench))
+                        wanted[name].publish(self._wrench(wrench))
             if "contact_force" in wanted and (touch := pipeline.estimator.touch()):
-                wanted["contact_force"].publish(self._force(touch))
+                wanted["contact_force"].publish(self._force(pipeline, touch))
         if self._now >= self._slow_due:
             self._slow_due = self._now + _SLOW_PERIOD
             if self._payload.get_subscription_count():
@@ -114,20 +116,20 @@ class Outputs:
         message.header.frame_id = frame
         return message
 
-    def _wrench(self, pipeline: Pipeline, wrench: Vector) -> WrenchStamped:
-        message = self._stamped(WrenchStamped(), pipeline.estimator.robot.tip_frame)
+    def _wrench(self, wrench: Vector) -> WrenchStamped:
+        message = self._stamped(WrenchStamped(), self._tip_frame)
         force, torque = message.wrench.force, message.wrench.torque
         force.x, force.y, force.z, torque.x, torque.y, torque.z = wrench.tolist()
         return message
 
-    def _force(self, touch: Touch) -> WrenchStamped:
-        message = self._stamped(WrenchStamped(), touch.link)
+    def _force(self, pipeline: Pipeline, touch: Touch) -> WrenchStamped:
+        message = self._stamped(WrenchStamped(), pipeline.driver_name(touch.link))
         force = message.wrench.force
         force.x, force.y, force.z = touch.force.tolist()
         return message
 
     def _inertia(self, pipeline: Pipeline) -> InertiaStamped:
-        message = self._stamped(InertiaStamped(), pipeline.estimator.robot.tip_frame)
+        message = self._stamped(InertiaStamped(), self._tip_frame)
         inertia, payload = message.inertia, pipeline.estimator.payload
         inertia.m = payload.mass
         inertia.com.x, inertia.com.y, inertia.com.z = payload.com.tolist()

@@ -2,30 +2,21 @@
 
 from __future__ import annotations
 
-import multiprocessing
-import os
-import signal
-import threading
 from array import array
 
 import numpy as np
 from rclpy.serialization import deserialize_message, serialize_message
 from trajectory_msgs.msg import JointTrajectory
 
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.text import listed
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._stream.joints import arms_in
-from dense_armor_ros.arm._internal import State, feed_forward, restore
+from dense_armor_ros.arm._internal import State, restore, torques_by_term
 from dense_armor_ros.errors import SampleError
 
 MOST_POINTS = 10_000
 _FIELDS = ("positions", "velocities", "accelerations")
-
-
-def start() -> None:
-    """Yield to the live loop, leave signals to the node, and end when the node does."""
-    os.nice(15)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
 def fill_in(
@@ -52,13 +43,24 @@ def fill_in(
 
     order = [names.index(arms[0][joint]) for joint in joints]
     motion = np.array([[getattr(point, field) for point in plan.points] for field in _FIELDS])
-    torques = feed_forward(restore(snapshot).model, motion[..., order], terms)[:, np.argsort(order)]
-    for point, torque in zip(plan.points, torques, strict=True):
+    model = restore(snapshot).model
+    parts = torques_by_term(model, motion[..., order])
+    torques = np.sum([parts[term] for term in set(terms)], axis=0)
+    _check_limits(model.regressor.robot, torques)
+    _check_limits(
+        model.regressor.robot, sum(parts.values()) - parts["offset"]
+    )  # the arm adds the rest
+    for point, torque in zip(plan.points, torques[:, np.argsort(order)], strict=True):
         point.effort = array("d", torque.tobytes())
     return serialize_message(plan)
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-    os._exit(0)
+def _check_limits(robot: Robot, torques: Vector) -> None:
+    """Refuse torques beyond the URDF's limits, or beyond the estimated ones where it gives none."""
+    limits = np.where(robot.model.effortLimit > 0.0, robot.model.effortLimit, robot.effort_limit)
+    point, joint = np.unravel_index(np.argmax(abs(torques) / limits), torques.shape)
+    if not abs(torques[point, joint]) <= limits[joint]:
+        raise SampleError(
+            f"point {point} needs {torques[point, joint]:.0f} Nm of {robot.names[joint]}, whose "
+            f"limit is {limits[joint]:.0f} Nm: plan a slower motion"
+        )

@@ -6,9 +6,8 @@ here and go to another process, which starts with the first of them.
 
 from __future__ import annotations
 
-import multiprocessing
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import Future
 
 from rclpy.node import Node
 from trajectory_msgs.msg import JointTrajectory
@@ -16,9 +15,10 @@ from trajectory_msgs.msg import JointTrajectory
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes import plan_worker
 from dense_armor_ros._nodes.background import Background
+from dense_armor_ros._nodes.helper import Helper
 from dense_armor_ros._stream.diagnostics.monitor import Status
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._internal import state_of
+from dense_armor_ros.arm._internal import CHOOSE_TERMS, state_of
 
 _MOST_BYTES = 16 << 20
 _MOST_WAITING = 10
@@ -39,8 +39,10 @@ class Planner:
         self._background, self._pipeline = background, pipeline
         self._publisher = node.create_publisher(JointTrajectory, "~/plan_torques", _MOST_WAITING)
         node.create_subscription(JointTrajectory, "~/plan", self._on_plan, _MOST_WAITING, raw=True)
-        self._pool: ProcessPoolExecutor | None = None
-        self._waiting = self._answered = self._refused = 0
+        # Someone waits for a plan, so its process has the node's own priority. At a low one, a
+        # busy computer holds it up for minutes.
+        self._helper = Helper(niceness=0)
+        self._answered = self._refused = 0
         self._refusal = ""
 
     def status(self) -> Status:
@@ -51,35 +53,27 @@ class Planner:
 
     def close(self) -> None:
         """End the other process, even if it has been stopped or hangs."""
-        if self._pool:
-            for process in multiprocessing.active_children():
-                process.kill()
-            self._pool.shutdown(cancel_futures=True)
-            self._pool = None
+        self._helper.close()
 
     def _on_plan(self, data: bytes) -> None:
+        pipeline = self._pipeline()
         if len(data) > _MOST_BYTES:
             self._refuse(f"it is over {_MOST_BYTES >> 20} MiB, or {plan_worker.MOST_POINTS} points")
-        elif self._waiting >= _MOST_WAITING:
+        elif self._helper.waiting >= _MOST_WAITING:
             self._refuse(f"{_MOST_WAITING} others are waiting")
-        elif not (pipeline := self._pipeline()):
+        elif not pipeline:
             self._refuse("no robot_description has come yet")
+        elif not pipeline.settings.plan_terms:
+            self._refuse(f"the parameter plan_terms is not set. {CHOOSE_TERMS}")
+        elif not pipeline.ready:
+            self._refuse("the model is not ready: the diagnostics say why")
         else:
-            context = multiprocessing.get_context("spawn")  # a fork would inherit DDS's threads
-            self._pool = self._pool or ProcessPoolExecutor(1, context, plan_worker.start)
-            terms = pipeline.settings.plan_terms
-            model = state_of(pipeline.estimator), terms, self._prefix, pipeline.names
-            try:
-                job = self._pool.submit(plan_worker.fill_in, data, *model)
-            except BrokenExecutor:  # the process was killed: start another
-                self.close()
-                self._on_plan(data)
-                return
-            self._waiting += 1
+            state = state_of(pipeline.estimator)
+            arguments = data, state, pipeline.settings.plan_terms, self._prefix, pipeline.names
+            job = self._helper.submit(plan_worker.fill_in, *arguments)
             self._background.when_done(job, self._on_done)
 
     def _on_done(self, job: Future[bytes]) -> None:
-        self._waiting -= 1
         if error := job.exception():
             self._refuse(str(error))
         else:
@@ -88,4 +82,4 @@ class Planner:
 
     def _refuse(self, reason: str) -> None:
         self._refused, self._refusal = self._refused + 1, f"plan refused: {reason}"
-        self._node.get_logger().warning(printable(self._refusal), throttle_duration_sec=0.1)
+        self._node.get_logger().warning(printable(self._refusal))

@@ -13,8 +13,12 @@ from rclpy.node import Node
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._nodes.deferred import Answer, DeferredTrigger
-from dense_armor_ros._storage.checkpoints.archive import write_state
-from dense_armor_ros._storage.checkpoints.saving import check_replaceable, keep_history
+from dense_armor_ros._storage.checkpoints.saving import (
+    CheckpointKeptError,
+    check_replaceable,
+    keep_history,
+    save_state,
+)
 from dense_armor_ros._storage.files import claiming
 from dense_armor_ros._stream.diagnostics.monitor import Status
 from dense_armor_ros._stream.settings import Settings
@@ -39,6 +43,7 @@ class Saver:
         """Claim the file, and offer `~/save`. `snapshot` returns None until the arm is known."""
         self.path = Path(settings.checkpoint).expanduser() if settings.checkpoint else None
         self._background, self._snapshot = background, snapshot
+        self._logger = node.get_logger()
         self._days = settings.checkpoint_history
         self._thread = ThreadPoolExecutor(1)
         self._job: Future[None] | None = None
@@ -64,8 +69,11 @@ class Saver:
         """Save once more, and wait for it. Raise CheckpointError if that fails."""
         self._service.close()
         with self._claim, self._thread:
-            if job := self._start():
-                job.result()
+            try:
+                if job := self._start():
+                    job.result()
+            except CheckpointKeptError as reason:
+                self._logger.warning(printable(reason))
 
     def _take(self, path: Path) -> str:
         """Claim the file. Return why it cannot be written for now, or raise if it is another's."""
@@ -89,7 +97,8 @@ class Saver:
             raise CheckpointError(error)
         if _version(path) not in (None, self._version):
             check_replaceable(snapshot.robot(), path)
-        write_state(snapshot, path)
+        if remark := save_state(snapshot, path):
+            self._logger.warning(printable(remark))
         self._version = _version(path)
         keep_history(path, self._days, datetime.date.today())
 

@@ -15,10 +15,13 @@ from typing import Any
 
 import yaml
 
+from dense_armor_ros._common.text import printable
+from dense_armor_ros._storage.files import replacing
 from dense_armor_ros.errors import SettingError
 
 LEARNER = "torque_learner"
 _BLOCK = "ros__parameters"
+_KEYS_OF_LEARNER = (f"/**/{LEARNER}", f"/**/**/{LEARNER}")  # both match it in any namespace
 _OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 _LARGEST, _MOST_ITEMS, _DEEPEST, _LONGEST_KEY = 256 << 10, 10_000, 32, 256
 
@@ -75,27 +78,8 @@ def read_params(
     path: str | Path, name: str = LEARNER, namespace: str | None = None
 ) -> dict[str, Any]:
     """Return a node's parameters by their dotted names. With no `namespace`, any one matches."""
-    try:
-        with Path(path).expanduser().open("rb") as file:
-            data = file.read(_LARGEST + 1)
-        if len(data) > _LARGEST:
-            raise _TooLargeError(f"is over {_LARGEST >> 10} KiB")
-        blocks = list(_blocks(yaml.load(data, _TextLoader), ""))
-    except _TooLargeError as error:
-        raise SettingError(f"parameter file '{path}' {error}") from None
-    except OSError as error:
-        raise SettingError(f"cannot read parameter file '{path}': {error.strerror}") from None
-    except yaml.YAMLError as error:
-        cause = " ".join(str(error).split())
-        raise SettingError(f"parameter file '{path}' is not valid YAML: {cause}") from None
-
-    if namespace is None:
-        own = [(key, block) for key, block in blocks if key.rpartition("/")[2] in (name, "*", "**")]
-        if len(named := {key for key, _ in own if "*" not in key}) > 1:
-            raise SettingError(f"'{path}' is for several learners, {sorted(named)}: keep one")
-    else:
-        node = f"{namespace.rstrip('/')}/{name}"
-        own = [(key, block) for key, block in blocks if _matches(key, node)]
+    blocks = _read_blocks(path)
+    own = _own_blocks(blocks, path, name, namespace)
     if not own:
         found = ", ".join(f"'{key}'" for key, _ in blocks) or "none"
         raise SettingError(
@@ -105,15 +89,96 @@ def read_params(
     return {key: value for _, block in own for key, value in _flatten(block, "")}
 
 
+def is_params_file(path: Path) -> bool:
+    """Tell whether a file holds parameters of any node."""
+    try:
+        return bool(_read_blocks(path))
+    except SettingError:
+        return False
+
+
+def write_params(path: Path, values: Mapping[str, Any], remarks: Mapping[str, str]) -> None:
+    """Set the learner's parameters in a file, and keep all else in it, comments included.
+
+    They go into the last block that the learner reads, or into a new one if others read that too.
+    `remarks` are comments to put beside some of them.
+    """
+    from ruamel.yaml import YAML
+    from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+    editor = YAML()
+    editor.preserve_quotes = True
+    editor.width = 4096
+    document = CommentedMap()
+    present: dict[str, Any] = {}
+    if path.is_file() and is_params_file(path):
+        document = editor.load(path.read_bytes())
+        if _own_blocks(_read_blocks(path), path, LEARNER, None):
+            present = read_params(path)
+    blocks = _own_blocks(list(_blocks(document, "")), path, LEARNER, None)
+    pattern, last = blocks[-1] if blocks else ("", None)
+    if not (pattern.endswith(LEARNER) and last) or last.anchor.value:
+        key = next(key for key in _KEYS_OF_LEARNER if not (document.get(key) or {}).get(_BLOCK))
+        document.pop(key, None)
+        document[key] = CommentedMap({_BLOCK: CommentedMap()})
+        blocks.append((key, document[key][_BLOCK]))
+
+    for name, value in values.items():
+        if name in present and present[name] == _as_text(value):
+            continue
+        block, key = _place(blocks[-1][1], name)
+        block[key] = CommentedSeq(value) if isinstance(value, (list, tuple)) else value
+        if isinstance(block[key], CommentedSeq):
+            block[key].fa.set_flow_style()
+        if remarks.get(name) and key not in block.ca.items:
+            block.yaml_add_eol_comment(printable(remarks[name]), key)
+    with replacing(path) as file:
+        editor.dump(document, file)
+
+
 def without_ros_own(values: Mapping[str, Any]) -> dict[str, Any]:
     """Drop the parameters that ROS gives to every node."""
     return {name: value for name, value in values.items() if not name.startswith(_OF_ROS)}
 
 
-def format_params(values: Mapping[str, Any]) -> str:
-    """Return a parameter file for the learner in any namespace."""
-    plain = {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
-    return yaml.safe_dump({f"/**/{LEARNER}": {_BLOCK: plain}}, sort_keys=False, allow_unicode=True)
+def _read_blocks(path: str | Path) -> list[tuple[str, Any]]:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            data = file.read(_LARGEST + 1)
+        if len(data) > _LARGEST:
+            raise _TooLargeError(f"is over {_LARGEST >> 10} KiB")
+        return list(_blocks(yaml.load(data, _TextLoader), ""))
+    except _TooLargeError as error:
+        raise SettingError(f"parameter file '{path}' {error}") from None
+    except OSError as error:
+        raise SettingError(f"cannot read parameter file '{path}': {error.strerror}") from None
+    except yaml.YAMLError as error:
+        cause = " ".join(str(error).split())
+        raise SettingError(f"parameter file '{path}' is not valid YAML: {cause}") from None
+
+
+def _own_blocks(
+    blocks: list[tuple[str, Any]], path: str | Path, name: str, namespace: str | None
+) -> list[tuple[str, Any]]:
+    if namespace is not None:
+        node = f"{namespace.rstrip('/')}/{name}"
+        return [(key, block) for key, block in blocks if _matches(key, node)]
+    own = [(key, block) for key, block in blocks if key.rpartition("/")[2] in (name, "*", "**")]
+    if len(named := {key for key, _ in own if "*" not in key}) > 1:
+        raise SettingError(f"'{path}' is for several learners, {sorted(named)}: keep one")
+    return own
+
+
+def _place(block: Any, name: str) -> tuple[Any, str]:
+    """Return the mapping and the key for a dotted name, which the file may have nested."""
+    owner, _, field = name.partition(".")
+    if name not in block and isinstance(block.get(owner), dict):
+        return _place(block[owner], field)
+    return block, name
+
+
+def _as_text(value: Any) -> Any:
+    return list(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
 
 
 def _blocks(tree: Any, prefix: str) -> Iterator[tuple[str, Any]]:
@@ -126,7 +191,7 @@ def _blocks(tree: Any, prefix: str) -> Iterator[tuple[str, Any]]:
         elif isinstance(tree.get(_BLOCK), (dict, str)):
             raise yaml.YAMLError(f"'{key}' stands beside '{_BLOCK}': indent it further")
         else:
-            yield from _blocks(value, f"{prefix}/{key.strip('/')}")
+            yield from _blocks(value, f"{prefix}/{str(key).strip('/')}")
 
 
 def _matches(pattern: str, node: str) -> bool:

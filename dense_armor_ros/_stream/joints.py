@@ -10,11 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from dense_armor_ros._common.declare import unknown
+from dense_armor_ros._robot.tool import moving_links
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.errors import SettingError
 
-_FRANKA = re.compile(r"(.*)(?:panda|fer|fr3)_(joint\d)")
+_FRANKA = re.compile(r"(.*)(?:panda|fer|fr3|fr3v2)_(joint\d)")
+_FRANKA_LINK = re.compile(r".*(?:panda|fer|fr3|fr3v2)_(.+)")
 
 
 def arm_joints(urdf: Urdf, settings: Settings) -> tuple[str, ...]:
@@ -43,7 +45,7 @@ def arms_in(names: Sequence[str], joints: Sequence[str], prefix: str) -> list[di
     """Return, for each arm that has at least half of `joints` among `names`, its name for each.
 
     A name is a joint's own, or that with `prefix` before it, in any case. A Franka's joint also
-    answers to any name that ends in `panda_jointN`, `fer_jointN` or `fr3_jointN`.
+    answers to any name that ends in `jointN` after `panda_`, `fer_`, `fr3_` or `fr3v2_`.
     """
     prefix = prefix.lower()
     own = {joint.lower(): joint for joint in joints}
@@ -68,6 +70,26 @@ def arms_in(names: Sequence[str], joints: Sequence[str], prefix: str) -> list[di
         for arm in arms.values()
         if 2 * len(arm) >= len(joints)
     ]
+
+
+def driver_prefixes(joints: Sequence[str], names: Sequence[str]) -> tuple[str, str]:
+    """Return how a Franka's names start in the URDF, and in the messages. Else both are empty."""
+    if not (names and _FRANKA.fullmatch(joints[0]) and _FRANKA.fullmatch(names[0])):
+        return "", ""
+    return joints[0].rpartition("joint")[0], names[0].rpartition("joint")[0]
+
+
+def urdf_frame(urdf: Urdf, frame: str) -> str:
+    """Return the URDF's own name for a Franka's link, whichever prefix the driver gives it."""
+    found = _FRANKA_LINK.fullmatch(frame)
+    if not found or urdf.model.existFrame(frame):
+        return frame
+    alike = [
+        link
+        for link in moving_links(urdf.model)
+        if (own := _FRANKA_LINK.fullmatch(link)) and own[1] == found[1]
+    ]
+    return alike[0] if len(alike) == 1 else frame
 
 
 def chained(urdf: Urdf, joints: Sequence[str], arm: Sequence[str]) -> list[str]:
@@ -104,6 +126,8 @@ class Layout:
         Joints that the messages lack are left out of the model, unless they turn up before it
         has `settled`.
         """
+        if not any(names):
+            return "no_names"
         known = set(self.names)
         if not (known and (self._loaded or settled)):
             arms = arms_in(names, self.joints, self._prefix)

@@ -18,11 +18,17 @@ from dense_armor_ros._robot.ranges import effort_error
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._storage.checkpoints.archive import read_state, reading
 from dense_armor_ros._storage.checkpoints.saving import check_same_robot
-from dense_armor_ros._stream.joints import Layout, arm_joints, effort_scales
+from dense_armor_ros._stream.joints import (
+    Layout,
+    arm_joints,
+    driver_prefixes,
+    effort_scales,
+    urdf_frame,
+)
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._stream.setup.dead_band import dead_band_findings, dead_joints
-from dense_armor_ros._stream.setup.diagnosis import Case
-from dense_armor_ros._stream.setup.survey import Survey
+from dense_armor_ros._stream.setup.diagnosis import Case, Diagnosis, diagnose
+from dense_armor_ros._stream.setup.supervisor import SetupSupervisor, Trust
 from dense_armor_ros._stream.shadows import Shadows
 from dense_armor_ros.arm._internal import (
     Clock,
@@ -43,6 +49,7 @@ from dense_armor_ros.optim import RecursiveLeastSquares
 ARM_SETTINGS = "joints", "joint_prefix", "effort_scale"
 _RECENT, _RECENT_SPACING = 250, 0.018  # samples kept for diagnostics, and seconds between them
 _UNSURVEYED = "warm_up", "repeated_stamp", "repeated_values"
+_REVIEW_PERIOD = 0.25  # s between two comparisons with the last sound model
 _SETTLED = 250  # samples learned after which the set of joints is fixed
 
 
@@ -58,7 +65,7 @@ class Pipeline:
         interval: The least time between two samples used, from `max_rate`.
         counts: Messages by their fate: `learned`, or the cause why not.
         recent: The URDF's, the predicted and the measured torque of the last few seconds.
-        survey: The motion so far, for checking the set-up.
+        setup: What the checks of the set-up have found, and the last sound model.
     """
 
     def __init__(
@@ -78,6 +85,8 @@ class Pipeline:
         self.announced: float | None = None
         self._load_taken, self._loaded = True, load is not None
 
+        self._loaded_findings: list[str] = []
+        self._review_due = 0.0
         estimator = self._loaded_from(load) if load else self._fresh(self.joints)
         loaded = estimator.robot.names if load else ()
         self.layout = Layout(self.joints, settings.joint_prefix, loaded)
@@ -100,30 +109,54 @@ class Pipeline:
 
     def state(self) -> State:
         """Return what a checkpoint holds, with how the arm is read and what is wrong with that."""
+        self.setup.compare_with_sound_model()
         state = state_of(self.estimator)
         state.facts["arm"] = {name: getattr(self.settings, name) for name in ARM_SETTINGS}
-        state.facts["findings"] = [f.message for f in self.diagnosis if f.spoils_model]
+        found = [finding.message for finding in self.setup.findings if finding.spoils_model]
+        state.facts["findings"] = found or self._loaded_findings
+        state.facts["in_doubt"] = self.setup.trust is Trust.IN_DOUBT
         return state
-
-    @property
-    def diagnosis(self) -> list[Finding]:
-        """What `diagnose` last made of the `case`."""
-        return self._diagnosis
-
-    @diagnosis.setter
-    def diagnosis(self, findings: list[Finding]) -> None:
-        self._diagnosis = findings
-        self.estimator.report_findings(self.findings())
 
     def take_events(self) -> list[Event]:
         """Return the events since the last call, in seconds from the first sample."""
-        return self.estimator.take_events()
+        events = self.estimator.take_events()
+        for event in events:
+            for key in event.keys() & {"link", "joint"}:
+                name = self.driver_name(event[key])
+                event["message"] = event.message.replace(event[key], name)
+                event[key] = name
+        return events
 
-    def case(self) -> Case:
+    def driver_name(self, name: str) -> str:
+        """Return a link's or a joint's name with the driver's prefix, such as `fr3_`."""
+        ours, theirs = driver_prefixes(self.estimator.robot.names, self.names)
+        return theirs + name[len(ours) :] if name.startswith(ours) else name
+
+    def begin_check(self) -> Case:
         """Return what `diagnose` needs. It stays as it is while the stream goes on."""
-        robot, strokes = self.estimator.robot, self.survey.strokes(dead_joints(self.estimator))
+        self.setup.begin_check()
+        robot, strokes = (
+            self.estimator.robot,
+            self.setup.survey.strokes(dead_joints(self.estimator)),
+        )
         facts = robot.names, self.names or robot.names, robot.gravity, robot.tip_frame
         return Case(self.urdf.text, *facts, self._scales, strokes)
+
+    def end_check(self, diagnosis: Diagnosis) -> None:
+        """Take what `diagnose` has made of that."""
+        was_faulty = self.setup.trust is Trust.FAULTY
+        self.setup.end_check(diagnosis)
+        if diagnosis.conclusive:
+            self._loaded_findings = []
+        is_faulty = self.setup.trust is Trust.FAULTY
+        if is_faulty != was_faulty:
+            assert self.setup.sound
+            self._go_back_to(self.setup.sound)
+        self.estimator.report_findings(self.findings())
+
+    def check_setup(self) -> None:
+        """Do a whole check in this process, which takes about a second."""
+        self.end_check(diagnose(self.begin_check()))
 
     def findings(self) -> list[Finding]:
         """Return what is known to be wrong with the set-up."""
@@ -133,7 +166,7 @@ class Pipeline:
             *massless,
             *velocity,
             *dead_band_findings(self.estimator, self.names),
-            *self.diagnosis,
+            *self.setup.findings,
         ]
 
     def apply(self, settings: Settings) -> None:
@@ -143,13 +176,15 @@ class Pipeline:
         if isinstance(rls := settings.optimizers["rls"], RecursiveLeastSquares):
             self.estimator.configure(rls)
         self.shadows.arrange(settings.chosen, shadows)
-        self.estimator.learning = settings.learning
+        self.estimator.learning = settings.learning and self.setup.trust is not Trust.FAULTY
         self.estimator.options = Options(*(getattr(settings, name) for name in Options._fields))
         self.interval = 1.0 / settings.max_rate if settings.max_rate else 0.0
 
     def reset(self) -> None:
         """Forget all that was learned."""
         self.estimator.reset()
+        self.setup.forget()
+        self._loaded_findings = []
         self._adopt(self.estimator)
         self.velocity, self._load, self._load_taken = self._new_guard(), None, True
         self.estimator.report_findings(self.findings())
@@ -159,7 +194,10 @@ class Pipeline:
 
         A centre in another frame than the tip's is left to be found from the data.
         """
-        usable = com is not None and frame in ("", self.estimator.robot.tip_frame)
+        usable = com is not None and urdf_frame(self.urdf, frame) in (
+            "",
+            self.estimator.robot.tip_frame,
+        )
         self._load = mass, np.array(com, float) if usable else None
         self._load_taken = False
 
@@ -237,7 +275,10 @@ class Pipeline:
             self.driven = cause != "drives_off"
         self.counts[cause] += 1
         if cause not in _UNSURVEYED:
-            self.survey.add(now, position, effort)
+            self.setup.survey.add(now, position, effort)
+        if now >= self._review_due:
+            self._review_due = now + _REVIEW_PERIOD
+            self._review_trust()
         if self.driven and now >= self._recent_due:
             self._recent_due = now + _RECENT_SPACING
             self.recent.append((prediction.urdf, prediction.torque, effort))
@@ -249,7 +290,12 @@ class Pipeline:
 
     def _robot(self, joints: Sequence[str], tip_frame: str = "") -> Robot:
         settings = self.settings
-        return Robot(self.urdf, joints, settings.gravity, settings.tip_frame or tip_frame)
+        return Robot(
+            self.urdf,
+            joints,
+            settings.gravity,
+            urdf_frame(self.urdf, settings.tip_frame) or tip_frame,
+        )
 
     def _fresh(self, joints: Sequence[str]) -> Estimator:
         return Estimator(self._robot(joints), self.settings.chosen)
@@ -258,6 +304,7 @@ class Pipeline:
         with reading(path):
             state = read_state(path)
             stored = state.robot()
+            self._loaded_findings = list(state.facts.get("findings", ()))
             scale = list(state.facts.get("arm", {}).get("effort_scale", self.settings.effort_scale))
             if not np.allclose(scale or 1.0, self.settings.effort_scale or 1.0):
                 raise CheckpointError(
@@ -273,9 +320,11 @@ class Pipeline:
 
     def _start(self, estimator: Estimator) -> None:
         """Begin with an arm of which nothing has been seen."""
+        is_sound = self._loaded and not (self._loaded_findings or estimator.unready)
+        self.setup = SetupSupervisor(estimator, is_sound)
         self._adopt(estimator)
-        self.velocity, self.survey = self._new_guard(), Survey(estimator.robot)
-        self.diagnosis = []
+        self.velocity = self._new_guard()
+        estimator.report_findings(self.findings())
         scale = np.array([self._scales[joint] for joint in estimator.robot.names])
         self._scale = None if (scale == 1.0).all() else scale
 
@@ -288,12 +337,23 @@ class Pipeline:
         self._prediction = None
         self.recent.clear()
 
-    def _roll_back(self, state: State) -> None:
-        """Undo what a wrong velocity has taught, and recount the samples it put out of range."""
+    def _review_trust(self) -> None:
+        """A model in doubt that has become far worse than the URDF learned a fault that is over."""
+        setup = self.setup
+        if setup.sound and setup.trust is Trust.IN_DOUBT and self.estimator.spoiled:
+            self._go_back_to(setup.sound)
+        setup.compare_with_sound_model()
+
+    def _go_back_to(self, state: State) -> None:
         restore_into(self.estimator, state)
         self._adopt(self.estimator)
         self.estimator.report_findings(self.findings())
-        self.velocity.rollback_state, self._load_taken = None, False
+        self._load_taken = False
+
+    def _roll_back(self, state: State) -> None:
+        """Undo what a wrong velocity has taught, and recount the samples it put out of range."""
+        self._go_back_to(state)
+        self.velocity.rollback_state = None
         self.layout.names = self.names.copy()  # `Score` starts afresh when given a new list
         if rejected := self.counts.pop("out_of_range", 0):
             self.counts["wrong_velocity"] += rejected

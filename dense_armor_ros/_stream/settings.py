@@ -9,7 +9,7 @@ from typing import Any
 
 from dense_armor_ros._common.declare import Spec, check_fields, setting, specs, unknown
 from dense_armor_ros._robot.model import GRAVITY
-from dense_armor_ros.arm._internal import OPTIMIZERS, TERMS, known_mode, known_name, known_terms
+from dense_armor_ros.arm._internal import OPTIMIZERS, known_mode, known_name, known_terms
 from dense_armor_ros.errors import SettingError
 from dense_armor_ros.optim import Optimizer
 
@@ -61,7 +61,7 @@ class Settings:
         at_most=1e7,
     )
     plan_terms: tuple[str, ...] = setting(
-        TERMS, "The terms of the torque on `~/plan_torques`.", live=True
+        ("",), "The terms of the torque on `~/plan_torques`; none refuses plans.", live=True
     )
     shadows: tuple[str, ...] = setting(("",), "Further optimizers that run for comparison only.")
     wear_threshold: float = setting(

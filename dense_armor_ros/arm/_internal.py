@@ -17,7 +17,13 @@ from dense_armor_ros.arm._health.wear import (
 from dense_armor_ros.arm._learner import ArmLearner, estimator_of, learner_of
 from dense_armor_ros.arm._model.blocks import TICK, Block
 from dense_armor_ros.arm._model.descent import Descent, gradient, tick_rows
-from dense_armor_ros.arm._model.feed_forward import TERMS, feed_forward, known_terms
+from dense_armor_ros.arm._model.feed_forward import (
+    CHOOSE_TERMS,
+    TERMS,
+    feed_forward,
+    known_terms,
+    torques_by_term,
+)
 from dense_armor_ros.arm._model.kalman import PRIOR_TAIL
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.optimizers import OPTIMIZERS, RLS, known_name, name_of

@@ -157,7 +157,7 @@ class ArmLearner:
     ) -> Vector:
         """Return the physical model's torques for a plan: one row a point, or one point alone.
 
-        `terms` are of `inertia`, `gravity`, `friction`, `payload` and `offset`; by default all.
+        `terms` are of `inertia`, `gravity`, `friction`, `payload` and `offset`, and must be given.
         Command no `offset`, and no `gravity` to an arm that adds its own. `payload` takes the place
         of the learned load; a number is kilograms at the tip frame's origin.
         """

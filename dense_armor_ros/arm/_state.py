@@ -65,6 +65,7 @@ def state_of(estimator: Estimator) -> State:
         "tip_frame": robot.tip_frame,
         **estimator.options._asdict(),
         "spoiled": estimator.spoiled,
+        "lineage": model.lineage,
         "samples_learned": estimator.learned,
         "seconds_learned": model.seconds,
         "seconds_moved": model.seconds_moved,
@@ -131,6 +132,7 @@ def _model(state: State, regressor: Regressor) -> Model:
         noise=fresh.noise._replace(weights=weights, evidence=evidence),
         **by_joint,
         mix_range=abs(float(stored("mix_range", ()))),
+        lineage=str(state.facts.get("lineage", fresh.lineage)),
         seconds=float(state.facts["seconds_learned"]),
         seconds_moved=float(state.facts["seconds_moved"]),
     )

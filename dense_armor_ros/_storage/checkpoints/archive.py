@@ -23,7 +23,7 @@ from dense_armor_ros.arm._internal import RLS, Estimator, State, name_of, restor
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import Optimizer, RecursiveLeastSquares
 
-_FORMAT = 3
+FORMAT = 3
 _LARGEST, _LARGEST_FACTS = 256 << 20, 8 << 20  # bytes unpacked; a Panda's takes 0.3 MiB in all
 _MOST_MEMBERS = 1000
 _DAMAGE = (
@@ -54,22 +54,17 @@ def read_estimator(path: Path) -> Estimator:
         return restore(read_state(path))
 
 
+def read_facts(path: Path) -> dict[str, Any]:
+    """Return a checkpoint's facts as they are in the file. Call it in `reading`."""
+    with zipfile.ZipFile(path) as archive:
+        return _facts(archive, path)
+
+
 def read_state(path: Path) -> State:
     """Return a checkpoint's content in today's format. Call it, and use that, in `reading`."""
     with zipfile.ZipFile(path) as archive:
+        facts = _facts(archive, path)
         sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-        too_large = sum(sizes.values()) > _LARGEST or sizes["facts.json"] > _LARGEST_FACTS
-        if too_large or len(sizes) > _MOST_MEMBERS:
-            raise ValueError(
-                f"it holds over {_LARGEST >> 20} MiB, {_LARGEST_FACTS >> 20} MiB of facts "
-                f"or {_MOST_MEMBERS} files"
-            )
-        facts = json.loads(archive.read("facts.json"))
-        if facts["format"] not in (1, 2, _FORMAT):
-            raise CheckpointError(
-                f"checkpoint '{path}' has format {facts['format']}, and this version reads up to "
-                f"format {_FORMAT}. A newer version wrote it: upgrade, or choose another file"
-            )
         names = (name for name in sizes if name.endswith(".npy"))
         arrays = {name[:-4]: _array(archive.open(name), sizes[name]) for name in names}
         facts.setdefault("saved", datetime.datetime(*archive.infolist()[0].date_time).isoformat())
@@ -81,13 +76,9 @@ def read_state(path: Path) -> State:
 
 
 def write_state(state: State, path: Path) -> None:
-    """Write a checkpoint atomically. A model that is spoiled replaces none."""
-    if state.facts.get("spoiled") and path.exists():
-        raise CheckpointError(
-            f"checkpoint '{path}' is kept as it was, since the model is far worse than the URDF"
-        )
+    """Write a checkpoint atomically, whatever is there. `saving.save_state` takes more care."""
     facts = state.facts | {
-        "format": _FORMAT,
+        "format": FORMAT,
         "saved": datetime.datetime.now().astimezone().isoformat(timespec="seconds"),
         "optimizer": name_of(type(state.optimizer)),
         "hyper_parameters": hyper_parameters(state.optimizer),
@@ -106,6 +97,23 @@ def write_state(state: State, path: Path) -> None:
             f"cannot write checkpoint '{path}': an optimizer's fields must be what JSON holds, "
             f"and its state a flat tuple of numbers and arrays ({error})"
         ) from None
+
+
+def _facts(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
+    sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
+    too_large = sum(sizes.values()) > _LARGEST or sizes["facts.json"] > _LARGEST_FACTS
+    if too_large or len(sizes) > _MOST_MEMBERS:
+        raise ValueError(
+            f"it holds over {_LARGEST >> 20} MiB, {_LARGEST_FACTS >> 20} MiB of facts "
+            f"or {_MOST_MEMBERS} files"
+        )
+    facts = json.loads(archive.read("facts.json"))
+    if facts["format"] not in range(1, FORMAT + 1):
+        raise CheckpointError(
+            f"checkpoint '{path}' has format {facts['format']}, and this version reads up to "
+            f"format {FORMAT}. A newer version wrote it: upgrade, or choose another file"
+        )
+    return facts
 
 
 def _array(member: IO[bytes], size: int) -> Vector:

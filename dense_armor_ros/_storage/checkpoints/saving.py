@@ -3,14 +3,82 @@
 from __future__ import annotations
 
 import datetime
+import itertools
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros._storage.checkpoints.archive import read_estimator
+from dense_armor_ros._storage.checkpoints.archive import (
+    FORMAT,
+    read_estimator,
+    read_facts,
+    reading,
+    write_state,
+)
 from dense_armor_ros._storage.files import replacing
+from dense_armor_ros.arm._internal import State
 from dense_armor_ros.errors import CheckpointError
+
+
+class CheckpointKeptError(CheckpointError):
+    """A sound checkpoint stays as it is, since the model that was to replace it is not sound."""
+
+
+def save_state(state: State, path: Path) -> str:
+    """Write a checkpoint over one of the same robot, or where there is none, and lose no model.
+
+    Return a sentence if the old file had to be kept beside the new one, and else an empty string.
+    """
+    remark = ""
+    if path.is_file():
+        with reading(path):
+            old = read_facts(path)
+            if (fault := _fault(state.facts)) and not _fault(old):
+                raise CheckpointKeptError(f"checkpoint '{path}' is kept as it was, since {fault}")
+            loss = _what_would_be_lost(old, state.facts)
+        if loss:
+            remark = f"the old checkpoint {loss}, so it is kept as '{keep_beside(path)}'"
+    write_state(state, path)
+    return remark
+
+
+def keep_beside(path: Path) -> Path:
+    """Copy a file to the first free name such as `arm.old-1.npz`, unless a copy is there."""
+    try:
+        data = path.read_bytes()
+        names = (path.with_name(f"{path.stem}.old-{n}{path.suffix}") for n in itertools.count(1))
+        copy = next(name for name in names if not name.exists() or name.read_bytes() == data)
+        with replacing(copy, "wb") as file:
+            file.write(data)
+    except OSError as error:
+        raise CheckpointError(
+            f"cannot write checkpoint '{error.filename}': {error.strerror}"
+        ) from None
+    return copy
+
+
+def _fault(facts: dict[str, Any]) -> str:
+    """Say why a model is not known to be sound, if it is not."""
+    if facts.get("findings"):
+        return f"the set-up is wrong: {facts['findings'][0]}"
+    if facts.get("spoiled"):
+        return "the model is far worse than the URDF"
+    if facts.get("in_doubt"):
+        return "the model has changed greatly, and needs more motion to check the set-up by"
+    return ""
+
+
+def _what_would_be_lost(old: dict[str, Any], new: dict[str, Any]) -> str:
+    if old["format"] != FORMAT:
+        return f"has format {old['format']}, which its own version can read"
+    goes_on = (
+        old.get("lineage") == new["lineage"] and old["seconds_learned"] <= new["seconds_learned"]
+    )
+    return (
+        "holds what the new one has not learned" if old["seconds_learned"] and not goes_on else ""
+    )
 
 
 def check_replaceable(robot: Robot, path: Path) -> None:

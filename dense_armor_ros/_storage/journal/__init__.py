@@ -1,7 +1,6 @@
 """The journal of a shift: events as JSON Lines, and clips of the samples around them.
 
-docs/events.md describes the format. Only the standard library is imported here, so that the node's
-writing process is small and starts at once.
+docs/events.md describes the format.
 """
 
 from __future__ import annotations

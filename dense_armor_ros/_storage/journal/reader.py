@@ -1,26 +1,30 @@
-"""Read a journal's events."""
+"""Read journals of any size in constant memory. SQLite sorts their events, in a temporary file."""
 
 from __future__ import annotations
 
 import json
 import math
+import re
+import sqlite3
+import weakref
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO
 
 from dense_armor_ros._storage.journal import CLIPS, EVENTS, FORMAT, OLDER_EVENTS, Record
 from dense_armor_ros.errors import RecordingError
 
 _LONGEST_LINE = 1 << 20  # characters
+_MOST_WARNINGS = 10
 _YEARS = range(1970, 3000)  # any other is damage, and may be beyond what can be drawn
-_NUMBERS = ("start", "force", "mass", "before", "announced", "change", "seconds")
-
-
-class Journal(NamedTuple):
-    """The events by time, and a sentence for each line that could not be read."""
-
-    events: list[Record]
-    damage: list[str]
+_TEXTS = ("link", "joint", "quantity", "cause")
+_NUMBERS = ("start", "force", "mass", "before", "announced", "change", "seconds", "part")
+_CLIP = re.compile(rf"{CLIPS}/[\w-]{{1,80}}\.csv", re.ASCII)
+_CREATE = """CREATE TABLE events (arm, time, kind, contact, clip, line, UNIQUE (arm, contact))"""
+# A contact's second line takes the place of its first. NULL equals nothing, so all others stay.
+_INSERT = """INSERT INTO events VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (arm, contact)
+    DO UPDATE SET line = excluded.line, clip = coalesce(excluded.clip, clip)"""
 
 
 def utc(text: str) -> datetime:
@@ -28,40 +32,123 @@ def utc(text: str) -> datetime:
     return datetime.fromisoformat(text.replace("Z", "+00:00"))
 
 
-def read_journal(folder: Path) -> Journal:
-    """Return each event once. A contact's second line takes the place of its first."""
-    files = [folder / name for name in (OLDER_EVENTS, EVENTS) if (folder / name).is_file()]
-    if not files and not (folder / CLIPS).is_dir():
-        raise RecordingError(f"'{folder}' is no journal: give a folder that has {EVENTS} in it")
-    clips = {f"{CLIPS}/{path.name}" for path in (folder / CLIPS).glob("*.csv")}
-    events: dict[object, Record] = {}
-    damage = []
-    for path in files:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
-                if len(line) == _LONGEST_LINE:
-                    raise RecordingError(f"'{path}', line {number}, is over 1 MiB long")
-                if event := _event(line, path):
-                    key = event["time"] if event["kind"] == "contact" else (path, number)
-                    named = event.get("clip") or events.get(key, {}).get("clip")
-                    events[key] = event | {"clip": named if str(named) in clips else None}
-                elif line.strip():
-                    damage.append(f"line {number} of '{path}' is damaged, and is left out")
-    return Journal(sorted(events.values(), key=lambda event: utc(event["time"])), damage)
+class Journals:
+    """The events of one or more journals.
+
+    Attributes:
+        folders: Each journal's folder, by the name of its arm.
+    """
+
+    def __init__(self, *folders: Path) -> None:
+        """Read the files. A damaged line is left out."""
+        self.folders = dict(zip(_distinct_names(folders), folders, strict=True))
+        self._damaged_lines = 0
+        self._warnings: list[str] = []
+        self._database = sqlite3.connect("")
+        weakref.finalize(self, self._database.close)
+        try:
+            self._database.execute(_CREATE)
+            for arm, folder in enumerate(folders):
+                self._database.executemany(_INSERT, self._rows(arm, folder))
+            self._database.execute("CREATE INDEX by_time ON events (time)")
+        except sqlite3.OperationalError as error:
+            raise RecordingError(f"cannot sort the events in a temporary file: {error}") from None
+
+    @property
+    def warnings(self) -> list[str]:
+        """A sentence for each of the first lines that could not be read."""
+        more = self._damaged_lines - len(self._warnings)
+        return self._warnings + [f"{more} more lines are damaged"] * (more > 0)
+
+    def events(
+        self, kinds: Collection[str] = (), since: datetime | None = None
+    ) -> Iterator[Record]:
+        """Yield each event once, in the order of time. Of several journals, each has its `arm`."""
+        query = "SELECT arm, kind, clip, line FROM events WHERE time >= ? ORDER BY time, rowid"
+        arms = list(self.folders.items())
+        for arm, kind, clip, line in self._database.execute(
+            query, [since.timestamp() if since else 0]
+        ):
+            if not kinds or kind in kinds:
+                name, folder = arms[arm]
+                event = json.loads(line)
+                del event["format"]
+                event["clip"] = clip if clip and (folder / clip).is_file() else None
+                yield event | {"arm": name} if len(arms) > 1 else event
+
+    def _rows(self, arm: int, folder: Path) -> Iterator[tuple[object, ...]]:
+        files = [folder / name for name in (OLDER_EVENTS, EVENTS) if (folder / name).is_file()]
+        if not files and not (folder / CLIPS).is_dir():
+            raise RecordingError(f"'{folder}' is no journal: give a folder that has {EVENTS} in it")
+        readable = newer = 0
+        for path in files:
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                for number, line in enumerate(_lines(file), 1):
+                    version, row = _parse(line)
+                    newer += version > FORMAT
+                    if row:
+                        readable += 1
+                        yield arm, *row, line
+                    elif line.strip():
+                        self._damaged_lines += 1
+                        if len(self._warnings) < _MOST_WARNINGS:
+                            self._warnings.append(
+                                f"line {number} of '{path}' is damaged, and is left out"
+                            )
+        if newer > min(readable, 1):  # one such line among sound ones is damage
+            raise RecordingError(
+                f"'{folder}' has a format after {FORMAT}, the last that this version reads: upgrade"
+            )
 
 
-def _event(line: str, path: Path) -> Record | None:
+def _distinct_names(folders: Collection[Path]) -> list[str]:
+    """Name each arm after its folder, with as many of its parents as tell the folders apart."""
+    paths = [folder.resolve().parts for folder in folders]
+    for depth in range(1, max(map(len, paths)) + 1):
+        names = [str(Path(*parts[-depth:])) for parts in paths]
+        if len(set(names)) == len(names):
+            return names
+    raise RecordingError("the same journal is given twice")
+
+
+def _lines(file: IO[str]) -> Iterator[str]:
+    """Yield the lines. Of one that is too long, only its start."""
+    while line := file.readline(_LONGEST_LINE):
+        rest = line
+        while len(rest) == _LONGEST_LINE and not rest.endswith("\n"):
+            rest = file.readline(_LONGEST_LINE)
+        yield line
+
+
+def _parse(line: str) -> tuple[int, tuple[object, ...] | None]:
+    """Return a line's format. If it is sound, also its time, kind, key as a contact, and clip."""
     try:
-        event = json.loads(line)
-        newer = event.pop("format") > FORMAT
-        if not newer:
-            texts = all(isinstance(event[key], str) for key in ("kind", "message"))
-            numbers = all(math.isfinite(event.get(key, 0.0)) for key in _NUMBERS)
-            time = utc(event["time"])
-            dated = time.tzinfo and time.year in _YEARS
-            return event if texts and numbers and dated and "start" in event else None
+        event = json.loads(line, parse_constant=int, parse_float=_finite)  # `int` refuses NaN
+        if event["format"] > FORMAT:
+            return event["format"], None
+        time = utc(event["time"])
+        kind = event["kind"]
+        texts = [kind, event["message"], *(event.get(key, "") for key in _TEXTS)]
+        numbers = [
+            event["start"],
+            event.get("end") or 0.0,
+            *(event.get(key, 0.0) for key in _NUMBERS),
+        ]
+        sound = all(isinstance(text, str) for text in texts) and all(map(math.isfinite, numbers))
+        if not (sound and kind.isprintable() and time.tzinfo and time.year in _YEARS):
+            return FORMAT, None
+        clip = event.get("clip") if _CLIP.fullmatch(str(event.get("clip"))) else None
+        return FORMAT, (
+            time.timestamp(),
+            kind,
+            time.timestamp() if kind == "contact" else None,
+            clip,
+        )
     except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
-        return None
-    raise RecordingError(
-        f"'{path}' has a format after {FORMAT}, the last that this version reads: upgrade"
-    )
+        return FORMAT, None
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number

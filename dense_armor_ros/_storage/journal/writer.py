@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import functools
 import io
 import json
 import math
@@ -22,6 +23,8 @@ _LATEST_REPORT = 3.0  # s by which an event may be reported after its start
 _LONGEST_CONTACT = 30.0  # s of a contact that its clip holds
 _MOST_ROWS = 60_000  # kept, whatever the stamps say: six seconds at 10 kHz
 _MOST_UNWRITTEN = 10_000  # events that wait for room on the disk; the oldest are dropped
+
+ANOTHER_LEARNER = "another learner has it; give each a folder of its own"
 
 _Key = tuple[str, float]  # an event's kind and start
 
@@ -67,6 +70,8 @@ class JournalWriter:
             self._store.close()
 
     def _write(self, rows: list[Row], records: Iterable[Record], sync: bool) -> None:
+        if ANOTHER_LEARNER in self.error:  # for good: its events must never mix with these
+            return
         problem = self._open()
         new_clips = [key for record in records if (key := self._queue(record))]
         jumped_back = bool(self._recent and rows) and rows[0].time < self._recent[-1].time
@@ -91,10 +96,13 @@ class JournalWriter:
 
     def _open(self) -> str:
         try:
+            if self._store and not self._store.is_in_place():
+                self._store.close()
+                self._store, self._clips = None, {}
             if not self._store:
                 self._store, self.error = Store(self._folder, self._limit), ""
         except BlockingIOError:
-            return "another learner is writing it; give each a folder of its own"
+            return ANOTHER_LEARNER
         except OSError as error:
             return error.strerror or str(error)
         return ""
@@ -127,6 +135,16 @@ class JournalWriter:
                 store.append_to_clip(clip.name, text)
             if rows and rows[-1].time > clip.until:
                 del self._clips[kind, start]
+
+
+_writer_of = functools.cache(JournalWriter)
+
+
+def write_batch(folder: Path, limit_mb: float, rows: list[Row], records: list[Record]) -> str:
+    """Write with this process's one writer for that folder, and return its error, if any."""
+    writer = _writer_of(folder, limit_mb)
+    writer.write(rows, records, sync=True)
+    return writer.error
 
 
 def _header(joints: Iterable[str]) -> str:

@@ -19,16 +19,15 @@ _INERTIA = "geometry_msgs/msg/InertiaStamped"
 def read_bag(path: Path, topic: str | None) -> Iterator[tuple[Message, float]]:
     """Yield the messages of one JointState topic, each with the share read so far."""
     try:
-        from rosbags.highlevel import AnyReader
-        from rosbags.typesys import Stores, get_typestore
+        from dense_armor_ros._storage.recordings.bag_reader import open_bag
     except ImportError:
         raise RecordingError(f"reading a bag needs rosbags. {how_to_install('rosbags')}") from None
     try:
-        types = get_typestore(Stores.ROS2_HUMBLE)  # bags before Iron hold no definitions
         parts, announced = _parts(path), dict[str, Any]()
         for done, part in enumerate(parts):
-            with AnyReader([part], default_typestore=types) as reader:
-                for message, share in _messages(reader, path, topic, announced):
+            reader, unpack = open_bag(part)
+            with reader:
+                for message, share in _messages(reader, unpack, path, topic, announced):
                     yield message, (done + share) / len(parts)
     except RecordingError:
         raise
@@ -50,7 +49,7 @@ def _parts(path: Path) -> list[Path]:
 
 
 def _messages(
-    reader: Any, path: Path, wanted: str | None, announced: dict[str, Any]
+    reader: Any, unpack: Any, path: Path, wanted: str | None, announced: dict[str, Any]
 ) -> Iterator[tuple[Message, float]]:
     """Read one file. `announced` keeps a load until the next joint state, which carries it."""
     arms, loads = (
@@ -65,7 +64,7 @@ def _messages(
     connections = [c for c in reader.connections if (c.topic, c.msgtype) in chosen]
     total = max(sum(connection.msgcount for connection in connections), 1)
     for count, (connection, arrival, data) in enumerate(reader.messages(connections), 1):
-        content = reader.deserialize(data, connection.msgtype)
+        content = unpack(data, connection.msgtype)
         if connection.msgtype == _INERTIA:
             com, announced["load_frame"] = content.inertia.com, content.header.frame_id
             announced.update(load=content.inertia.m, load_com=(com.x, com.y, com.z))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 
 import numpy as np
 
@@ -10,14 +11,33 @@ from dense_armor_ros._common.message import Message
 from dense_armor_ros._storage.recordings.header import Header
 from dense_armor_ros._storage.recordings.rows import number_in
 
-_TO_SI = {
-    **dict.fromkeys(("ms", "mm", "mm/s", "mnm", "nmm", "g"), 1e-3),
-    **dict.fromkeys(("us", "µs", "μs"), 1e-6),
-    **dict.fromkeys(("deg", "degree", "degrees", "°", "deg/s", "°/s"), math.pi / 180),
-    "s": 1.0,
-    "ns": 1e-9,
-    "rpm": math.pi / 30,
+_DEGREE = math.pi / 180
+_TIME = {"s sec secs second seconds": 1.0, "ms": 1e-3, "us µs μs": 1e-6, "ns": 1e-9}
+_UNITS = {  # for each quantity: its units' spellings in lower case, and their factors to SI
+    "time": _TIME,
+    "nanoseconds": {"ns": 1.0},
+    "mass": {"kg": 1.0, "g": 1e-3},
+    "position": {"rad radian radians m": 1.0, "mm": 1e-3, "deg degree degrees °": _DEGREE},
+    "velocity": {
+        "rad/s rad/sec m/s": 1.0,
+        "mm/s": 1e-3,
+        "deg/s deg/sec °/s": _DEGREE,
+        "rpm": math.pi / 30,
+    },
+    "effort": {"nm n a": 1.0, "mnm nmm ma": 1e-3},  # amperes then need `effort_scale`
 }
+
+
+def _factor(cell: str, quantity: str, title: str) -> float:
+    """Return what turns a unit into SI. A product may be written as `N m`, `N·m` or `N-m`."""
+    unit = re.sub(r"[][() .*·⋅-]", "", cell).lower()
+    for spellings, factor in _UNITS[quantity].items():
+        if unit in spellings.split():
+            return factor
+    raise ValueError(
+        f"'{cell.strip()[:40]}' under '{title}' is no known unit of {quantity}: convert the "
+        f"column to one of {', '.join(' '.join(_UNITS[quantity]).split())}"
+    )
 
 
 class Columns:
@@ -28,6 +48,8 @@ class Columns:
         self._titles, self._header = titles, header
         self._factors, self._started = np.ones(len(header.columns)), False
         self._factors[[0, 2]] = header.time_unit
+        of_joints = [field for field in ("position", "velocity", "effort") for _ in header.names]
+        self._quantities = ["time", "nanoseconds", "time", "mass", *of_joints]
         self._load: float | None = None
 
     def message_in(self, row: list[str]) -> Message | None:
@@ -45,8 +67,10 @@ class Columns:
                 place = numbers.index(None)
                 cell, title = cells[place].strip()[:40], titles[header.columns[place]]
                 raise ValueError(f"{cell!r} under '{title}' is not a number")
-            units = [cell.strip("[]() ").lower() for cell in cells]
-            self._factors = np.array([*map(_TO_SI.get, units, self._factors.tolist())])
+            for place, number in enumerate(numbers):
+                if number is None:
+                    title = titles[header.columns[place]]
+                    self._factors[place] = _factor(cells[place], self._quantities[place], title)
             return None
 
         values = self._factors * np.array(numbers)

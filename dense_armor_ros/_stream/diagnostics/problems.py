@@ -27,6 +27,8 @@ DRIVES_OFF = (
 
 # What to say when most of the arm's messages share a cause.
 _ADVICE = {
+    "no_names": "messages have no joint names, so their values cannot be matched to the URDF: "
+    "have the driver fill in the field `name` of sensor_msgs/JointState",
     "missing_joints": "messages lack some of the arm's joints: publish all in one message",
     "no_position": "position is empty, short or NaN: check the driver's position interface",
     "no_effort": "effort is empty, short or NaN, so nothing is learned: "

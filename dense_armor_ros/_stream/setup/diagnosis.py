@@ -51,6 +51,13 @@ class Case(NamedTuple):
     strokes: Sequence[Vector]
 
 
+class Diagnosis(NamedTuple):
+    """The findings, and whether the motion was enough to show a fault if there is one."""
+
+    findings: list[Finding]
+    conclusive: bool
+
+
 class _Hypothesis(NamedTuple):
     fit: Fit
     findings: list[Finding]
@@ -60,16 +67,18 @@ class _Hypothesis(NamedTuple):
         return self.fit.cost + _ODDS * len(self.findings)
 
 
-def diagnose(case: Case) -> list[Finding]:
+def diagnose(case: Case) -> Diagnosis:
     """Return what the motion shows. docs/check.md lists the causes."""
     robot = Robot(Urdf(case.urdf), case.joints, case.gravity, case.tip_frame)
     if (seconds := sum(rows[-1, 0] - rows[0, 0] for rows in case.strokes)) < LEAST_MOTION:
-        return [_motion(f"{seconds:.1f} s in all")]
+        return Diagnosis([_motion(f"{seconds:.1f} s in all")], conclusive=False)
     data = Windows(robot, case.strokes)
     moved = np.ptp(data.position, axis=0) > _LEAST_RANGE * np.minimum(robot.upper - robot.lower, 1)
-    telling = moved.sum() >= min(_FEWEST_JOINTS, robot.size) and not robot.urdf.massless
-    findings = _best(case, data) if telling else []
-    return findings if moved.all() else [*findings, _motion(f"on {_named(case, ~moved)}")]
+    enough = bool(moved.sum() >= min(_FEWEST_JOINTS, robot.size))
+    findings = _best(case, data) if enough and not robot.urdf.massless else []
+    if not moved.all():
+        findings = [*findings, _motion(f"on {_named(case, ~moved)}")]
+    return Diagnosis(findings, conclusive=enough)
 
 
 def _motion(where: str) -> Finding:
@@ -211,8 +220,9 @@ def _gain(
 ) -> tuple[Vector, list[Finding]]:
     """Fit the gains, keep what differs from 1 beyond doubt, and say so.
 
-    A joint that bears little shows its sign, by its friction, but not its scale. It takes the usual
-    scale of those that are off, unless some joint is clearly not like them.
+    A joint that bears little shows its sign, by its friction, but not its scale. For the fit it
+    takes the usual scale of those that are off, unless some joint is clearly not like them. Such a
+    guess is not offered as a parameter.
     """
     free = fit(data, gravity, start, free_gain=True)
     size, margin = abs(free.gain), 3 * free.gain_stddev
@@ -227,19 +237,22 @@ def _gain(
     if (gain == 1.0).all():
         return gain, []
 
+    guessed = (abs(gain) != 1) & ~known
     scales = dict(case.scales)
-    for joint, factor in zip(case.joints, gain, strict=True):
+    for joint, factor in zip(case.joints, np.where(guessed, np.sign(gain), gain), strict=True):
         scales[joint] = float(f"{scales[joint] / factor:.3g}")
     values = list(scales.values())
     values = values[:1] if len(set(values)) == 1 else values
     faults = {"negated": gain < 0, "scaled like motor current": abs(gain) != 1}
     said = [f"{fault} on {_named(case, where)}" for fault, where in faults.items() if where.any()]
     text = f"effort looks {', and '.join(said)}: set effort_scale to {values}"
-    if (abs(gain) != 1).any() and not known.all():
-        text += (
-            f". The data cannot tell the scale of {_named(case, ~known)} well: see the data sheet"
-        )
-    return gain, [Finding("effort_scale", text, {"effort_scale": values})]
+    if not guessed.any():
+        return gain, [Finding("effort_scale", text, {"effort_scale": values})]
+    remark = (
+        f"The data cannot tell the scale of {_named(case, guessed)}, so its size is left as it "
+        "was: take it from the data sheet"
+    )
+    return gain, [Finding("effort_scale", f"{text}. {remark}", {"effort_scale": values}, remark)]
 
 
 def _mass(robot: Robot, link: int, factor: float) -> Finding:

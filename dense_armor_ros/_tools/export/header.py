@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from string import Template
@@ -13,6 +14,7 @@ from dense_armor_ros._robot.links import axis_of
 from dense_armor_ros._tools.export.shared import drive_coefficients
 from dense_armor_ros.arm._internal import (
     BREAKAWAY_SPEED,
+    CHOOSE_TERMS,
     SHARP_SPEED,
     SOFT_SPEED,
     Model,
@@ -28,28 +30,12 @@ _DRIVE = (  # the fields of the header's `Drive`, by line
     ("coupled_coulomb", "coupled_viscous"),
     ("offset", "spring", "middle"),
 )
-_TAKEN = """
-    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
-    char32_t class compl concept const consteval constexpr constinit const_cast continue co_await
-    co_return co_yield decltype default delete do double dynamic_cast else enum explicit export
-    extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq
-    nullptr operator or or_eq private protected public register reinterpret_cast requires return
-    short signed sizeof static static_assert static_cast struct switch template this thread_local
-    throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t while
-    xor xor_eq std
-"""
+_MACRO = re.compile("[A-Z][A-Z0-9_]{2,}|M_\\w+|SNAN\\w*")  # the standard library has hundreds
 
 
 def as_header(model: Model, namespace: str) -> str:
     """Return the document."""
-    parts = namespace.split("::")
-    if not all(
-        re.fullmatch(r"[A-Za-z]\w*", p, re.ASCII) and p not in _TAKEN.split() for p in parts
-    ):
-        raise SettingError(
-            f"--namespace '{namespace}' is no name for a C++ namespace: "
-            "give one such as left_arm or cell::left_arm, and no keyword"
-        )
+    _check_namespace(namespace)
     robot, learned = model.regressor.robot, model.regressor.named(physically_consistent(model))
     links, drives, joints = robot.inertial + learned["inertial"], drive_coefficients(model), []
     for index, name in enumerate(robot.names):
@@ -67,6 +53,9 @@ def as_header(model: Model, namespace: str) -> str:
     values = {
         "robot": _literal(robot.urdf.name),
         "namespace": namespace,
+        "choose_terms": _indented(
+            "\n".join(f'"{line} "' for line in textwrap.wrap(CHOOSE_TERMS, 78)), 16
+        ),
         "joints": robot.size,
         "names": "    " + _indented("\n".join(f"{_literal(name)}," for name in robot.names), 4),
         "tip_frame": _literal(robot.tip_frame),
@@ -82,6 +71,18 @@ def as_header(model: Model, namespace: str) -> str:
     template = Template(Path(__file__).with_name("header.hpp.in").read_text("utf-8"))
     digest = hashlib.sha256(template.safe_substitute(values).encode()).hexdigest()
     return template.substitute(values, fingerprint=f"model_{digest[:12]}")
+
+
+def _check_namespace(namespace: str) -> None:
+    """Refuse keywords, macros, and what the standard headers declare outside any namespace."""
+    words = Path(__file__).with_name("reserved_words.txt").read_text("utf-8").split()
+    for part in namespace.split("::"):
+        is_name = re.fullmatch(r"[A-Za-z]\w*", part, re.ASCII)
+        if not is_name or part in words or _MACRO.fullmatch(part):
+            raise SettingError(
+                f"--namespace '{namespace}' is no name for a C++ namespace: give one such as "
+                "left_arm or cell::left_arm, which is no keyword, macro or name of the C library"
+            )
 
 
 def _literal(text: str) -> str:

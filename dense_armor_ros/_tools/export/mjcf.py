@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.bodies import Body
 from dense_armor_ros._robot.links import axis_of, joints_of
-from dense_armor_ros._tools.export.shared import loaded_links, words
+from dense_armor_ros._tools.export.shared import EXPORTED, loaded_links, words
 from dense_armor_ros._tools.report.figures import joint_figures
 from dense_armor_ros.arm._internal import Model
 
@@ -56,7 +56,7 @@ def as_mjcf(model: Model) -> str:
     last = bodies[robot.tip_link + 1]
     _attach(last, "site", robot.tip_frame, robot.tip_placement.homogeneous)
     indent(root)
-    return tostring(root, encoding="unicode") + "\n"
+    return tostring(root, encoding="unicode") + f"\n{EXPORTED}\n"
 
 
 def _attach(parent: Element, tag: str, name: str, pose: Vector) -> Element:

@@ -9,6 +9,9 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.bodies import pseudo_inertia
 from dense_armor_ros.arm._internal import Model, physically_consistent
 
+EXPORTED = "<!-- Written by torques export. -->"
+"""Ends each XML document, so that it can be told from a user's own."""
+
 
 def loaded_links(model: Model) -> list[Vector]:
     """Return each joint's body as a pseudo-inertia in its frame, with the payload in the tip's."""

@@ -13,7 +13,7 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.bodies import Body, moved, pseudo_inertia, seen_from
 from dense_armor_ros._robot.links import Link, joints_of
 from dense_armor_ros._robot.outline import Element
-from dense_armor_ros._tools.export.shared import loaded_links, words
+from dense_armor_ros._tools.export.shared import EXPORTED, loaded_links, words
 from dense_armor_ros._tools.report.figures import joint_figures
 from dense_armor_ros.arm._internal import Model
 
@@ -40,6 +40,8 @@ def as_urdf(model: Model) -> str:
         edits.append(_put(text, joint.element, "dynamics", f"<dynamics {values}{others}/>"))
     for span, new in sorted(edits, key=lambda edit: -edit[0].start):
         text = text[: span.start] + new + text[span.stop :]
+    if EXPORTED not in text:
+        text += EXPORTED + ("\r\n" if "\r\n" in text else "\n")
     return _ENCODING.sub(r"\1UTF-8", text)
 
 

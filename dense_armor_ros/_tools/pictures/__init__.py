@@ -8,6 +8,9 @@ from typing import Any
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._storage.files import replacing
 
+DRAWN_BY = "torques, of dense_armor_ros"
+"""Stands in each picture, so that it can be told from other files."""
+
 EVENT_COLOURS = {
     "contact": "#f0a13a",
     "load": "#15803d",
@@ -33,7 +36,9 @@ def new_figure(title: str, height: float) -> Any:
 def save(figure: Any, path: Path) -> None:
     """Write it whole, in the format of the suffix."""
     with replacing(path, "wb") as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=100)
+        figure.savefig(
+            file, format=path.suffix[1:].lower(), dpi=100, metadata={"Creator": DRAWN_BY}
+        )
 
 
 def plain(text: str) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +13,18 @@ from dense_armor_ros._storage.journal import Record
 from dense_armor_ros._storage.journal.reader import utc
 from dense_armor_ros._tools.pictures import EVENT_COLOURS, new_figure, save
 
+_MOST_POINTS = 4000  # of each kind
 
-def draw_timeline(path: Path, title: str, events: Sequence[Record]) -> None:
+
+def draw_timeline(path: Path, title: str, events: Iterable[Record]) -> None:
     """Draw a row for each kind of event, each contact's force, and the load."""
     from matplotlib import dates
 
+    by_kind = _thinned(events)
     figure = new_figure(title, 7.0)
     kinds, forces, masses = figure.subplots(3, sharex=True)
     for row, (kind, colour) in enumerate(EVENT_COLOURS.items()):
-        own = [event for event in events if event["kind"] == kind]
+        own = by_kind[kind]
         time = np.array([round(1e3 * utc(event["time"]).timestamp()) for event in own], "M8[ms]")
         kinds.plot(time, np.full(len(own), row), "|", color=colour, ms=12, mew=2)
         if kind == "contact":
@@ -41,3 +45,17 @@ def draw_timeline(path: Path, title: str, events: Sequence[Record]) -> None:
     if masses.get_legend_handles_labels()[0]:
         figure.legend(loc="upper right", ncol=4, frameon=False, fontsize=8)
     save(figure, path)
+
+
+def _thinned(events: Iterable[Record]) -> dict[str, list[Record]]:
+    """Sort events by kind. Where there are too many, keep the largest of each span of time."""
+    by_kind: dict[str, list[Record]] = defaultdict(list)
+    for event in events:
+        own = by_kind[event["kind"]]
+        own.append(event)
+        if len(own) == _MOST_POINTS:
+            times = [utc(each["time"]).timestamp() for each in own]
+            spans = np.digitize(times, np.linspace(times[0], times[-1], _MOST_POINTS // 2))
+            by_size = sorted(zip(spans, own, strict=True), key=lambda pair: pair[1].get("force", 0))
+            own[:] = [each for _, each in sorted(dict(by_size).items())]
+    return by_kind

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dense_armor_ros._common.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._stream.setup.supervisor import Trust
 from dense_armor_ros._stream.step import Step
 from dense_armor_ros._tools.replay.journal import ReplayJournal
 from dense_armor_ros._tools.replay.score import Score
@@ -42,10 +43,14 @@ def play(
         seconds += time.perf_counter() - began
         pipeline.shadows.catch_up()
         if usable:
-            contact, touch = estimator.contact, estimator.touch()
+            contact = estimator.contact
+            if touch := estimator.touch():
+                touch = touch._replace(link=pipeline.driver_name(touch.link))
             urdf = estimator.latest.urdf if pipeline.driven else None  # brakes' torque is not seen
             wrench = estimator.wrench() if with_wrench else None
             step = step._replace(contact=contact, urdf=urdf, touch=touch, wrench=wrench)
+        if pipeline.setup.trust is not Trust.TRUSTED and pipeline.setup.check_is_due:
+            pipeline.check_setup()
         events = pipeline.take_events()
         if journal:
             journal.add(message, events)

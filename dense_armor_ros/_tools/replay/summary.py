@@ -12,7 +12,6 @@ from dense_armor_ros._stream.diagnostics.model_warnings import (
 )
 from dense_armor_ros._stream.diagnostics.problems import DRIVES_OFF, problems
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros._stream.setup.diagnosis import diagnose
 from dense_armor_ros._tools.replay.journal import ReplayJournal
 from dense_armor_ros._tools.replay.score import Score
 
@@ -21,7 +20,7 @@ _LEAP = 5.0  # s
 
 def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[str]:
     """Check the set-up of a finished replay, and yield a sentence for each problem."""
-    pipeline.diagnosis = diagnose(pipeline.case())
+    pipeline.check_setup()
     yield from (text for _, text in problems(pipeline, pipeline.counts))
     if 2 * pipeline.counts["drives_off"] > pipeline.counts.total():
         yield DRIVES_OFF
@@ -55,14 +54,20 @@ def summarize(
         "rollbacks": pipeline.estimator.tallies.rollbacks,
         "shadows": pipeline.shadows.rmse,
         "wear": [
-            {"joint": entry.joint, "quantity": entry.quantity, "change": entry.change}
+            {
+                "joint": pipeline.driver_name(entry.joint),
+                "quantity": entry.quantity,
+                "change": entry.change,
+            }
             for entry in pipeline.estimator.wear()
             if entry.alarming
         ],
         "needs_motion": pipeline.estimator.unready,
         "warnings": warnings,
     }
-    if pipeline.estimator.spoiled or any(finding.spoils_model for finding in pipeline.diagnosis):
+    if pipeline.estimator.spoiled or any(
+        finding.spoils_model for finding in pipeline.setup.findings
+    ):
         summary["ready_at"] = None  # and what was taken for wear was the model's own drift
         summary["events"] = [event for event in summary["events"] if event.kind != "wear"]
     return summary

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 import pinocchio as pin
+from scipy.spatial.distance import pdist
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
@@ -14,6 +16,9 @@ from dense_armor_ros.errors import SettingError
 
 _STOPS = 0.03  # of a joint's travel, kept clear of each end stop
 _INSIDE = 0.999  # of the user's range and speed, so that rounding never passes them
+_INSIDE_BETWEEN_CHECKS = 0.995  # of the tool's speed, which is checked only at some times
+_CLEARANCE = 0.17  # of the reach, between two links' centre lines: each is about half as thick
+_POINTS = 8  # on each of those lines
 _USUAL_HEIGHT = 0.1  # m
 _SAG = 0.005  # m by which a path may dip between two of the poses that are checked
 
@@ -26,6 +31,7 @@ class Bounds:
         lower, upper, speed: For each joint.
         acceleration: For every joint. A URDF has no limit on it.
         min_height: Along the base's z, for the origin of each link that can rise or fall.
+        tool_speed: In m/s, for the tip and for the origin of every link.
     """
 
     def __init__(
@@ -36,6 +42,7 @@ class Bounds:
         share: float,
         min_height: float | None,
         acceleration: float = 5.0,
+        tool_speed: float = 0.25,
     ) -> None:
         """Allow each joint `reach` to either side of `start`, at a share of its speed limit."""
         self._robot, joints = robot, ", ".join(robot.names)
@@ -51,6 +58,9 @@ class Bounds:
             )
         if not acceleration > 0.0:
             raise SettingError(f"--acceleration must be above 0, not {acceleration:g}")
+        if not tool_speed > 0.0:
+            raise SettingError(f"--tool-speed must be above 0, not {tool_speed:g}")
+        self.tool_speed = _INSIDE_BETWEEN_CHECKS * tool_speed
         self.start = here = np.array(start, float)
         lower, upper = np.array([robot.lower, robot.upper]) + robot.endless * here
         for name, low, value, high in zip(robot.names, lower, here, upper, strict=True):
@@ -65,10 +75,10 @@ class Bounds:
 
         links = moving_links(robot.model)
         self._frames = list(links.values())
-        varies = np.ptp([self._heights(pose) for pose in robot.typical_states(20)[:, 0]], axis=0)
-        links = {name: links[name] for name, by in zip(links, varies, strict=True) if by > 1e-6}
-        self._frames = list(links.values())
-        heights = self._heights(here)
+        typical = self.origins(robot.typical_states(20)[:, 0])
+        self._rises = np.ptp(typical[..., 2], axis=0) > 1e-6
+        links = {name: links[name] for name in itertools.compress(links, self._rises)}
+        heights = self.origins(here[None])[0, self._rises, 2]
         lowest = heights.min(initial=np.inf)
         self.min_height = min(_USUAL_HEIGHT, lowest) if min_height is None else min_height
         if lowest < self.min_height:
@@ -77,13 +87,45 @@ class Bounds:
                 f"under --min-height {min_height:g}"
             )
         self._floors = np.minimum(self.min_height + _SAG, heights - 1e-9)
+        self._gaps = self._least_gaps()
 
-    def high_enough(self, positions: Vector) -> bool:
-        """Tell whether every pose keeps the height."""
-        return all((self._heights(pose) >= self._floors).all() for pose in positions)
+    def allow(self, times: Vector, positions: Vector) -> bool:
+        """Tell whether poses at those times keep the height, the speed and the links' distance."""
+        origins = self.origins(positions)
+        speeds = np.linalg.norm(np.diff(origins, axis=0), axis=2) / np.diff(times)[:, None]
+        return bool(
+            (origins[:, self._rises, 2] >= self._floors).all()
+            and speeds.max() <= self.tool_speed
+            and all((pdist(self._centre_line(pose)) >= self._gaps).all() for pose in positions[::4])
+        )
 
-    def _heights(self, position: Vector) -> Vector:
+    def origins(self, positions: Vector) -> Vector:
+        """Return where the links are, by pose, link and axis of the base."""
         robot = self._robot
-        pin.framesForwardKinematics(robot.model, robot.data, robot.configuration(position))
-        poses = robot.data.oMf
-        return np.array([poses[frame].translation[2] for frame in self._frames])
+        origins = np.empty((len(positions), len(self._frames), 3))
+        for position, own in zip(positions, origins, strict=True):
+            pin.framesForwardKinematics(robot.model, robot.data, robot.configuration(position))
+            poses = robot.data.oMf
+            own[:] = [poses[frame].translation for frame in self._frames]
+        return origins
+
+    def _centre_line(self, position: Vector) -> Vector:
+        """Return points on the lines that lead from the base through each joint to the tip."""
+        robot = self._robot
+        pin.forwardKinematics(robot.model, robot.data, robot.configuration(position))
+        poses = [robot.data.oMi[joint] for joint in robot.model.supports[robot.tip_link + 1]]
+        corners = np.array([pose.translation for pose in (*poses, poses[-1] * robot.tip_placement)])
+        return np.linspace(corners[1:], corners[:-1], _POINTS, False, axis=1)[:, ::-1].reshape(
+            -1, 3
+        )
+
+    def _least_gaps(self) -> Vector:
+        """Return the distance that each pair of those points must keep, or that of the start.
+
+        Points that are near each other along the line are parts of one link or of its neighbour.
+        """
+        points = self._centre_line(self.start)
+        along = np.r_[0.0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
+        clearance = _CLEARANCE * self._robot.reach
+        apart = pdist(along[:, None]) > 2.0 * clearance
+        return apart * np.minimum(clearance, pdist(points) - 1e-9)

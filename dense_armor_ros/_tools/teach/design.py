@@ -26,8 +26,10 @@ _PEAK = 1.875  # a move's top speed over its mean
 _PEAK_ACCELERATION = 10 / 3**0.5  # its top acceleration over its way / its duration²
 _SHORTEST, _LONGEST = 5.0, 300.0  # s
 _SAMPLES = 6  # in each move, for the variance
-_CHECKS = 100  # in each move, for the height
+_CHECKS = 100  # in each move, for the height, the speed and the links' distance
 _INDEPENDENT = 0.1  # s between samples whose errors are unrelated
+_HALVINGS = 6  # of a change that is too fast for the tool
+_NUDGE = 0.01  # of a move, over which the tool's speed is measured
 _WIDEST = 3  # poses that move together
 _TRIALS = 80  # for each move
 _WORKSPACE = 200  # states
@@ -56,15 +58,23 @@ def design(
         before = rng.randint(moves - width)
         near, changed = slice(before, before + width + 2), slice(before, before + width + 1)
         tried = _shifted(poses[near], travel[near], bounds, rng)
+        tried = _slowed(poses[near], tried, times[near], bounds)
         path = _through(tried, times[near])
         new = variance.rows(path)
         gained = information + _gram(new) - _gram(rows[changed])
         left = variance.left(gained)
-        if left < least and bounds.high_enough(path(_within(path, _CHECKS))):
+        checked = _within(path, _CHECKS)
+        if left < least and bounds.allow(checked, path(checked)):
             least, information, poses[near], rows[changed] = left, gained, tried, new
     if (poses == bounds.start).all():
         raise SettingError("no motion fits the limits: widen --range, or lower --min-height")
     return _through(poses, times)
+
+
+def expected_error(robot: Robot, path: BPoly) -> float:
+    """Return the error of the torque over the workspace after a motion, in nominal errors."""
+    variance = _Variance(robot)
+    return (variance.left(_gram(variance.rows(path))) / (_WORKSPACE * robot.size)) ** 0.5
 
 
 class _Variance:
@@ -120,3 +130,15 @@ def _shifted(poses: Vector, travel: Vector, bounds: Bounds, rng: np.random.Rando
         upper = np.minimum(bounds.upper, (anchors + reach).min(0))
         poses[index] = np.clip(poses[index] + shift, lower, upper)
     return poses
+
+
+def _slowed(before: Vector, tried: Vector, times: Vector, bounds: Bounds) -> Vector:
+    """Take back so much of a change of the poses that the tool is likely to keep its speed."""
+    for _ in range(_HALVINGS):
+        middles = (tried[1:] + tried[:-1]) / 2
+        nudge = _NUDGE * np.diff(tried, axis=0)
+        ways = np.linalg.norm(bounds.origins(middles + nudge) - bounds.origins(middles), axis=2)
+        if (_PEAK * ways.max(axis=1) / _NUDGE <= bounds.tool_speed * np.diff(times)).all():
+            break
+        tried = (before + tried) / 2
+    return tried

@@ -14,7 +14,7 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.text import inert
 
 CAUTION = (
-    "This motion knows nothing of obstacles, cables or the arm's own body. "
+    "This motion knows nothing of obstacles, cables or a tool that the URDF lacks. "
     "Bring the arm to its first pose. Preview it, and keep a hand on the stop button."
 )
 _RATE = 100.0  # Hz, of the table

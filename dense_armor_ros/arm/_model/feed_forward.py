@@ -15,9 +15,14 @@ from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.physical import physically_consistent
 from dense_armor_ros.arm._signals.friction import COULOMB
 from dense_armor_ros.arm._signals.motion import Motion
-from dense_armor_ros.errors import SampleError
+from dense_armor_ros.errors import SampleError, SettingError
 
 TERMS = ("inertia", "gravity", "friction", "payload", "offset")
+CHOOSE_TERMS = (
+    "No choice is safe on every arm, so choose from inertia, gravity, friction and payload those "
+    "that your arm does not add itself: for a Franka inertia, friction and payload; for a UR "
+    "inertia and payload. Never command offset"
+)
 _BLOCKS = {  # what each term holds, beside the links
     "inertia": ("rotor_inertia",),
     "gravity": (),
@@ -38,32 +43,44 @@ def known_terms(terms: Iterable[str]) -> tuple[str, ...]:
 
 
 def feed_forward(
-    model: Model, plan: Vector, terms: Iterable[str] | None = None, payload: Any = None
+    model: Model, plan: Vector, terms: Iterable[str] | None, payload: Any = None
 ) -> Vector:
     """Return a row of torques for each point. `plan` holds positions, velocities, accelerations."""
-    regressor, robot = model.regressor, model.regressor.robot
-    terms = TERMS if terms is None else known_terms(terms)
+    if terms is None:
+        raise SettingError(f"feed_forward needs its argument terms. {CHOOSE_TERMS}")
+    chosen = known_terms(terms)
+    parts = torques_by_term(model, plan, payload)
+    return sum((parts[term] for term in TERMS if term in chosen), np.zeros(plan.shape[1:]))
+
+
+def torques_by_term(model: Model, plan: Vector, payload: Any = None) -> dict[str, Vector]:
+    """Return those torques for each of the `TERMS` alone."""
+    regressor = model.regressor
+    robot = regressor.robot
     whole = physically_consistent(model).copy()
     if payload is not None:
         whole[regressor.blocks["load"]] = _load(robot, payload)
-    chosen = np.zeros_like(whole)
     links = robot.inertial.ravel() + whole[regressor.blocks["inertial"]]
-    for block in (regressor.blocks[name] for term in terms for name in _BLOCKS[term]):
-        chosen[block] = whole[block]
-    inertia, gravity, still = "inertia" in terms, "gravity" in terms, np.zeros(robot.size)
-    chosen[regressor.blocks["inertial"]] = inertia * links
+    parameters = np.zeros((len(TERMS), len(whole)))
+    for own, term in zip(parameters, TERMS, strict=True):
+        for name in _BLOCKS[term]:
+            own[regressor.blocks[name]] = whole[regressor.blocks[name]]
+    parameters[TERMS.index("inertia"), regressor.blocks["inertial"]] = links
 
-    torques = np.empty(plan.shape[1:])
+    still = np.zeros(robot.size)
+    torques = np.empty((len(TERMS), *plan.shape[1:]))
+    weights = np.empty(plan.shape[1:])
     for index, point in enumerate(zip(*plan, strict=True)):
         try:
             check_state(robot, *point)
         except SampleError as error:
             raise SampleError(f"point {index}: {error}") from None
-        torques[index] = chosen.dot(regressor.compute(Motion.exact(*point))[0])
-        if gravity != inertia:  # the links' rows hold both
-            weight = robot.dynamics(point[0], still, still)[0].dot(links)
-            torques[index] += weight if gravity else -weight
-    return torques
+        torques[:, index] = parameters.dot(regressor.compute(Motion.exact(*point))[0])
+        weights[index] = robot.dynamics(point[0], still, still)[0].dot(links)
+    parts = dict(zip(TERMS, torques, strict=True))
+    parts["inertia"] -= weights  # the links' rows hold both
+    parts["gravity"] += weights
+    return parts
 
 
 def _load(robot: Robot, payload: Any) -> Vector:

@@ -12,7 +12,8 @@ viscous part alone.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+import uuid
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -60,6 +61,7 @@ class Model:
         wear_seconds: For how long its friction, and its offset, have been seen to differ from that.
         seconds, seconds_moved: Seconds of data learned; those of them in motion.
         mix_range: The most that the mix of filters has had to add to the acceleration, of late.
+        lineage: Shared by all models that were learned from one start, and by no others.
     """
 
     regressor: Regressor
@@ -76,6 +78,7 @@ class Model:
     seconds: float = 0.0
     seconds_moved: float = 0.0
     mix_range: float = 0.0
+    lineage: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @classmethod
     def of_urdf(cls, regressor: Regressor, rls: RecursiveLeastSquares) -> Model:
