@@ -25,11 +25,12 @@ _RECORDINGS = {
 
 def _peers(recording: Recording) -> dict[str, float]:
     """Return the frozen error of other fits on this package's features, scaled by its prior."""
-    pipeline, samples = Pipeline(recording.settings()), []
+    pipeline = Pipeline(recording.settings())
+    samples = []
     for step in play(pipeline, recording.messages(), recording.freeze):
         estimator = pipeline.estimator
         if step.urdf is not None and step.time > 0.3:
-            scale = estimator.model.prior.stddev
+            scale = estimator.model.regressor.stddev
             samples.append(
                 (
                     step.time,
@@ -38,13 +39,13 @@ def _peers(recording: Recording) -> dict[str, float]:
                 )
             )
     time, rows, targets = map(np.array, zip(*samples, strict=True))
-    test, dim = time >= recording.freeze, rows.shape[2]
-    x, y = rows[~test].reshape(-1, dim), targets[~test].ravel()
+    test = time >= recording.freeze
+    dim = rows.shape[2]
+    x = rows[~test].reshape(-1, dim)
+    y = targets[~test].ravel()
 
-    bayes, rls = (
-        linear_model.BayesianLinearRegression(),
-        padasip.filters.FilterRLS(dim, 1.0, w="zeros"),
-    )
+    bayes = linear_model.BayesianLinearRegression()
+    rls = padasip.filters.FilterRLS(dim, 1.0, w="zeros")
     for row, target in zip(x, y, strict=True):
         bayes.learn_one(dict(enumerate(row)), target)
         rls.adapt(target, row)
@@ -60,7 +61,8 @@ def _peers(recording: Recording) -> dict[str, float]:
 
 
 def _column(recording: Recording) -> dict[str, Any]:
-    messages, column = recording.messages(), {}
+    messages = recording.messages()
+    column = {}
     for name in reversed(OPTIMIZERS):
         frozen, live = (
             score(recording.settings(name), messages, recording.freeze, kind)[0].summary()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dense_armor_ros.arm._internal import TERMS
+from dense_armor_ros.arm._internal import GROUPS
 
 _FLAGS = ["-std=gnu++17", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion"]
 _SOURCE = """
@@ -37,10 +37,8 @@ class CompiledHeader:
 
     def __init__(self, header: Path, namespace: str = "learned") -> None:
         """Build a library beside the header. Any warning is an error."""
-        library, source = (
-            header.absolute().with_suffix(".so"),
-            _SOURCE % (header.absolute(), namespace),
-        )
+        library = header.absolute().with_suffix(".so")
+        source = _SOURCE % (header.absolute(), namespace)
         command = ["g++", *_FLAGS, "-Werror", "-shared", "-fPIC", "-x", "c++", "-", "-o", library]
         subprocess.run(command, input=source, text=True, check=True)
         self._library = ctypes.CDLL(str(library))
@@ -54,8 +52,9 @@ class CompiledHeader:
         self, *plan: np.ndarray, terms: Iterable[str], payload: tuple | None = None
     ) -> np.ndarray:
         """Return the torques for positions, velocities and accelerations."""
-        points, out = np.array(plan, order="C"), np.empty(plan[0].shape)
-        bits = sum(1 << TERMS.index(term) for term in terms)
+        points = np.array(plan, order="C")
+        out = np.empty(plan[0].shape)
+        bits = sum(1 << GROUPS.index(term) for term in terms)
         load = payload and (ctypes.c_double * 4)(payload[0], *payload[1])
         self._library.torques(ctypes.c_long(len(out)), points.ctypes, bits, load, out.ctypes)
         return out

@@ -30,7 +30,9 @@ def _table(recording: Recording) -> np.ndarray:
 def judge(recording: Recording, flags: np.ndarray) -> Touches:
     """Compare a flag for each row with the recording's own labels."""
     table = _table(recording)
-    labels, delays, false = _events(table["label"] > 0), {}, 0
+    labels = _events(table["label"] > 0)
+    delays = {}
+    false = 0
     for event in _events(flags):
         met = [label for label in labels if label.start < event.stop and event.start < label.stop]
         false += not met

@@ -11,7 +11,8 @@ from dense_armor_ros._nodes.main import fastest_executor
 def main() -> None:
     """Echo until killed."""
     rclpy.init()
-    node, executor = rclpy.create_node("echo"), fastest_executor()
+    node = rclpy.create_node("echo")
+    executor = fastest_executor()
     publisher = node.create_publisher(JointState, "~/predicted", 100)
     node.create_subscription(JointState, "joint_states", publisher.publish, qos_profile_sensor_data)
     executor.add_node(node)

@@ -17,7 +17,10 @@ def main() -> None:
     rows = [[f"`{name}`", after_rest(name)] for name in OPTIMIZERS]
     print_table("An hour at rest", ["Optimizer", "Error after, over error before"], rows)
 
-    learner, readings, rows, contacts = ArmLearner(), PANDA.arm(2 * 3600.0).readings(), [], 0
+    learner = ArmLearner()
+    readings = PANDA.arm(2 * 3600.0).readings()
+    rows = []
+    contacts = 0
     for part in range(1, 2 * 6 + 1):
         result = run(learner, itertools.islice(readings, _TEN_MINUTES))
         contacts += len(result.onsets())

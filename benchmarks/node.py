@@ -43,11 +43,14 @@ class Subject:
             subprocess.Popen([sys.executable, "-m", *_COMMANDS[name], *ros])
         )
         stack.callback(process.kill if name == "echo" else process.terminate)
-        self.process, self._driver, self._rate = psutil.Process(process.pid), driver, rate
+        self.process = psutil.Process(process.pid)
+        self._driver = driver
+        self._rate = rate
         self._publisher = driver.create_publisher(JointState, f"{namespace}/joint_states", 10)
         driver.create_subscription(JointState, f"{self.topics}/predicted", self._on_answer, 1000)
         self.arm = SyntheticArm("panda", 10.0, rate, None)
-        self.readings, self._sent = self.arm.readings(), {}
+        self.readings = self.arm.readings()
+        self._sent = {}
         self._trips: list[float] = []
         while not self._publisher.get_subscription_count():
             time.sleep(0.1)
@@ -56,7 +59,9 @@ class Subject:
     def run(self, seconds: float) -> tuple[list[float], float]:
         """Drive the node. Return the round trips in µs, and its share of a core."""
         messages = [self._message() for _ in range(round(seconds * self._rate))]
-        self._trips, cpu, began = [], sum(self.process.cpu_times()[:2]), time.perf_counter()
+        self._trips = []
+        cpu = sum(self.process.cpu_times()[:2])
+        began = time.perf_counter()
         for index, message in enumerate(messages):
             self._spin_until(began + index / self._rate)
             self._sent[message.header.stamp.nanosec] = time.perf_counter()
@@ -74,7 +79,8 @@ class Subject:
             self._driver.executor.spin_once(timeout_sec=left)
 
     def _message(self) -> JointState:
-        reading, message = next(self.readings), JointState(name=self.arm.joint_names)
+        reading = next(self.readings)
+        message = JointState(name=self.arm.joint_names)
         stamp = message.header.stamp
         stamp.sec, stamp.nanosec = divmod(round((reading.time + 1) * 1e9), 10**9)
         message.position, message.velocity, message.effort = (array("d", v) for v in reading[1:4])
@@ -146,7 +152,8 @@ def _under_way(driver: Any, stack: contextlib.ExitStack) -> Iterator[list[Any]]:
         accelerations=[0.0] * 7,
     )
     plan = JointTrajectory(joint_names=learner.arm.joint_names, points=[point] * 1000)
-    plan, plans = serialize_message(plan), f"{learner.topics}/plan"
+    plan = serialize_message(plan)
+    plans = f"{learner.topics}/plan"
     planner = driver.create_publisher(JointTrajectory, plans, 10)
     saver = driver.create_client(Trigger, f"{learner.topics}/save")
     learner.run(10.0)
@@ -170,7 +177,8 @@ def main() -> None:
     """Print the tables."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     rclpy.init()
-    driver, executor = rclpy.create_node("driver"), fastest_executor()
+    driver = rclpy.create_node("driver")
+    executor = fastest_executor()
     executor.add_node(driver)
     rows = []
     for rate in (50.0, 1000.0):

@@ -32,13 +32,16 @@ def samples(log: Any) -> list[Any]:
 
 def frozen_errors(recording: Recording) -> dict[str, float]:
     """Freeze, and score the rest with the estimate as it is and with the physical model."""
-    pipeline, model, errors = Pipeline(recording.settings()), None, []
+    pipeline = Pipeline(recording.settings())
+    model = None
+    errors = []
     for step in play(pipeline, recording.messages(), recording.freeze):
         estimator = pipeline.estimator
         if step.urdf is None or estimator.learning:
             continue
         if model is None:
-            model, began = estimator.model, time.process_time()
+            model = estimator.model
+            began = time.process_time()
             both = np.array([model.kalman.mean, physically_consistent(model)])
             seconds = time.process_time() - began
         errors.append(step.measured - step.urdf - both @ estimator.latest.rows)
@@ -55,7 +58,9 @@ def frozen_errors(recording: Recording) -> dict[str, float]:
 
 def friction_errors(job: Any, stops: tuple[float, ...]) -> np.ndarray:
     """Return each joint's Coulomb error at each stop: as a share, and in standard deviations."""
-    log, learner, errors = rigid_log(job), ArmLearner(job.arm.urdf), []
+    log = rigid_log(job)
+    learner = ArmLearner(job.arm.urdf)
+    errors = []
     for start, end in zip((0.0, *stops), stops, strict=False):
         run(learner, [sample for sample in samples(log) if start <= sample[0] < end])
         figures = joint_figures(estimator_of(learner).model).values()

@@ -26,7 +26,8 @@ def interleave(
 
 def versus(measure: str, own: np.ndarray, peer: str, theirs: np.ndarray) -> list[Any]:
     """Make a row under `HEADS`: the ratio of the medians."""
-    ours, other = np.median(own), np.median(theirs)
+    ours = np.median(own)
+    other = np.median(theirs)
     return [measure, ours, np.percentile(own, 99), peer, other, ours / other]
 
 

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 def chain(joints: int | Sequence[str], mass: float = 20.0, effort: float = 100.0) -> str:
     """Return the URDF of a 1.3 m arm that tapers, given its joints' number or their types."""
     kinds = ["revolute"] * joints if isinstance(joints, int) else joints
-    count, parts = len(kinds), ['<link name="link0"/>']
+    count = len(kinds)
+    parts = ['<link name="link0"/>']
     length = 1.3 / count
     for index, kind in enumerate(kinds, 1):
         taper = 1.75 - 1.5 * index / count
-        weight, reach = mass / count * taper, 0.2 if kind == "prismatic" else 2.0
+        weight = mass / count * taper
+        reach = 0.2 if kind == "prismatic" else 2.0
         inertia = weight * (length**2 / 12 + 0.002)
         axis = "0 0 1" if index == 1 or (index > 3 and index % 2 == 0) else "0 1 0"
         bend = 1.0 if axis == "0 1 0" else 0.0  # arms work bent; straight is singular

@@ -70,9 +70,11 @@ def run(learner: ArmLearner, readings: Iterable[Any]) -> Run:
 
 def push_and_load(rig: Rig, seed: int, optimizer: str = "rls") -> dict[str, float]:
     """Learn for 30 s, push for 2 s, and add a load at 40 s. Errors are shares of the truth."""
-    force, mass = 10.0 * rig.scale, 0.5 * rig.scale
+    force = 10.0 * rig.scale
+    mass = 0.5 * rig.scale
     arm = rig.arm(45.0, seed, [Fault("push", 30.0, force), Fault("payload", 40.0, mass)])
-    learner, force_errors = ArmLearner(rig.urdf, optimizer), []
+    learner = ArmLearner(rig.urdf, optimizer)
+    force_errors = []
     robot = estimator_of(learner).robot
 
     def watched() -> Iterable[Any]:
@@ -98,10 +100,13 @@ def push_and_load(rig: Rig, seed: int, optimizer: str = "rls") -> dict[str, floa
 
 def standing(seconds: float, pushes: Iterable[tuple[float, float, Any]] = ()) -> Iterator[Any]:
     """Yield the Panda at rest, with forces in the base's axes on its tip from start to end."""
-    plant, rng = PANDA.arm(1.0)._plant, np.random.default_rng(0)
-    pose, still = plant._motion.at(0.0)[0], np.zeros(7)
+    plant = PANDA.arm(1.0)._plant
+    rng = np.random.default_rng(0)
+    pose = plant._motion.at(0.0)[0]
+    still = np.zeros(7)
     truth = np.array([pose, still, plant.robot.torque(pose, still, still) + plant._offset])
-    jacobian, spread = plant.robot.tip_jacobian(pose, True)[:3], [[1e-5], [1e-3], [PANDA.noise]]
+    jacobian = plant.robot.tip_jacobian(pose, True)[:3]
+    spread = [[1e-5], [1e-3], [PANDA.noise]]
     for time in np.arange(0.0, seconds, 0.02).tolist():
         position, velocity, effort = truth + spread * rng.standard_normal((3, 7))
         for start, end, force in pushes:
@@ -111,7 +116,8 @@ def standing(seconds: float, pushes: Iterable[tuple[float, float, Any]] = ()) ->
 
 def after_rest(optimizer: str, seconds: float = 3600.0) -> float:
     """Return the frozen error on 10 s of motion after a rest, over what it is with no rest."""
-    arm, learner = PANDA.arm(40.0), ArmLearner(optimizer=optimizer)
+    arm = PANDA.arm(40.0)
+    learner = ArmLearner(optimizer=optimizer)
     readings = list(arm.readings())
     run(learner, readings[:1500])
     before = copy.copy(learner)

@@ -40,7 +40,8 @@ def whole_step(urdf: str, names: list[str], cycles: int) -> dict[str, np.ndarray
         return step
 
     robot = estimator_of(ArmLearner(urdf)).robot
-    model, data = robot.model, robot.data
+    model = robot.model
+    data = robot.data
 
     def rnea(item: Any) -> Any:
         x = item[0]
@@ -63,7 +64,8 @@ def _node_step(settings: Settings) -> Callable[[Message], None]:
 
 def under_way() -> Iterator[list[Any]]:
     """Time the node's step for 6 s, after 6 s of learning. Give the median of several runs."""
-    shadows, robot = Settings(shadows=tuple(OPTIMIZERS)), estimator_of(ArmLearner()).robot
+    shadows = Settings(shadows=tuple(OPTIMIZERS))
+    robot = estimator_of(ArmLearner()).robot
     loads = [Fault("payload", start, 2.0, 1.0) for start in (6.0, 8.0, 10.0)]
 
     def rnea(message: Message) -> Any:
@@ -77,7 +79,8 @@ def under_way() -> Iterator[list[Any]]:
         ("1 kHz, the load changes each second", 1000.0, Settings(), loads),
         ("1 kHz, in a contact", 1000.0, Settings(), [Fault("push", 6.0, duration=6.0)]),
     ):
-        arm, runs = SyntheticArm("panda", 10.0, rate, 1.2, faults=faults), []
+        arm = SyntheticArm("panda", 10.0, rate, 1.2, faults=faults)
+        runs = []
         messages = [Message(1.0 + r.time, r.time, arm.joint_names, *r[1:4]) for r in arm.readings()]
         for _ in range(_RUNS):
             times = interleave({"step": _node_step(settings), "rnea": rnea}, messages)
@@ -89,8 +92,10 @@ def under_way() -> Iterator[list[Any]]:
 
 def given_rows() -> Iterator[list[Any]]:
     """Time predict and learn on the Panda's seven rows a sample, beside padasip and River."""
-    estimator, items = estimator_of(ArmLearner()), []
-    axes, unit = estimator.new_descent(optim.SGD()).axes, estimator.regressor.nominal_error
+    estimator = estimator_of(ArmLearner())
+    items = []
+    axes = estimator.new_descent(optim.SGD()).axes
+    unit = estimator.regressor.nominal_error
     axes = np.linalg.svd(axes / np.linalg.norm(axes, axis=0))[0].T[:_WEIGHTS] @ axes
     for reading in SyntheticArm("panda", 10.0, n_cycles=1).readings():
         prediction = estimator.predict(*reading[:3])

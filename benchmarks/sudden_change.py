@@ -23,7 +23,9 @@ OPTIMIZERS = {
 
 def errors_of(optimizer: optim.Optimizer) -> tuple[np.ndarray, float]:
     """Return each absolute error, and the median microseconds of predict plus learn."""
-    model, errors, times = LinearRegression(optimizer), [], []
+    model = LinearRegression(optimizer)
+    errors = []
+    times = []
     for x, y in sudden_change():
         began = time.perf_counter()
         prediction = model.predict_one(x)

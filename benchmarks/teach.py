@@ -28,7 +28,8 @@ def teaching_motion(arm: Any, reach: float = 1.0) -> np.ndarray:
 
 def unseen_motion(job: Any) -> np.ndarray:
     """Return work between places that the job's own cycle does not visit."""
-    limits, rng = chain_model(job.arm).jnt_range, np.random.default_rng(1000 + job.seed)
+    limits = chain_model(job.arm).jnt_range
+    rng = np.random.default_rng(1000 + job.seed)
     return plan(replace(job, roam=True), limits, rng)[0]
 
 
@@ -36,7 +37,8 @@ def far_motion(job: Any) -> np.ndarray:
     """Return moves between poses from all over the joints' ranges, at the work cell's pace."""
     rng = np.random.default_rng(1000 + job.seed)
     lower, upper = (chain_model(job.arm).jnt_range + np.array([0.15, -0.15])).T
-    rows, steps = np.array([job.arm.home], float), round(job.seconds / STEP)
+    rows = np.array([job.arm.home], float)
+    steps = round(job.seconds / STEP)
     while len(rows) < steps:
         way = rng.uniform(lower, upper) - rows[-1]
         done = np.r_[least_jerk(1.6 * abs(way).max()), np.ones(300)]

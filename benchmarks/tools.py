@@ -16,7 +16,8 @@ from benchmarks.scenarios import PANDA
 from dense_armor_ros._cli.main import main as torques
 from dense_armor_ros.arm._internal import OPTIMIZERS
 
-_TRIALS, _TIMED = 256, 5
+_TRIALS = 256
+_TIMED = 5
 
 
 def _torques(*arguments: object) -> tuple[float, float]:
@@ -43,7 +44,8 @@ def _in_process(*arguments: object) -> float:
 def main() -> None:
     """Print the tables."""
     with tempfile.TemporaryDirectory() as folder:
-        rows, file = [], Path(folder, "arm.csv")
+        rows = []
+        file = Path(folder, "arm.csv")
         for seconds in (200.0, 2000.0):
             write_csv(file, PANDA.arm(seconds))
             rows.append([round(50 * seconds), *_torques("replay", file, "--out", f"{file}.out")])

@@ -28,7 +28,8 @@ STRIDE = 10  # steps between a plan's points; effort is interpolated, as a contr
 
 def taught(job: Any, teaching: np.ndarray) -> tuple[ArmLearner, mujoco.MjModel, np.ndarray]:
     """Return a learner that has seen the motion, the arm that made it, and its true friction."""
-    learner, plant = ArmLearner(job.arm.urdf), Plant(job, np.random.default_rng(job.seed))
+    learner = ArmLearner(job.arm.urdf)
+    plant = Plant(job, np.random.default_rng(job.seed))
     run(learner, samples(simulate(job, teaching)))
     return learner, plant.model, plant.coulomb
 
@@ -40,14 +41,17 @@ def tracking_error(
     learner: ArmLearner | CompiledHeader,
 ) -> float:
     """Return the RMS error in rad, over all joints, under PD control and that feed-forward."""
-    step, data, steps = plant.opt.timestep, mujoco.MjData(plant), np.arange(len(desired))
+    step = plant.opt.timestep
+    data = mujoco.MjData(plant)
+    steps = np.arange(len(desired))
     speed = np.gradient(desired, step, axis=0)
     plan = np.array([desired, speed, np.gradient(speed, step, axis=0)])[:, ::STRIDE]
     efforts = learner.feed_forward(*plan, terms=TERMS)
     forward = np.transpose([np.interp(steps, steps[::STRIDE], joint) for joint in efforts.T])
 
     data.qpos[:] = desired[0]
-    inertia, errors = joint_inertias(plant, data), np.empty_like(desired)
+    inertia = joint_inertias(plant, data)
+    errors = np.empty_like(desired)
     for k in steps:
         errors[k] = desired[k] - data.qpos
         feedback = BANDWIDTH**2 * errors[k] + 2.0 * BANDWIDTH * (speed[k] - data.qvel)
@@ -69,14 +73,13 @@ def call_times() -> list[list[Any]]:
     """Time a Panda's feed-forward in C++ and in Python, beside `pinocchio.rnea` from Python."""
     learner = ArmLearner()
     run(learner, PANDA_RIG.arm(20.0).readings())
-    header, robot = compiled(learner), estimator_of(learner).robot
+    header = compiled(learner)
+    robot = estimator_of(learner).robot
     states = robot.typical_states(200)
-    plan, model, data, points = (
-        states.swapaxes(0, 1),
-        robot.model,
-        robot.data,
-        list(map(tuple, states)),
-    )
+    plan = states.swapaxes(0, 1)
+    model = robot.model
+    data = robot.data
+    points = list(map(tuple, states))
     contenders = {
         "rnea": lambda _: [pin.rnea(model, data, *point) for point in points],
         "C++ header": lambda _: header.feed_forward(*plan, terms=TERMS),

@@ -18,7 +18,8 @@ def save(learner: ArmLearner, path: str | os.PathLike[str]) -> None:
 
     Unless the learner has gone on from that one, it is kept beside the new file, with a warning.
     """
-    estimator, target = estimator_of(learner), Path(path).expanduser()
+    estimator = estimator_of(learner)
+    target = Path(path).expanduser()
     check_replaceable(estimator.robot, target)
     if remark := save_state(state_of(estimator), target):
         warnings.warn(remark, stacklevel=2)

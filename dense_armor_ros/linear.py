@@ -157,7 +157,9 @@ class _FloatFit(_Fit):
         self.keys = keys
         self.weights = [0.0] * (len(keys) + 1)
         self._states = [optimizer.start(0.0)] * len(self.weights)
-        self._rule, self._constant, self._l2 = optimizer.rule, constant, l2
+        self._rule = optimizer.rule
+        self._constant = constant
+        self._l2 = l2
 
     def predict(self, x: _Features) -> float:
         weights = self.weights
@@ -168,8 +170,11 @@ class _FloatFit(_Fit):
 
     def learn(self, x: _Features, y: float) -> bool:
         error = self.predict(x) - ldexp(y, 0)
-        slope, rule, l2 = 2.0 * error, self._rule, self._l2
-        states, weights = self._states.copy(), self.weights.copy()
+        slope = 2.0 * error
+        rule = self._rule
+        l2 = self._l2
+        states = self._states.copy()
+        weights = self.weights.copy()
         states[-1], weights[-1] = rule(states[-1], weights[-1], slope * self._constant)
         size = slope * slope + weights[-1]
         for i, key in enumerate(self.keys):
@@ -180,7 +185,8 @@ class _FloatFit(_Fit):
             return False
         if abs(error) > self._alarm:
             self._look_into(error, x, y)
-        self._states, self.weights = states, weights
+        self._states = states
+        self.weights = weights
         return True
 
 
@@ -193,7 +199,8 @@ class _ArrayFit(_Fit):
         self.keys = keys
         self._row = row = np.ones(len(keys) + bool(constant))
         self.weights = np.zeros(len(row))
-        self._optimizer, self._state = optimizer, optimizer.init_state(len(row))
+        self._optimizer = optimizer
+        self._state = optimizer.init_state(len(row))
         self._rule = optimizer.rule if isinstance(optimizer, GradientOptimizer) else None
         self._decay = l2 * (np.arange(len(row)) < len(keys)) if l2 else None
         self._format = f"{len(keys)}d"
@@ -207,7 +214,8 @@ class _ArrayFit(_Fit):
         return float(ddot(self._row, self.weights))
 
     def learn(self, x: _Features, y: float) -> bool:
-        error, row = self.predict(x) - ldexp(y, 0), self._row
+        error = self.predict(x) - ldexp(y, 0)
+        row = self._row
         if not math.isfinite(4.0 * error * error * ddot(row, row)):
             return False
         if self._rule:
@@ -222,5 +230,6 @@ class _ArrayFit(_Fit):
             return False
         if abs(error) > self._alarm:
             self._look_into(error, x, y)
-        self._state, self.weights = state, weights
+        self._state = state
+        self.weights = weights
         return True

@@ -63,7 +63,8 @@ def chain_model(arm: Arm) -> mujoco.MjModel:
     """Return the chain from the root to the tip, with a body `part` at the tip."""
     robot = ElementTree.parse(arm.urdf).getroot()
     by_child = {joint.find("child").get("link"): joint for joint in robot.findall("joint")}
-    chain, link = set(), arm.tip
+    chain = set()
+    link = arm.tip
     while link in by_child:
         chain.add(by_child[link])
         link = by_child[link].find("parent").get("link")
@@ -82,7 +83,8 @@ def chain_model(arm: Arm) -> mujoco.MjModel:
     </more>"""
     robot.extend(ElementTree.fromstring(additions))
     model = mujoco.MjModel.from_xml_string(ElementTree.tostring(robot, encoding="unicode"))
-    model.opt.timestep, model.opt.integrator = STEP, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    model.opt.timestep = STEP
+    model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     model.body_sameframe[:] = model.body_simple[:] = 0
     return model
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import os
 import pickle
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import mujoco
 
@@ -15,28 +16,34 @@ from simulation import production, rigid
 from simulation.arms import Arm
 from simulation.log import Log
 
-_HERE = Path(__file__).parent
-_FOLDER = _HERE.parent / ".cache"
-_SOURCES = ("arms", "log", "rigid", "elastic", "cell", "production")
+_FOLDER = Path(__file__).parents[1] / ".cache"
+
+Result = TypeVar("Result")
 
 
 def rigid_log(job: rigid.Job) -> Log:
     """Return the log of a rigid arm's job."""
-    return _cached(job.arm, functools.partial(rigid.simulate, job))
+    return _cached(job.arm, rigid.simulate, job)
 
 
 def production_log(job: str, arm: Arm, seed: int) -> Log:
     """Return the log of an elastic arm's job."""
-    return _cached(arm, functools.partial(production.record, job, arm, seed))
+    return _cached(arm, production.record, job, arm, seed)
 
 
-def _cached(arm: Arm, simulate: Callable[[], Log]) -> Log:
-    files = [arm.urdf, *(_HERE / f"{name}.py" for name in _SOURCES)]
-    key = repr((mujoco.__version__, simulate.args, [file.read_bytes() for file in files]))
+def cell_log(job: Callable[[Arm, int], Result], arm: Arm, seed: int) -> Result:
+    """Return what a job in the cell with real contacts gives."""
+    return _cached(arm, job, arm, seed)
+
+
+def _cached(arm: Arm, simulate: Callable[..., Result], *arguments: object) -> Result:
+    sources = sorted(Path(sys.modules[simulate.__module__].__file__).parent.glob("*.py"))
+    contents = [file.read_bytes() for file in (arm.urdf, *sources)]
+    key = repr((mujoco.__version__, simulate.__name__, arguments, contents))
     path = _FOLDER / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.pickle"
     if not path.exists():
         _FOLDER.mkdir(exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}")  # another process may be making it too
-        draft.write_bytes(pickle.dumps(simulate()))
+        draft.write_bytes(pickle.dumps(simulate(*arguments)))
         draft.replace(path)
     return pickle.loads(path.read_bytes())

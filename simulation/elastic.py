@@ -37,15 +37,21 @@ class Script:
 def simulate(arm: Arm, script: Script, rate: int, rng: np.random.Generator) -> Log:
     """Follow the script, and report at that rate in Hz."""
     model = chain_model(arm)
-    data, joints, part = mujoco.MjData(model), model.nv, model.body("part").id
+    data = mujoco.MjData(model)
+    joints = model.nv
+    part = model.body("part").id
     limit = model.jnt_actfrcrange[:, 1].copy()
     model.jnt_limited[:] = model.jnt_actfrclimited[:] = 0
 
     def drawn(share: float) -> np.ndarray:
         return share * limit * rng.uniform(0.7, 1.3, joints)
 
-    stiffness, rotor = drawn(130.0), drawn(0.012) * np.sqrt(limit / limit.max())
-    coulomb, viscous, cable, seals = drawn(0.035), drawn(0.04), drawn(0.003), drawn(0.005)
+    stiffness = drawn(130.0)
+    rotor = drawn(0.012) * np.sqrt(limit / limit.max())
+    coulomb = drawn(0.035)
+    viscous = drawn(0.04)
+    cable = drawn(0.003)
+    seals = drawn(0.005)
     warming = rng.uniform(0.15, 0.3) * rng.uniform(0.85, 1.15, joints)
     offset = rng.normal(0, 0.002, joints) * limit
     model.body_mass[:] *= rng.uniform(0.95, 1.05, model.nbody)
@@ -60,13 +66,18 @@ def simulate(arm: Arm, script: Script, rate: int, rng: np.random.Generator) -> L
         np.interp(time, *zip(*knots, strict=True))
         for knots in (script.mass, script.warmth, script.wear)
     )
-    data.qpos[:], model.body_mass[part] = script.path[0], mass[0] + 1e-6
+    data.qpos[:] = script.path[0]
+    model.body_mass[part] = mass[0] + 1e-6
     inertia = rotor + joint_inertias(model, data)
     forward = inertia * np.gradient(speed, STEP, axis=0)
     data.qpos[:] -= data.qfrc_bias / stiffness
 
-    angle, (turning, bristles, integral), rows = script.path[0].copy(), np.zeros((3, joints)), []
-    q, v, every = data.qpos, data.qvel, round(1 / (rate * STEP))
+    angle = script.path[0].copy()
+    (turning, bristles, integral) = np.zeros((3, joints))
+    rows = []
+    q = data.qpos
+    v = data.qvel
+    every = round(1 / (rate * STEP))
     bristle_rate = STEP / _PRESLIDING * coulomb
     for k, goal in enumerate(script.path):
         if k % 20 == 0:
@@ -74,11 +85,13 @@ def simulate(arm: Arm, script: Script, rate: int, rng: np.random.Generator) -> L
             dry = coulomb * left * np.where(np.arange(joints) == 1, wear[k], 1.0)
             wet = viscous * left**2
             drag = cable * ((q - script.path[0]) ** 3 + 0.5 * np.sin(2 * q))
-        model.body_mass[part], model.body_inertia[part] = mass[k] + 1e-6, 0.003 * mass[k] + 1e-9
+        model.body_mass[part] = mass[k] + 1e-6
+        model.body_inertia[part] = 0.003 * mass[k] + 1e-9
         data.xfrc_applied[part, :3] = script.force[k]
         mujoco.mj_step1(model, data)
         spring = stiffness * (angle - q + 0.002 * (turning - v))
-        error, pace = goal - angle, np.abs(turning)
+        error = goal - angle
+        pace = np.abs(turning)
         integral += STEP * error
         feedback = inertia * (1600 * (error + 5 * integral) + 60 * (speed[k] - turning))
         torque = feedback + data.qfrc_bias + forward[k]

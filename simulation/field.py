@@ -29,7 +29,9 @@ def recording(name: str, seed: int = 0) -> Log:
         log = roaming(**options)
         return replace(log, **{field: spoil(log)})
 
-    joint, wrist, stiffness = np.eye(7), np.arange(7) >= 4, [4, 0, 0, 0, 2, 0, 1]
+    joint = np.eye(7)
+    wrist = np.arange(7) >= 4
+    stiffness = [4, 0, 0, 0, 2, 0, 1]
     makers: dict[str, Callable[[], Log]] = {
         "clean": roaming,
         "brakes": lambda: _braked(roaming(), rng),
@@ -105,7 +107,8 @@ def urdf(name: str) -> str:
 
 def write_rostopic(log: Log, path: Path) -> None:
     """Write a log as `rostopic echo -p /joint_states` prints it."""
-    kinds, indices = ("name", "position", "velocity", "effort"), range(len(log.names))
+    kinds = ("name", "position", "velocity", "effort")
+    indices = range(len(log.names))
     header = ["%time", "field.header.seq", "field.header.stamp", "field.header.frame_id"]
     lines = [[*header, *(f"field.{kind}{index}" for kind in kinds for index in indices)]]
     for index, row in enumerate(np.c_[log.position, log.velocity, log.effort]):
@@ -127,7 +130,8 @@ def _first_stop(log: Log, after: float) -> int:
 
 def _braked(log: Log, rng: np.random.Generator, seconds: float = 15) -> Log:
     """Stop for a while in mid-run, held by the brakes, with the drives off."""
-    still, step = _first_stop(log, 25), log.time[1] - log.time[0]
+    still = _first_stop(log, 25)
+    step = log.time[1] - log.time[0]
     shape = (round(seconds / step), len(log.names))
     return replace(
         log,
@@ -149,13 +153,15 @@ def _bunched(log: Log, rng: np.random.Generator) -> Log:
     """Take the stamps on arrival, on a busy computer: late, and then in a burst."""
     count = len(log.time)
     stalls = (rng.random(count) < 0.06) * rng.uniform(0.002, 0.011, count)
-    late, spacing = log.time + stalls + rng.exponential(0.001, count), 5e-5 * np.arange(count)
+    late = log.time + stalls + rng.exponential(0.001, count)
+    spacing = 5e-5 * np.arange(count)
     return replace(log, time=np.maximum.accumulate(late - spacing) + spacing)
 
 
 def _with_fingers(log: Log) -> Log:
     """Add two fingers, numbered like the arm's joints, that report a position and nothing else."""
-    opening, zeros = np.full((len(log.time), 2), 0.02), np.zeros((len(log.time), 2))
+    opening = np.full((len(log.time), 2), 0.02)
+    zeros = np.zeros((len(log.time), 2))
     return replace(
         log,
         names=[*log.names, "panda_joint8", "panda_joint9"],

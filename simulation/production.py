@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from simulation.arms import Arm
-from simulation.cell import UP, Cell
 from simulation.log import Log
+from simulation.script import UP, Cell
 
 QUIET = 40.0  # s of plain cycles with which each job starts
 

@@ -40,7 +40,10 @@ class Job:
 def plan(job: Job, limits: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, list]:
     """Return the desired positions at each step, and the load's changes as (time, mass)."""
     home = np.array(job.arm.home, float)
-    rows, changes, here, steps = [], [], home, 0
+    rows = []
+    changes = []
+    here = home
+    steps = 0
 
     def near(centre: np.ndarray, reach: float) -> np.ndarray:
         pose = centre + rng.uniform(-reach, reach, len(home))
@@ -54,7 +57,8 @@ def plan(job: Job, limits: np.ndarray, rng: np.random.Generator) -> tuple[np.nda
             done = np.cumsum(np.minimum(np.minimum(time, 1 - time), 0.25))
             done /= done[-1]
         rows.extend([here + np.outer(done, goal - here), np.tile(goal, (round(dwell / STEP), 1))])
-        here, steps = goal, steps + len(done) + round(dwell / STEP)
+        here = goal
+        steps = steps + len(done) + round(dwell / STEP)
 
     go(home, 1.0)
     stations = None
@@ -79,7 +83,8 @@ class Plant:
     def __init__(self, job: Job, rng: np.random.Generator) -> None:
         """Draw how the arm differs from its URDF."""
         self.nominal, self.model = nominal, model = chain_model(job.arm), chain_model(job.arm)
-        self.data, joints = mujoco.MjData(model), model.nv
+        self.data = mujoco.MjData(model)
+        joints = model.nv
         model.opt.gravity[:] = nominal.opt.gravity[:] = job.gravity
         limit = model.jnt_actfrcrange[:, 1]
         size = np.sqrt(limit * limit.max())
@@ -90,21 +95,24 @@ class Plant:
         model.body_ipos[:] += rng.normal(0, 0.003, model.body_ipos.shape)
         model.dof_armature[:] = nominal.dof_armature[:] = job.arm.rotor * size / size.max()
         model.dof_damping[:] = self.coulomb * rng.uniform(0.4, 1.0, joints)
-        model.dof_frictionloss[:], model.dof_solimp[:, :2] = self.coulomb, 0.995
+        model.dof_frictionloss[:] = self.coulomb
+        model.dof_solimp[:, :2] = 0.995
         model.dof_solref[:, 0] = 0.004
         mujoco.mj_setConst(model, self.data)
 
     def hold(self, mass: float) -> None:
         """Put a part of that many kg at the tip."""
         part = self.model.body("part").id
-        self.model.body_mass[part], self.model.body_inertia[part] = mass + 1e-6, mass * 0.002 + 1e-9
+        self.model.body_mass[part] = mass + 1e-6
+        self.model.body_inertia[part] = mass * 0.002 + 1e-9
         mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
 
     def draw_push(self, newtons: float, rng: np.random.Generator) -> tuple[int, np.ndarray]:
         """Return a link and a force that friction cannot hide, and that looks like no weight."""
         jacobian = np.zeros((3, self.model.nv))
         for _ in range(1000):
-            link, direction = rng.choice(self.model.jnt_bodyid[-4:]), rng.normal(size=3)
+            link = rng.choice(self.model.jnt_bodyid[-4:])
+            direction = rng.normal(size=3)
             force = newtons * direction / np.linalg.norm(direction)
             mujoco.mj_jacBodyCom(self.model, self.data, jacobian, None, link)
             if abs(force[2]) < 0.85 * newtons and (abs(force @ jacobian) / self.coulomb).max() > 5:
@@ -116,7 +124,9 @@ def simulate(job: Job, path: np.ndarray | None = None) -> Log:
     """Run the job. With a `path` of positions for each step, the arm follows that instead."""
     rng = np.random.default_rng(job.seed)
     plant = Plant(job, rng)
-    model, data, ideal = plant.model, plant.data, mujoco.MjData(plant.nominal)
+    model = plant.model
+    data = plant.data
+    ideal = mujoco.MjData(plant.nominal)
     desired, changes = plan(job, model.jnt_range, rng) if path is None else (path, [])
     speed = np.gradient(desired, STEP, axis=0)
     acceleration = np.gradient(speed, STEP, axis=0)
@@ -129,9 +139,14 @@ def simulate(job: Job, path: np.ndarray | None = None) -> Log:
 
     data.qpos[:] = desired[0]
     inertia = joint_inertias(model, data)
-    kp, kd, ki = inertia * 50.0**2, inertia * 70.0, inertia * 50.0**2 * 4
-    rows, pushes, integral = [], [], np.zeros(model.nv)
-    push_start, push_end = (job.quiet + rng.uniform(*job.push_pause) if job.push else np.inf), -1.0
+    kp = inertia * 50.0**2
+    kd = inertia * 70.0
+    ki = inertia * 50.0**2 * 4
+    rows = []
+    pushes = []
+    integral = np.zeros(model.nv)
+    push_start = job.quiet + rng.uniform(*job.push_pause) if job.push else np.inf
+    push_end = -1.0
     for k, now in enumerate(time):
         if mass[k] != mass[k - 1] and k:
             if mass[k - 1] == 0:
@@ -141,7 +156,8 @@ def simulate(job: Job, path: np.ndarray | None = None) -> Log:
             end = now + rng.uniform(*job.push_seconds)
             push_start = now + 0.25  # tried again then, if a change of the load is near
             if all(not now - 1.0 < at < end + 0.7 for at, _ in changes) and end < job.seconds - 1:
-                (link, force), push_end = plant.draw_push(job.push, rng), end
+                (link, force) = plant.draw_push(job.push, rng)
+                push_end = end
                 pushes.append((now, end, model.body(link).name))
                 push_start = end + rng.uniform(*job.push_pause)
         data.xfrc_applied[:] = 0
@@ -150,7 +166,9 @@ def simulate(job: Job, path: np.ndarray | None = None) -> Log:
             data.xfrc_applied[link, :3] = force * ramp
         model.dof_frictionloss[1] = worn[k]
 
-        ideal.qpos[:], ideal.qvel[:], ideal.qacc[:] = desired[k], speed[k], acceleration[k]
+        ideal.qpos[:] = desired[k]
+        ideal.qvel[:] = speed[k]
+        ideal.qacc[:] = acceleration[k]
         mujoco.mj_inverse(plant.nominal, ideal)
         error = desired[k] - data.qpos
         integral += error * STEP

@@ -16,7 +16,6 @@ from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm._forces.likelihood import explain
 from dense_armor_ros.arm._model.block_builder import BlockBuilder
 from dense_armor_ros.arm._model.descent import whitened_axes
-from dense_armor_ros.arm._model.prior import prior
 from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._signals.motion_filter import MotionFilter
@@ -146,7 +145,7 @@ def test_threads_do_not_share_the_regressors_rows():
 
 
 def test_only_friction_offsets_and_the_load_drift():
-    stddev, drift = prior(REGRESSOR)
+    stddev, drift = REGRESSOR.stddev, REGRESSOR.drift
     drifting = {name for name, block in REGRESSOR.named(drift).items() if block.any()}
     assert drifting == {"viscous", "coulomb", "offset", "load"}
     assert (stddev[: REGRESSOR.learnable] > 0).all()

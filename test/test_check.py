@@ -174,7 +174,7 @@ def test_the_survey_stays_small():
     for time in np.arange(0.0, 1000.0, 0.08):
         survey.add(time, np.sin([time]), effort)
     assert survey.seconds > 900
-    assert 400 < sum(map(len, survey.strokes(np.zeros(1, bool)))) < 1100
+    assert 400 < sum(map(len, survey.moves(np.zeros(1, bool)))) < 1100
 
 
 @pytest.fixture

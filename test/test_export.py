@@ -17,7 +17,7 @@ from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._tools.export.shared import EXPORTED
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import TERMS, estimator_of
+from dense_armor_ros.arm._internal import GROUPS, estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from test.learners import shift
 
@@ -85,7 +85,7 @@ def test_the_urdf_and_the_yaml_give_our_torques_by_the_manuals_equation(torques,
     )
     offset = p["offset"] + p["spring"] * (q - p["middle"])
     whole = rigid + p["rotor_inertia"] * a + friction + offset
-    np.testing.assert_allclose(whole, learner.feed_forward(q, v, a, terms=TERMS), atol=1e-5)
+    np.testing.assert_allclose(whole, learner.feed_forward(q, v, a, terms=GROUPS), atol=1e-5)
     np.testing.assert_allclose(theirs.model.friction, p["coulomb"], atol=1e-8)
     np.testing.assert_allclose(theirs.model.damping, p["viscous"], atol=1e-8)
     for link in (link for joint in joints_of(theirs) for link in joint.links):

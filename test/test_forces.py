@@ -9,7 +9,7 @@ from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._internal import TERMS, estimator_of
+from dense_armor_ros.arm._internal import GROUPS, estimator_of
 from dense_armor_ros.datasets import Fault
 from dense_armor_ros.errors import SampleError, SettingError
 from test.messages import JOINTS
@@ -74,7 +74,7 @@ def test_a_press_that_bears_the_arms_weight_stays_a_contact(trained):
     learner, pose = trained(), np.array([0.0, 0.9, 0.0, -1.0, 0.0, 1.9, 0.8])
     learner.payload_mode, effort = (
         "announced",
-        learner.feed_forward(pose, STILL, STILL, terms=TERMS),
+        learner.feed_forward(pose, STILL, STILL, terms=GROUPS),
     )
     bearing, *_ = np.linalg.lstsq(ROBOT.tip_jacobian(pose, True)[:3].T, effort, rcond=None)
     noise = np.random.default_rng(0).normal(0.0, 0.05, (250, 7))

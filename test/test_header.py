@@ -11,7 +11,7 @@ from benchmarks.compiled import CompiledHeader
 from benchmarks.robots import chain
 from dense_armor_ros import checkpoint
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import TERMS, estimator_of
+from dense_armor_ros.arm._internal import GROUPS, estimator_of
 from dense_armor_ros.errors import SettingError
 from test.learners import shift
 from test.test_export import MIXED
@@ -38,7 +38,7 @@ ARMS = {
 def test_the_header_gives_pythons_torques(torques, name):
     urdf, gravity = ARMS[name]
     learner = ArmLearner(urdf, gravity=gravity)
-    robot, stddev = estimator_of(learner).robot, estimator_of(learner).model.prior.stddev
+    robot, stddev = estimator_of(learner).robot, estimator_of(learner).model.regressor.stddev
     shift(learner, None, 0.3 * stddev * np.random.default_rng(0).normal(0.5, 1.0, len(stddev)))
     checkpoint.save(learner, "arm.npz")
     torques("export", "arm.npz", "--out", "arm.hpp", "--namespace", "cell::left")
@@ -50,8 +50,8 @@ def test_the_header_gives_pythons_torques(torques, name):
 
     assert tuple(map(header.name, range(robot.size))) == robot.names
     assert (NASTY in robot.names) == (name == "odd names")
-    choices = [{"terms": [term]} for term in TERMS]
-    for choice in [*choices, {"terms": TERMS, "payload": (1.5, [0.02, -0.05, 0.1])}]:
+    choices = [{"terms": [term]} for term in GROUPS]
+    for choice in [*choices, {"terms": GROUPS, "payload": (1.5, [0.02, -0.05, 0.1])}]:
         ours, pythons = (each.feed_forward(*plan, **choice) for each in (header, learner))
         np.testing.assert_allclose(ours, pythons, rtol=0, atol=1e-9, err_msg=str(choice))
 

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA, Rig, after_rest, run
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._internal import OPTIMIZERS, TERMS, estimator_of
+from dense_armor_ros.arm._internal import GROUPS, OPTIMIZERS, estimator_of
 from dense_armor_ros.datasets import SyntheticArm
 from dense_armor_ros.errors import SampleError
 
@@ -95,7 +95,7 @@ def test_saving_and_reading_a_learner_change_no_later_prediction():
         seen.append(predictions(learner, [reading])[0])
         if index % 97 == 0:
             pickle.dumps(learner)
-            learner.feed_forward(*reading[1:3], reading.velocity, terms=TERMS)
+            learner.feed_forward(*reading[1:3], reading.velocity, terms=GROUPS)
             assert np.isfinite([*learner.stddev, *learner.external_wrench]).all()
     np.testing.assert_array_equal(seen, predictions(ArmLearner(optimizer="adam"), readings))
 
@@ -306,19 +306,19 @@ def test_feed_forward_gives_the_true_torques_of_a_plan(trained, optimizer_name):
     plan = np.swapaxes([plant._motion.at(time) for time in times], 0, 1)
     truth = np.array([plant.at(time, [])[0][2] for time in times])
     torques, of_urdf = (
-        learner.feed_forward(*plan, terms=TERMS),
-        ArmLearner().feed_forward(*plan, terms=TERMS),
+        learner.feed_forward(*plan, terms=GROUPS),
+        ArmLearner().feed_forward(*plan, terms=GROUPS),
     )
     assert np.linalg.norm(torques - truth) < 0.5 * np.linalg.norm(of_urdf - truth)
-    np.testing.assert_array_equal(learner.feed_forward(*plan[:, 3], terms=TERMS), torques[3])
+    np.testing.assert_array_equal(learner.feed_forward(*plan[:, 3], terms=GROUPS), torques[3])
 
 
 def test_a_malformed_plan_is_refused(trained):
     learner, plan = trained(), np.zeros((3, 4, 7))
     with pytest.raises(SampleError, match="7 values a point"):
-        learner.feed_forward(*plan[..., :6], terms=TERMS)
+        learner.feed_forward(*plan[..., :6], terms=GROUPS)
     with pytest.raises(SampleError, match="of one shape"):
-        learner.feed_forward(plan[0], plan[1, :2], plan[2], terms=TERMS)
+        learner.feed_forward(plan[0], plan[1, :2], plan[2], terms=GROUPS)
     plan[2, 3, 0] = np.nan
     with pytest.raises(SampleError, match="point 3: acceleration must be finite"):
-        learner.feed_forward(*plan, terms=TERMS)
+        learner.feed_forward(*plan, terms=GROUPS)

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from dense_armor_ros import checkpoint
-from dense_armor_ros.arm._internal import TERMS, estimator_of
+from dense_armor_ros.arm._internal import GROUPS, estimator_of
 from test.messages import JOINTS, clean
 
 
@@ -21,7 +21,7 @@ def planner(ros, trained, tmp_path):
         {
             "checkpoint": tmp_path / "arm.npz",
             "learning": "false",
-            "plan_terms": f"[{','.join(TERMS)}]",
+            "plan_terms": f"[{','.join(GROUPS)}]",
         },
         topics=["plan_torques"],
         fresh=True,
@@ -60,7 +60,7 @@ def test_a_plan_comes_back_with_torques_while_samples_go_on(ros, planner, traine
     np.testing.assert_array_equal(
         [point.accelerations for point in answer.points], plan[2][:, order]
     )
-    expected = trained().feed_forward(*plan, terms=TERMS)[:, order]
+    expected = trained().feed_forward(*plan, terms=GROUPS)[:, order]
     np.testing.assert_allclose([point.effort for point in answer.points], expected, atol=1e-9)
 
     workers = psutil.Process(learner.process.popen.pid).children()

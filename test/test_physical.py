@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from benchmarks.recordings import BAG, PANDA_50HZ, TX40
 from dense_armor_ros._robot.bodies import pseudo_inertia
 from dense_armor_ros.arm import ArmLearner, Payload
-from dense_armor_ros.arm._internal import TERMS, estimator_of, physically_consistent
+from dense_armor_ros.arm._internal import GROUPS, estimator_of, physically_consistent
 from dense_armor_ros.arm._model.nearest import nearest
 from dense_armor_ros.errors import SampleError, SettingError
 from test.learners import shift
@@ -35,7 +35,7 @@ def test_the_solver_agrees_with_a_general_one():
 
 def test_a_wild_estimate_gives_a_definite_mass_matrix_and_friction_that_resists():
     learner = ArmLearner()
-    stddev = estimator_of(learner).model.prior.stddev
+    stddev = estimator_of(learner).model.regressor.stddev
     shift(learner, None, 3 * stddev * np.random.default_rng(0).normal(size=len(stddev)))
     for position in PLAN[0]:
         plan = np.tile(position, (7, 1)), np.zeros((7, 7)), np.eye(7)
@@ -49,15 +49,15 @@ def test_a_wild_estimate_gives_a_definite_mass_matrix_and_friction_that_resists(
 
 def test_an_untaught_learner_feeds_forward_the_urdf():
     expected = [ROBOT.torque(*state).copy() for state in PLAN.swapaxes(0, 1)]
-    np.testing.assert_allclose(ArmLearner().feed_forward(*PLAN, terms=TERMS), expected, atol=1e-4)
+    np.testing.assert_allclose(ArmLearner().feed_forward(*PLAN, terms=GROUPS), expected, atol=1e-4)
 
 
 def test_the_terms_add_up_and_each_holds_its_own(trained):
     learner, still = trained(), (PLAN[0], 0 * PLAN[1], 0 * PLAN[2])
-    parts = {term: learner.feed_forward(*PLAN, terms=[term]) for term in TERMS}
+    parts = {term: learner.feed_forward(*PLAN, terms=[term]) for term in GROUPS}
     assert all(part.any() for part in parts.values())
     np.testing.assert_allclose(
-        sum(parts.values()), learner.feed_forward(*PLAN, terms=TERMS), atol=1e-9
+        sum(parts.values()), learner.feed_forward(*PLAN, terms=GROUPS), atol=1e-9
     )
     at_rest = learner.feed_forward(*still, terms=["inertia", "friction"])
     np.testing.assert_allclose(at_rest, 0, atol=1e-9)
@@ -70,7 +70,7 @@ def test_a_given_payload_takes_the_place_of_the_learned_one(trained):
     learner, position, still = trained(), PLAN[0, 0], np.zeros(7)
     weight = 2.0 * 9.81 * ROBOT.tip_jacobian(position, base_axes=True)[2]
     loaded, empty, beside = (
-        learner.feed_forward(position, still, still, payload=payload, terms=TERMS)
+        learner.feed_forward(position, still, still, payload=payload, terms=GROUPS)
         for payload in (2.0, 0, Payload(2.0, np.array([0.1, 0.0, 0.0])))
     )
     np.testing.assert_allclose(loaded - empty, weight, atol=1e-9)
@@ -92,14 +92,14 @@ def test_wrong_terms_and_payloads_are_named():
         learner.feed_forward(*PLAN, terms=["gravty"])
     for payload in ("heavy", np.nan, 1e9, (1.0, [0.0, 0.0]), (1.0, [np.nan] * 3)):
         with pytest.raises(SampleError, match="payload must be"):
-            learner.feed_forward(*PLAN, payload=payload, terms=TERMS)
+            learner.feed_forward(*PLAN, payload=payload, terms=GROUPS)
 
 
 def test_the_model_is_solved_again_only_after_learning(trained, readings):
     learner = trained()
     model = estimator_of(learner).model
     first = physically_consistent(model)
-    learner.feed_forward(*PLAN, payload=1.0, terms=TERMS)
+    learner.feed_forward(*PLAN, payload=1.0, terms=GROUPS)
     assert physically_consistent(model) is first
     for reading in readings[1000:1050]:
         learner.learn_one(reading[:3], reading.effort)

@@ -142,10 +142,20 @@ def test_a_joint_with_placeholder_position_limits_may_turn_on():
     np.testing.assert_allclose(later, first, atol=1e-9)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_urdf_may_be_saved_in_any_unicode_encoding(tmp_path, encoding):
-    (tmp_path / "arm.urdf").write_text(chain(2), encoding=encoding)
-    assert Urdf(tmp_path / "arm.urdf").arm_joints == ("joint1", "joint2")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "iso-8859-1", "windows-1252"])
+def test_a_urdf_may_be_saved_in_any_usual_encoding(tmp_path, encoding):
+    declared = "" if "utf" in encoding else f'<?xml version="1.0" encoding="{encoding}"?>'
+    text = declared + chain(2).replace("joint2", "épaule")
+    (tmp_path / "arm.urdf").write_text(text, encoding=encoding)
+    assert Urdf(tmp_path / "arm.urdf").arm_joints == ("joint1", "épaule")
+    assert Urdf(tmp_path / "arm.urdf").text == text
+
+
+def test_a_urdf_that_names_another_encoding_than_it_has_is_refused(tmp_path):
+    text = '<?xml version="1.0" encoding="utf-8"?>' + chain(2)
+    (tmp_path / "arm.urdf").write_text(text, encoding="utf-16")
+    with pytest.raises(UrdfError, match="encoding that its first line names"):
+        Urdf(tmp_path / "arm.urdf")
 
 
 @pytest.mark.parametrize(

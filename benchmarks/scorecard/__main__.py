@@ -8,10 +8,12 @@ import sys
 from multiprocessing import Pool
 
 from benchmarks.report import print_table
-from benchmarks.scorecard import elastic, field, real, rigid
+from benchmarks.scorecard import elastic, field, forces, real, rigid
 from benchmarks.scorecard.case import Case, Figures, Target
 
-_MET, _KNOWN, _MISSED = "yes", "**known miss**", "**no**"
+_MET = "yes"
+_KNOWN = "**known miss**"
+_MISSED = "**no**"
 
 
 def _verdict(target: Target, values: list[float]) -> str:
@@ -32,7 +34,8 @@ def _rows(case: Case, results: list[Figures | str]) -> list[list[object]]:
         return [[case.name, "refused", errors[0], "", _MISSED]]
     rows = []
     for figure in results[0]:
-        values, target = [result[figure] for result in results], case.targets.get(figure)
+        values = [result[figure] for result in results]
+        target = case.targets.get(figure)
         verdict = [target, _verdict(target, values)] if target else ["", ""]
         rows.append([case.name, figure, " ".join(f"{value:.3g}" for value in values), *verdict])
     return rows
@@ -44,7 +47,7 @@ def main() -> int:
     parser.add_argument("patterns", nargs="*", default=[""], help="of the cases' names")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="default: 0")
     options = parser.parse_args()
-    every = [case for module in (rigid, elastic, field, real) for case in module.cases()]
+    every = [case for module in (rigid, elastic, forces, field, real) for case in module.cases()]
     chosen = [case for case in every if any(re.search(p, case.name) for p in options.patterns)]
     with Pool() as pool:
         jobs = [
@@ -57,7 +60,8 @@ def main() -> int:
     title = f"Simulated cases give a value for each of the seeds {options.seeds}"
     print_table(title, ["Case", "Figure", "Value", "Target", "Met"], rows)
     verdicts = [row[-1] for row in rows if row[-1] != ""]
-    met, missed = verdicts.count(_MET), verdicts.count(_MISSED)
+    met = verdicts.count(_MET)
+    missed = verdicts.count(_MISSED)
     known = len(verdicts) - met - missed
     print(f"\nOf {len(verdicts)} targets: {met} met, {known} known misses, {missed} missed.")
     if absent := [case.name for case in chosen if not case.at_hand]:

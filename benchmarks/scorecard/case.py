@@ -48,7 +48,9 @@ class Target(NamedTuple):
         return f"at most {self.most:g}" if self.most < math.inf else f"at least {self.least:g}"
 
 
-NONE, YES, HONEST = Target(0, 0), Target(1, 1), Target(0.9, 0.99)
+NONE = Target(0, 0)
+YES = Target(1, 1)
+HONEST = Target(0.9, 0.99)
 
 
 class Case(NamedTuple):
@@ -88,7 +90,8 @@ def replay(
     with_wrench: bool = False,
 ) -> Replay:
     """Run the samples through the pipeline."""
-    steps, score = list(play(pipeline, samples, freeze, with_wrench)), Score(freeze or 0.0)
+    steps = list(play(pipeline, samples, freeze, with_wrench))
+    score = Score(freeze or 0.0)
     for step in steps:
         score.add(step)
     return Replay(steps, summarize(pipeline, score, freeze), pipeline)

@@ -68,11 +68,15 @@ def job_figures(job: str, arm: Arm, mode: str, seed: int) -> Figures:
 
 
 def _force_figures(log: Log, result: Replay, rated_force: float) -> Figures:
-    contact, size = result.column("contact") > 0, np.linalg.norm(log.force, axis=1) / rated_force
+    contact = result.column("contact") > 0
+    size = np.linalg.norm(log.force, axis=1) / rated_force
     force, stddev = result.column("wrench")[..., :3].swapaxes(0, 1)
-    error, resting = force - log.force, abs(log.velocity).max(axis=1) < 0.005
-    covered, working = abs(error) < 2 * stddev, log.time > QUIET
-    firm, spans = size > _FIRM, [log.during([push[:2]]) for push in log.pushes]
+    error = force - log.force
+    resting = abs(log.velocity).max(axis=1) < 0.005
+    covered = abs(error) < 2 * stddev
+    working = log.time > QUIET
+    firm = size > _FIRM
+    spans = [log.during([push[:2]]) for push in log.pushes]
     return {
         "force_in_2_sigma_at_rest": covered[working & resting].mean(),
         "force_in_2_sigma_moving": covered[working & ~resting].mean(),

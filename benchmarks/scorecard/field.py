@@ -28,7 +28,8 @@ _TARGETS = {
 
 def _final_error(result: Replay) -> float:
     """Return the RMSE of the last 25 s."""
-    time, error = result.column("time"), result.column("measured") - result.column("predicted")
+    time = result.column("time")
+    error = result.column("measured") - result.column("predicted")
     return float(np.sqrt(np.nanmean(error[time > time[-1] - 25] ** 2)))
 
 
@@ -40,9 +41,11 @@ def _sound(seed: int) -> tuple[float, float]:
 
 def fault_figures(name: str, seed: int) -> Figures:
     """Replay a spoiled log, and compare with the sound one."""
-    log, (error, mass) = recording(name, seed), _sound(seed)
+    log = recording(name, seed)
+    (error, mass) = _sound(seed)
     result = replay_log(log)
-    summary, causes = result.summary, [finding.cause for finding in result.pipeline.findings()]
+    summary = result.summary
+    causes = [finding.cause for finding in result.pipeline.findings()]
     figures = {
         "error": _final_error(result) / error,
         "mass": abs(summary["payload_mass"] - log.mass[-1] - mass),

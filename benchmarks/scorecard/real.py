@@ -43,7 +43,8 @@ _RELEASED = {
 
 def _sound_arm(recording: Recording) -> Figures:
     """Replay frozen for the error, and live for the alarms."""
-    samples, settings = recording.messages(), recording.settings()
+    samples = recording.messages()
+    settings = recording.settings()
     frozen, live = (replay(Pipeline(settings), samples, at) for at in (recording.freeze, None))
     return {
         "frozen_rmse": frozen.summary["rmse"],
@@ -75,7 +76,8 @@ def _new_run() -> Figures:
 
 def _cold_starts(recording: Recording) -> Figures:
     """Start the learner afresh at ten places, and count the contacts in 8 s from each."""
-    samples, contacts = recording.messages(), 0
+    samples = recording.messages()
+    contacts = 0
     for first in samples[: len(samples) * 3 // 4 : len(samples) * 3 // 40][:10]:
         part = [each for each in samples if 0.0 <= each.stamp - first.stamp < 8.0]
         flags = [bool(step.contact) for step in play(Pipeline(recording.settings()), part)]
@@ -120,7 +122,8 @@ def cases() -> Iterator[Case]:
     targets = {"found": Target(0.97), "delay_ms": Target(most=40), "false": Target(most=1)}
     yield once("real/panda-touches", _touches, targets, logs.TOUCHES[0].at_hand)
     for name, error in _RELEASED.items():
-        file, log = Recording(f"../released/{name}.npz"), logs.TX40 if "tx40" in name else logs.BAG
+        file = Recording(f"../released/{name}.npz")
+        log = logs.TX40 if "tx40" in name else logs.BAG
         measure = partial(_released, file.at_hand and file.path, log, name.rpartition("-")[2])
         targets = {"frozen_rmse": Target(most=round(1.03 * error, 3))}
         yield once(f"released/{name}", measure, targets, file.at_hand)

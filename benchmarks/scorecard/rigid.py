@@ -22,8 +22,10 @@ SETTLING = 0.7  # s after a push or a change of the load that are not scored
 def trial(job: Job, told: str | None = None, freeze: float | None = None, **more: Any) -> Figures:
     """Replay a job, and compare with the truth. `more` are parameters of the learner."""
     log = announcing(rigid_log(job), told)
-    result, time = replay_log(log, freeze, urdf=str(job.arm.urdf), **more), log.time
-    contact, mass = result.column("contact") > 0, result.column("payload_mass")
+    result = replay_log(log, freeze, urdf=str(job.arm.urdf), **more)
+    time = log.time
+    contact = result.column("contact") > 0
+    mass = result.column("payload_mass")
     pushed = log.during([(start, end + SETTLING) for start, end, _ in log.pushes])
     changing = log.during([(start, start + SETTLING) for start, _ in log.changes])
     working = time > job.quiet
@@ -37,7 +39,8 @@ def trial(job: Job, told: str | None = None, freeze: float | None = None, **more
         "mass_p95": np.nanpercentile(abs(mass_error[working & ~changing]), 95),
         "warnings": len(result.summary["warnings"]),
     }
-    delays, located = [], 0
+    delays = []
+    located = 0
     for start, end, link in log.pushes:
         events = [e for e in result.summary["contact_events"] if start <= e["start"] < end]
         if events:
@@ -86,7 +89,8 @@ def cases() -> Iterator[Case]:
             targets["rmse"] = Target(most=0.38)
         yield Case(f"rigid/{name}", partial(_named_trial, name), targets, job.arm.at_hand)
     for arm in (PANDA, TX40, UR10, XARM7):
-        measure, targets = partial(_first_moves, arm), {"false": Target(most=1)}
+        measure = partial(_first_moves, arm)
+        targets = {"false": Target(most=1)}
         yield Case(f"rigid/first-moves/{arm.name}", measure, targets, arm.at_hand)
     targets = {"change": Target(0.25, 1.0), "others_worn": NONE}
     yield Case("rigid/wear", wear, targets)

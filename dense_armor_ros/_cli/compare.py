@@ -28,7 +28,8 @@ def run(options: Namespace) -> None:
     doubts: list[str] = []
     with progress("comparing") as advance:
         for name in settings.optimizers:
-            chosen, results[name] = settings.changed({"optimizer": name}), {}
+            chosen = settings.changed({"optimizer": name})
+            results[name] = {}
             for kind in _KINDS:
                 result, pipeline = score(chosen, messages, split, kind == "frozen")
                 results[name][kind] = result.summary()

@@ -46,12 +46,14 @@ def run(options: Namespace) -> None:
             print(f"It {event} at {when:g} s.", flush=True)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    trace, narrator = Trace(), Narrator()
+    trace = Trace()
+    narrator = Narrator()
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listening(f"{namespace}/torque_learner"))
         nodes = [stack.enter_context(_node("torque_learner", namespace, optimizer=optimizer))]
         stack.enter_context(contextlib.suppress(KeyboardInterrupt))  # Ctrl-C still draws
-        heard, announced = time.monotonic(), load >= options.duration
+        heard = time.monotonic()
+        announced = load >= options.duration
         while narrator.time < options.duration:
             if len(nodes) == 1 and listener.ready():
                 faults = {
@@ -116,7 +118,8 @@ class Narrator:
     def tell(self, step: Step, diagnostics: dict[str, str]) -> None:
         """Take in one step."""
         assert step.payload_mass is not None
-        second_over, self.time = int(step.time) > max(int(self.time), 0), step.time
+        second_over = int(step.time) > max(int(self.time), 0)
+        self.time = step.time
         self._squares.append(float(((step.measured - step.predicted) ** 2).mean()))
         for event in step.events:
             self._tell_event(event)

@@ -25,7 +25,8 @@ _UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 def run(options: Namespace) -> None:
     """List the journal's events, count them, and draw them."""
-    since, kinds = _since(options.since), _kinds(options.kind or ())
+    since = _since(options.since)
+    kinds = _kinds(options.kind or ())
     journals = Journals(*options.folders)
     warn(journals.warnings)
     events = functools.partial(journals.events, kinds, since)

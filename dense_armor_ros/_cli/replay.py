@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from argparse import Namespace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros._tools.replay.rows import write_rows
 from dense_armor_ros._tools.replay.score import Score
 from dense_armor_ros._tools.replay.summary import summarize
-from dense_armor_ros.arm._internal import OPTIMIZERS, Options, name_of
+from dense_armor_ros.arm._internal import OPTIMIZERS, name_of
 from dense_armor_ros.errors import CheckpointError
 
 
@@ -41,7 +42,8 @@ def run(options: Namespace) -> None:
     """Stream the recording through the node's learner, and report."""
     settings = settings_of(options, _stored_settings(options))
     pipeline = Pipeline(settings, load=options.load)
-    score, trace = Score(options.freeze_after or 0.0), Trace()
+    score = Score(options.freeze_after or 0.0)
+    trace = Trace()
     messages = messages_of(options, settings)
     journal = ReplayJournal(pipeline, options.journal) if options.journal else None
     steps = play(
@@ -101,11 +103,12 @@ def _stored_settings(options: Namespace) -> Settings | None:
     other_joints = {"joints", "joint_prefix"} & set(given_values(options))
     with reading(options.load):
         state = read_state(options.load)
-        robot, name = state.robot(), name_of(type(state.optimizer))
+        robot = state.robot()
+        name = name_of(type(state.optimizer))
         optimizers = OPTIMIZERS | {"rls": state.rls, name: state.optimizer}
         name = name if name in OPTIMIZERS else "rls"
         stored = Settings(name, urdf=robot.urdf.text, gravity=robot.gravity, optimizers=optimizers)
-        stored = stored.changed({name: state.facts[name] for name in Options._fields})
+        stored = stored.changed(asdict(state.options()))
         if arm := state.facts.get("arm"):
             arm = {name: arm[name] for name in ARM_SETTINGS}
         else:  # `ArmLearner` has no settings

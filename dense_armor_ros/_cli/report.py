@@ -42,7 +42,8 @@ def _one(options: Namespace) -> None:
         for joint, figures in report["joints"].items()
         for name, figure in figures.items()
     ]
-    payload, links = report["payload"], report["links"]
+    payload = report["payload"]
+    links = report["links"]
     rows.append((f"payload at {payload['frame']}", "mass", *_cells(payload["mass"]), "kg"))
     if com := payload["com"]:
         for axis, value, stddev in zip("xyz", com["value"], com["stddev"], strict=True):
@@ -59,7 +60,8 @@ def _one(options: Namespace) -> None:
 
 
 def _several(options: Namespace) -> None:
-    paths, dates = options.checkpoints, []
+    paths = options.checkpoints
+    dates = []
     arms: list[Figures] = []
     with progress("reading") as advance:
         for path in paths:
@@ -111,5 +113,6 @@ def _print_several(
 
 
 def _cells(figure: Mapping[str, Any]) -> tuple[str, float, float | str]:
-    sign, urdf = "" if figure.get("determined", True) else "?", figure.get("urdf")
+    sign = "" if figure.get("determined", True) else "?"
+    urdf = figure.get("urdf")
     return f"{sign}{figure['value']:.3f}", 2.0 * figure["stddev"], "" if urdf is None else urdf

@@ -40,7 +40,8 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
         return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console, transient=True) as bar:
-        task, shown = bar.add_task(printable(label), total=1.0), 0.0
+        task = bar.add_task(printable(label), total=1.0)
+        shown = 0.0
 
         def advance(share: float) -> None:
             nonlocal shown

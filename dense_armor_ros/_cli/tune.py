@@ -31,7 +31,8 @@ def run(options: Namespace) -> None:
     split = options.freeze_after
     split = default_split(settings, messages) if split is None else split
 
-    name, best = settings.optimizer, settings
+    name = settings.optimizer
+    best = settings
     result, pipeline = score(settings, messages, split)
     warn(cautions(pipeline))
     before = result.summary()["rmse"]
@@ -44,7 +45,8 @@ def run(options: Namespace) -> None:
         trial = dataclasses.replace(settings, optimizers={**settings.optimizers, name: optimizer})
         result, pipeline = score(trial, messages, split)
         if result.summary()["rmse"] < rmse and not _diverged(pipeline):
-            best, rmse = trial, result.summary()["rmse"]
+            best = trial
+            rmse = result.summary()["rmse"]
     if rmse == math.inf:
         raise SettingError(f"settings near {settings.chosen} diverge: start from a smaller step")
 

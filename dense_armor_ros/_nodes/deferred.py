@@ -26,7 +26,9 @@ class DeferredTrigger:
 
     def __init__(self, node: Node, name: str, ask: Callable[[Answer], None]) -> None:
         """Offer the service. It answers from when the node spins."""
-        self._node, self._ask, self._closed = node, ask, Answer()
+        self._node = node
+        self._ask = ask
+        self._closed = Answer()
         self._waiter = rclpy.create_node(
             f"_{node.get_name()}_waiter",
             namespace=node.get_namespace(),

@@ -18,7 +18,8 @@ class Diagnostics:
 
     def __init__(self, node: Node) -> None:
         """Create the publisher."""
-        self._node, self._name = node, node.get_fully_qualified_name().lstrip("/")
+        self._node = node
+        self._name = node.get_fully_qualified_name().lstrip("/")
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._reports = 0
         self._quiet_until: dict[str, int] = {}

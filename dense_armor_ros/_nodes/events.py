@@ -22,7 +22,6 @@ from dense_armor_ros._stream.settings import Settings
 
 LAST_EVENTS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _LOG_BURST = 10  # lines that may be logged at once; one more is allowed with each report
-_LOGGED_AS_WARNINGS = ("setup", "wear")  # by the diagnostics, for as long as they last
 _LATEST_STAMP = 2**31 - 1  # s that a header holds
 
 
@@ -31,7 +30,8 @@ class Events:
 
     def __init__(self, node: Node, settings: Settings) -> None:
         """Create the publisher, and start the journal if there is to be one."""
-        self._node, self._folder = node, settings.journal
+        self._node = node
+        self._folder = settings.journal
         self._publisher = node.create_publisher(DiagnosticArray, "~/events", LAST_EVENTS)
         self._journal: JournalProcess | None = None
         if settings.journal:
@@ -39,11 +39,14 @@ class Events:
             self._journal = JournalProcess(folder, settings.journal_limit_mb)
         self._pipeline: Pipeline | None = None
         self._counts: Counter[str] = Counter()
-        self._lines_allowed, self._unlogged, self._sampled_at = _LOG_BURST, 0, time.time()
+        self._lines_allowed = _LOG_BURST
+        self._unlogged = 0
+        self._sampled_at = time.time()
 
     def follow(self, pipeline: Pipeline) -> None:
         """Start on the pipeline."""
-        self._pipeline, self._recorder = pipeline, Recorder(pipeline)
+        self._pipeline = pipeline
+        self._recorder = Recorder(pipeline)
 
     def after_sample(self, message: Message) -> None:
         """Take the message that has just been learned from."""
@@ -87,9 +90,10 @@ class Events:
 
     def _log(self, record: Record) -> None:
         """Limit the log's rate. Loads may change all day, so they get only half the allowance."""
-        if record["kind"] in _LOGGED_AS_WARNINGS:
+        kind = KINDS[record["kind"]]
+        if kind.lasts:  # the diagnostics log it
             return
-        if self._lines_allowed <= (_LOG_BURST // 2 if record["kind"] == "load" else 0):
+        if self._lines_allowed <= (_LOG_BURST // 2 if kind.routine else 0):
             self._unlogged += 1
             return
         self._lines_allowed -= 1
@@ -97,7 +101,7 @@ class Events:
 
 
 def _message(record: Record, hardware: str) -> DiagnosticArray:
-    routine = record["kind"] == "load" or record.get("ready")
+    routine = KINDS[record["kind"]].routine or record.get("ready")
     fields = {key: value for key, value in record.items() if key not in ("kind", "message")}
     status = DiagnosticStatus(
         level=DiagnosticStatus.OK if routine else DiagnosticStatus.WARN,
@@ -106,7 +110,8 @@ def _message(record: Record, hardware: str) -> DiagnosticArray:
         hardware_id=hardware,
         values=[KeyValue(key=k, value="" if v is None else str(v)) for k, v in fields.items()],
     )
-    array, start = DiagnosticArray(status=[status]), min(max(record["start"], 0.0), _LATEST_STAMP)
+    array = DiagnosticArray(status=[status])
+    start = min(max(record["start"], 0.0), _LATEST_STAMP)
     array.header.stamp.sec, microseconds = divmod(round(1e6 * start), 10**6)
     array.header.stamp.nanosec = 1000 * microseconds
     return array

@@ -78,7 +78,8 @@ def learner(given: dict[str, str]) -> list[Any]:
             raise SettingError("plot:=true needs rqt_plot: apt install ros-$ROS_DISTRO-rqt-plot")
         if not given["plot_joint"].isdecimal():
             raise SettingError(f"plot_joint must be an index from 0, not '{given['plot_joint']}'")
-        topics, joint = f"{_namespace(given).rstrip('/')}/{LEARNER}", given["plot_joint"]
+        topics = f"{_namespace(given).rstrip('/')}/{LEARNER}"
+        joint = given["plot_joint"]
         curves = [f"{topics}/plot/{kind}/effort[{joint}]" for kind in ("measured", "predicted")]
         actions.append(_plot("rqt_plot", curves))
         if chosen.shadows:  # in a window of their own, since errors are far smaller than torques

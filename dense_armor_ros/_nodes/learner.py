@@ -60,10 +60,14 @@ class TorqueLearner(ConfiguredNode):
             self.get_logger().warning(NOT_COMPILED)
         self._pipeline: Pipeline | None = None
         self._arrival = self._ros_time if self.sim_time else time.monotonic
-        self._heard, self._age, self._measure_age = False, 0.0, True
+        self._heard = False
+        self._age = 0.0
+        self._measure_age = True
         self._reader = Reader()
-        self._outputs, self._diagnostics = Outputs(self, settings), Diagnostics(self)
-        background, self._inspector = Background(self), Inspector(self)
+        self._outputs = Outputs(self, settings)
+        self._diagnostics = Diagnostics(self)
+        background = Background(self)
+        self._inspector = Inspector(self)
         self._saver = Saver(self, settings, background, self._worth_saving)
         self._events = Events(self, settings)
         if settings.urdf == "topic":
@@ -91,7 +95,8 @@ class TorqueLearner(ConfiguredNode):
             self._inspector.close()
 
     def _on_joint_state(self, data: bytes) -> None:
-        pipeline, self._heard = self._pipeline, True
+        pipeline = self._pipeline
+        self._heard = True
         if pipeline is None:
             return
         if self._shedder.sheds():
@@ -116,7 +121,8 @@ class TorqueLearner(ConfiguredNode):
         self._events.after_sample(message)
         pipeline.shadows.catch_up()
         if self._measure_age:
-            self._age, self._measure_age = self._ros_time() - message.stamp, False
+            self._age = self._ros_time() - message.stamp
+            self._measure_age = False
 
     def _start(self, urdf: str) -> None:
         path = self._saver.path
@@ -158,7 +164,8 @@ class TorqueLearner(ConfiguredNode):
         return SetParametersResult(successful=True)
 
     def _apply(self, parameters: list[Parameter]) -> None:
-        before, self._settings = self._settings.chosen, self._with(parameters)
+        before = self._settings.chosen
+        self._settings = self._with(parameters)
         if self._settings.chosen != before:
             self.get_logger().info(
                 f"the optimizer changed from {before} to {self._settings.chosen}"
@@ -176,7 +183,8 @@ class TorqueLearner(ConfiguredNode):
         if self._pipeline:
             self._pipeline.reset()
             self._outputs.flags(self._pipeline)
-        response.success, response.message = True, "all that was learned is discarded"
+        response.success = True
+        response.message = "all that was learned is discarded"
         return response
 
     def _on_set_baseline(self, _: Any, response: Any) -> Any:
@@ -200,21 +208,21 @@ class TorqueLearner(ConfiguredNode):
             self._pipeline.announce(load.inertia.m, (com.x, com.y, com.z), load.header.frame_id)
 
     def _report(self) -> None:
-        statuses, hardware = [Status("input", "", {}, {})], "unknown"
+        statuses = [Status("input", "", {}, {})]
+        hardware = "unknown"
         if self._pipeline:
             self._inspector.poll(self._pipeline)
             self._outputs.flags(self._pipeline)
-            statuses, hardware = (
-                self._monitor.report(self._age),
-                self._pipeline.estimator.robot.urdf.name,
-            )
+            statuses = self._monitor.report(self._age)
+            hardware = self._pipeline.estimator.robot.urdf.name
         if silence := explain_silence(self, self._pipeline is not None, self._heard):
             statuses[0].problems["silence"] = silence
         self._diagnostics.publish(
             hardware,
             [*statuses, self._events.report(), self._saver.status(), self._planner.status()],
         )
-        self._heard, self._measure_age = False, True
+        self._heard = False
+        self._measure_age = True
 
     def _ros_time(self) -> float:
         return 1e-9 * self.get_clock().now().nanoseconds

@@ -40,9 +40,11 @@ class Listener:
 
     def __init__(self, learner: str) -> None:
         """Subscribe to the topics of the node with that full name."""
-        self._learner, self._node = learner, rclpy.create_node("_torques_demo")
+        self._learner = learner
+        self._node = rclpy.create_node("_torques_demo")
         self.values: dict[str, str] = {}
-        self._latest, self._start = Step(0.0, contact=False, payload_mass=0.0), None
+        self._latest = Step(0.0, contact=False, payload_mass=0.0)
+        self._start = None
         self._steps: deque[Step] = deque()
         self._halves: dict[float, dict[str, JointState]] = {}
         subscribe = self._node.create_subscription
@@ -78,7 +80,8 @@ class Listener:
             del self._halves[stamp]
             self._start = self._start or stamp
             measured, predicted = (np.array(halves[k].effort) for k in ("measured", "predicted"))
-            events, self._events = self._events, []
+            events = self._events
+            self._events = []
             torques = {"names": state.name, "predicted": predicted, "measured": measured}
             self._steps.append(
                 self._latest._replace(time=stamp - self._start, events=events, **torques)
@@ -96,7 +99,8 @@ class Listener:
         (status,) = message.status
         texts = {pair.key: pair.value for pair in status.values}
         fields = {key: read(texts[key]) for key, read in _FIELDS.items() if key in texts}
-        start, first = float(texts["start"]), self._start or float(texts["start"])
+        start = float(texts["start"])
+        first = self._start or float(texts["start"])
         end = float(texts["end"]) - first if texts["end"] else None
         self._events.append(Event.of(status.name, start - first, status.message, end, **fields))
 

@@ -91,7 +91,8 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
     except RuntimeError as error:
         raise SettingError(f"bad ROS arguments: {error}") from None
     ros.callback(rclpy.try_shutdown)
-    node, executor = node_class(files), fastest_executor()
+    node = node_class(files)
+    executor = fastest_executor()
     ros.callback(node.destroy_node)
     ros.callback(executor.shutdown)
     executor.add_node(node)
@@ -107,7 +108,9 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
 
 def _take_params_files(argv: list[str]) -> tuple[list[str], list[str]]:
     """Split the `--params-file` arguments from those that rclpy should see."""
-    arguments, files, remaining = [], [], iter(argv)
+    arguments = []
+    files = []
+    remaining = iter(argv)
     for argument in remaining:
         if argument == "--params-file":
             files.append(next(remaining, ""))

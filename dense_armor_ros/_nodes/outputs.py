@@ -50,10 +50,14 @@ class Outputs:
             name: publisher(Float64, f"shadow/{name}/rmse")
             for name in (settings.optimizers if settings.shadows else ())
         }
-        self._writer, self._stamp = Writer([]), b""
+        self._writer = Writer([])
+        self._stamp = b""
         self._tip_frame = ""
         self._wanted: dict[str, Any] = {}
-        self._shown, self._now, self._slow_due, self._count_due = (False, False), 0.0, 0.0, 0.0
+        self._shown = (False, False)
+        self._now = 0.0
+        self._slow_due = 0.0
+        self._count_due = 0.0
         for flag in self._flags:
             flag.publish(Bool(data=False))
 
@@ -118,7 +122,8 @@ class Outputs:
 
     def _wrench(self, wrench: Vector) -> WrenchStamped:
         message = self._stamped(WrenchStamped(), self._tip_frame)
-        force, torque = message.wrench.force, message.wrench.torque
+        force = message.wrench.force
+        torque = message.wrench.torque
         force.x, force.y, force.z, torque.x, torque.y, torque.z = wrench.tolist()
         return message
 
@@ -130,7 +135,8 @@ class Outputs:
 
     def _inertia(self, pipeline: Pipeline) -> InertiaStamped:
         message = self._stamped(InertiaStamped(), self._tip_frame)
-        inertia, payload = message.inertia, pipeline.estimator.payload
+        inertia = message.inertia
+        payload = pipeline.estimator.payload
         inertia.m = payload.mass
         inertia.com.x, inertia.com.y, inertia.com.z = payload.com.tolist()
         return message

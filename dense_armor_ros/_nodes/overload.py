@@ -14,7 +14,9 @@ class LoadShedder:
 
     def __init__(self, node: Node, depth: int) -> None:
         """Allow a queue of `depth` samples, which is what the subscription holds."""
-        self._node, self._depth, self._samples = node, depth, 0
+        self._node = node
+        self._depth = depth
+        self._samples = 0
 
     def sheds(self) -> bool:
         """Count a sample, and tell whether to drop it so that the queue drains."""

@@ -28,7 +28,8 @@ def fill_in(
     any, they may have whatever names a joint state may.
     """
     plan = deserialize_message(data, JointTrajectory)
-    names, joints = list(plan.joint_names), snapshot.facts["joints"]
+    names = list(plan.joint_names)
+    joints = snapshot.facts["joints"]
     if not 0 < len(plan.points) <= MOST_POINTS:
         raise SampleError(f"it has {len(plan.points)} points; give 1 to {MOST_POINTS}")
     arms = arms_in(names, joints, prefix)

@@ -35,8 +35,10 @@ class Planner:
         pipeline: Callable[[], Pipeline | None],
     ) -> None:
         """Subscribe. `pipeline` returns None until the URDF is known."""
-        self._node, self._prefix = node, prefix
-        self._background, self._pipeline = background, pipeline
+        self._node = node
+        self._prefix = prefix
+        self._background = background
+        self._pipeline = pipeline
         self._publisher = node.create_publisher(JointTrajectory, "~/plan_torques", _MOST_WAITING)
         node.create_subscription(JointTrajectory, "~/plan", self._on_plan, _MOST_WAITING, raw=True)
         # Someone waits for a plan, so its process has the node's own priority. At a low one, a
@@ -78,8 +80,10 @@ class Planner:
             self._refuse(str(error))
         else:
             self._publisher.publish(job.result())
-            self._answered, self._refusal = self._answered + 1, ""
+            self._answered = self._answered + 1
+            self._refusal = ""
 
     def _refuse(self, reason: str) -> None:
-        self._refused, self._refusal = self._refused + 1, f"plan refused: {reason}"
+        self._refused = self._refused + 1
+        self._refusal = f"plan refused: {reason}"
         self._node.get_logger().warning(printable(self._refusal))

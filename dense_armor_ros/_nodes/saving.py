@@ -42,14 +42,17 @@ class Saver:
     ) -> None:
         """Claim the file, and offer `~/save`. `snapshot` returns None until the arm is known."""
         self.path = Path(settings.checkpoint).expanduser() if settings.checkpoint else None
-        self._background, self._snapshot = background, snapshot
+        self._background = background
+        self._snapshot = snapshot
         self._logger = node.get_logger()
         self._days = settings.checkpoint_history
         self._thread = ThreadPoolExecutor(1)
         self._job: Future[None] | None = None
-        self._saves, self._error = 0, ""
+        self._saves = 0
+        self._error = ""
         self._version = _version(self.path) if self.path else None
-        self._claim, self._claimed = contextlib.ExitStack(), False
+        self._claim = contextlib.ExitStack()
+        self._claimed = False
         self._service = DeferredTrigger(node, "~/save", self._on_save)
         if self.path:
             if error := self._take(self.path):
@@ -105,7 +108,8 @@ class Saver:
     def _finish(self, job: Future[None]) -> None:
         try:
             job.result()
-            self._saves, self._error = self._saves + 1, ""
+            self._saves = self._saves + 1
+            self._error = ""
         except CheckpointError as error:
             self._error = str(error)
 

@@ -44,7 +44,8 @@ class SyntheticArmNode(ConfiguredNode):
         values = {name: spec.default for name, spec in PARAMETERS.items()}
         values |= read_values(PARAMETERS, self.given)
         self.declare(PARAMETERS, values)
-        urdf, self._rate = Urdf(values["urdf"]).text, values["rate_hz"]
+        urdf = Urdf(values["urdf"]).text
+        self._rate = values["rate_hz"]
         faults = _faults(
             values["fault"], *(values[f"fault_{n}"] for n in ("time", "size", "duration"))
         )
@@ -61,7 +62,8 @@ class SyntheticArmNode(ConfiguredNode):
         self.create_publisher(String, "robot_description", LATCHED).publish(String(data=urdf))
         self._publisher = self.create_publisher(JointState, "joint_states", 10)
         self._message = JointState(name=arm.joint_names)
-        self._readings, self._sent = arm.readings(), 0
+        self._readings = arm.readings()
+        self._sent = 0
         self._started: float | None = None
         self.create_timer(1.0 / self._rate, self._send, clock=STEADY)
 
@@ -73,7 +75,8 @@ class SyntheticArmNode(ConfiguredNode):
             self._started, self._first_stamp = time.monotonic(), self.get_clock().now()
         due = round((time.monotonic() - self._started) * self._rate)
         for index in range(self._sent, due):
-            reading, message = next(self._readings), self._message
+            reading = next(self._readings)
+            message = self._message
             if index >= due - _CATCH_UP:
                 stamp = self._first_stamp + Duration(seconds=reading.time + 1.0 / self._rate)
                 message.header.stamp = stamp.to_msg()

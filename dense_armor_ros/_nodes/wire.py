@@ -22,7 +22,8 @@ STAMP = struct.Struct("<iI")
 _LENGTH = struct.Struct("<I")
 _LITTLE_ENDIAN = b"\0\1"
 _START = 12  # of frame_id
-_FLOAT, _NONE = np.dtype("<f8"), np.zeros(0)
+_FLOAT = np.dtype("<f8")
+_NONE = np.zeros(0)
 
 
 class Reader:
@@ -34,7 +35,9 @@ class Reader:
 
     def __init__(self) -> None:
         """Start with no names."""
-        self._text, self._names, self.stamp = b"\xff" * 4, list[str](), bytes(8)
+        self._text = b"\xff" * 4
+        self._names = list[str]()
+        self.stamp = bytes(8)
 
     def read(self, data: bytes, arrival: float) -> Message:
         """Unpack a message. Raise ValueError, RuntimeError or struct.error if it is malformed."""
@@ -42,7 +45,8 @@ class Reader:
             data = serialize_message(deserialize_message(data, JointState))
         if not data.startswith(self._text, _START):
             self._read_names(data)
-        offset, arrays = _START + len(self._text), []
+        offset = _START + len(self._text)
+        arrays = []
         for _ in range(3):
             (count,) = _LENGTH.unpack_from(data, offset)
             offset += 4
@@ -52,16 +56,20 @@ class Reader:
             offset += 8 * count
         self.stamp = data[4:_START]
         seconds, nanoseconds = STAMP.unpack(self.stamp)
-        stamp, (position, velocity, effort) = seconds + 1e-9 * nanoseconds, arrays
+        stamp = seconds + 1e-9 * nanoseconds
+        (position, velocity, effort) = arrays
         return Message(stamp, arrival, self._names, position, velocity, effort)
 
     def _read_names(self, data: bytes) -> None:
         _, offset = _string(data, _START)
-        (count,), offset, names = _LENGTH.unpack_from(data, offset), offset + 4, []
+        (count,) = _LENGTH.unpack_from(data, offset)
+        offset = offset + 4
+        names = []
         for _ in range(count):
             name, offset = _string(data, offset)
             names.append(name)
-        self._text, self._names = data[_START:offset], names
+        self._text = data[_START:offset]
+        self._names = names
 
 
 class Writer:
@@ -69,7 +77,8 @@ class Writer:
 
     def __init__(self, names: Sequence[str]) -> None:
         """Lay out all that comes between the stamp and the efforts."""
-        self.names, count = names, _LENGTH.pack(len(names))
+        self.names = names
+        count = _LENGTH.pack(len(names))
         text = _packed("") + count + b"".join(map(_packed, names))
         lengths = _LENGTH.pack(0) * 2 + count
         self._between = text + lengths + bytes((4 - _START - len(text) - len(lengths)) % 8)

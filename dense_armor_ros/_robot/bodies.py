@@ -17,7 +17,8 @@ _SYMMETRIC = np.array([[4, 5, 7], [5, 6, 8], [7, 8, 9]])  # where the inertia's 
 
 def pseudo_inertia(parameters: Vector) -> Vector:
     """Return the matrix of ten parameters. It is linear in them."""
-    inertia, matrix = parameters[_SYMMETRIC], np.empty((4, 4))
+    inertia = parameters[_SYMMETRIC]
+    matrix = np.empty((4, 4))
     matrix[:3, :3] = 0.5 * inertia.trace() * np.eye(3) - inertia
     matrix[3] = matrix[:, 3] = parameters[[1, 2, 3, 0]]
     return matrix
@@ -53,7 +54,8 @@ class Body(NamedTuple):
 
     def matrix(self) -> Vector:
         """Return the pseudo-inertia."""
-        matrix, point = np.zeros((4, 4)), np.append(self.centre, 1.0)
+        matrix = np.zeros((4, 4))
+        point = np.append(self.centre, 1.0)
         matrix[:3, :3] = 0.5 * self.inertia.trace() * np.eye(3) - self.inertia
         return matrix + self.mass * np.outer(point, point)
 

@@ -41,11 +41,13 @@ class Joint(NamedTuple):
 
 def joints_of(robot: Robot) -> list[Joint]:
     """Return the robot's joints in its order."""
-    document, model = outline(robot.urdf.text), robot.model
+    document = outline(robot.urdf.text)
+    model = robot.model
     named = {(e.tag, e.get("name")): cast(Element, e) for e in document.iterfind("robot/*")}
     joints = [Joint(name, named["joint", name], []) for name in robot.names]
     for name, frame in moving_links(model).items():
-        joint, element = joints[carrier(model, frame) - 1], named["link", name]
+        joint = joints[carrier(model, frame) - 1]
+        element = named["link", name]
         link = Link(name, element, model.frames[frame].placement.homogeneous, _parameters(element))
         is_child = any(child.get("link") == name for child in joint.element.iterfind("child"))
         joint.links.insert(0 if is_child else len(joint.links), link)

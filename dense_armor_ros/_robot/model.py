@@ -66,7 +66,8 @@ class Robot:
         self.inertial = np.array([link.toDynamicParameters() for link in model.inertias][1:])
         lengths = [*list(model.jointPlacements)[2:], self.tip_placement]
         self.reach = max(sum(np.linalg.norm(pose.translation) for pose in lengths), 0.1)
-        self.masses, self._solid = self.inertial[:, 0], model
+        self.masses = self.inertial[:, 0]
+        self._solid = model
         if not self.masses.any():
             self.masses = (
                 _USUAL_BUILD * self.reach**2 / self.size * np.linspace(1.5, 0.5, self.size)
@@ -78,9 +79,11 @@ class Robot:
         self._slots = np.array(list(model.idx_qs)[1:])
         self.continuous = np.array(list(model.nqs)[1:]) == 2
         self._has_continuous = model.nq != model.nv
-        lower, upper = model.lowerPositionLimit[self._slots], model.upperPositionLimit[self._slots]
+        lower = model.lowerPositionLimit[self._slots]
+        upper = model.upperPositionLimit[self._slots]
         self.endless = endless = self.continuous | (upper <= lower) | (upper - lower > 100.0)
-        self.lower, self.upper = np.where(endless, -np.pi, lower), np.where(endless, np.pi, upper)
+        self.lower = np.where(endless, -np.pi, lower)
+        self.upper = np.where(endless, np.pi, upper)
         self.full_turn = self.upper - self.lower > _FULL_TURN
         self.middle = (self.lower + self.upper) / 2
         speed = model.velocityLimit
@@ -99,10 +102,12 @@ class Robot:
         """Convert to pinocchio's form, where a continuous joint is a cosine and a sine."""
         if not self._has_continuous:
             return position
-        slots, angles = self._slots[self.continuous], position[self.continuous]
+        slots = self._slots[self.continuous]
+        angles = position[self.continuous]
         configuration = np.empty(self.model.nq)
         configuration[self._slots] = position
-        configuration[slots], configuration[slots + 1] = np.cos(angles), np.sin(angles)
+        configuration[slots] = np.cos(angles)
+        configuration[slots + 1] = np.sin(angles)
         return configuration
 
     def unwrapped(self, position: Vector, near: Vector) -> Vector:
@@ -119,7 +124,8 @@ class Robot:
         self, position: Vector, velocity: Vector, acceleration: Vector
     ) -> tuple[Vector, Vector]:
         """Return the torque per unit of each link's ten parameters, and the mass matrix."""
-        model, data = self.model, self.data
+        model = self.model
+        data = self.data
         if self._has_continuous:
             position = self.configuration(position)
         regressor = pin.computeJointTorqueRegressor(model, data, position, velocity, acceleration)
@@ -168,7 +174,8 @@ class Robot:
     def _plausible_effort_limit(self) -> Vector:
         """Hold the effort limits, often 0 or 1000 in a URDF, near what the links' weight needs."""
         needed = np.max([np.abs(self.torque(*state)) for state in self.typical_states(100)], axis=0)
-        limits, outstretched = self.model.effortLimit, 0.25 * 9.81 * self.masses.sum() * self.reach
+        limits = self.model.effortLimit
+        outstretched = 0.25 * 9.81 * self.masses.sum() * self.reach
         most = max(needed.max(), outstretched)
         believable = (limits > 0) & (limits < 10.0 * most)
         # Where a limit is not believed, the joint is still as strong as those that it carries.

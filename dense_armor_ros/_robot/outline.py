@@ -10,7 +10,9 @@ import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-_MOST_TAGS, _MOST_ATTRIBUTES, _DEEPEST = 50_000, 100, 64
+_MOST_TAGS = 50_000
+_MOST_ATTRIBUTES = 100
+_DEEPEST = 64
 
 
 class Element(ElementTree.Element):
@@ -37,7 +39,8 @@ class _Reader(HTMLParser):
     def __init__(self, text: str) -> None:
         super().__init__()
         self.document = Element("")
-        self._text, self._open = text, [self.document]
+        self._text = text
+        self._open = [self.document]
         self._lines = [0, *(match.end() for match in re.finditer("\n", text))]
         self.feed(text)
 

@@ -48,7 +48,8 @@ def beyond_limits(robot: Robot, position: Vector) -> list[str]:
 
 def load_problem(robot: Robot, mass: float | None, com: Vector | None, factor: float = 1.0) -> str:
     """Say why a load is not believable, if it is heavier than the arm or beyond its reach."""
-    heaviest, farthest = factor * robot.masses.sum(), factor * robot.reach
+    heaviest = factor * robot.masses.sum()
+    farthest = factor * robot.reach
     if not (mass or 0.0) < heaviest:
         return f"a load of {mass:g} was announced, but it must be in kg, and under {heaviest:.3g}"
     if com is not None and not dot(com, com) < farthest**2:

@@ -21,7 +21,8 @@ class Sites:
 
     def __init__(self, robot: Robot) -> None:
         """Place the sites."""
-        self._robot, model = robot, robot.model
+        self._robot = robot
+        model = robot.model
         joints = range(1, model.njoints)
         ends = {model.parents[joint]: model.jointPlacements[joint].translation for joint in joints}
         ends[carrier(model, robot.tip)] = robot.tip_placement.translation

@@ -68,7 +68,8 @@ def without_fingers(model: pin.Model, mimics: Mapping[str, str]) -> tuple[str, .
     A joint looks like a finger by its name, by having a mimic, or by being part of a hand.
     `mimics` gives, for each mimic joint, the one that it follows.
     """
-    names, arm = list(model.names), set[int]()
+    names = list(model.names)
+    arm = set[int]()
     free = [joint for joint in range(1, model.njoints) if names[joint] not in mimics]
     hands = _in_hands(model, free)
     for joint in reversed(free):
@@ -83,7 +84,8 @@ def _in_hands(model: pin.Model, free: list[int]) -> set[int]:
 
     A torso forks too, but into arms that are longer than itself.
     """
-    parents, depths = list(model.parents), [len(chain) - 1 for chain in model.supports]
+    parents = list(model.parents)
+    depths = [len(chain) - 1 for chain in model.supports]
     forks = [parents[joint] for joint in free]
     found = set[int]()
     for palm in {joint for joint in forks if joint and forks.count(joint) > 1}:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
-import re
 from pathlib import Path
 from typing import AnyStr
 from xml.etree.ElementTree import Element
+from xml.parsers import expat
 
 import pinocchio as pin
 
@@ -20,11 +19,9 @@ from dense_armor_ros.errors import UrdfError
 _BUNDLED = Path(__file__).with_name("panda.urdf")
 _MOVING = ("revolute", "continuous", "prismatic")
 _BLANK = "\ufeff \t\r\n"
-_DECLARED = re.compile(  # one of the usual encodings of one byte a character
-    rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](iso-8859-(?:[1-9]|15)|latin-?1|windows-125[0-8])["']""",
-    re.I,
-)
-_LARGEST, _MOST_JOINTS = 1 << 20, 1000
+_WRONG_ENCODING = expat.errors.codes[expat.errors.XML_ERROR_INCORRECT_ENCODING]
+_LARGEST = 1 << 20
+_MOST_JOINTS = 1000
 
 Source = str | os.PathLike[str]
 """`panda`, the path of a URDF, or its XML."""
@@ -71,8 +68,16 @@ class Urdf:
 def _read(source: Source) -> str:
     with (_BUNDLED if source == "panda" else Path(source).expanduser()).open("rb") as file:
         data = _within_size(file.read(_LARGEST + 1))
-    declared = _DECLARED.match(data)
-    return data.decode(declared[1].decode() if declared else json.detect_encoding(data), "replace")
+    pieces: list[str] = []
+    parser = expat.ParserCreate()
+    parser.DefaultHandler = pieces.append  # gets all of the text as it stands, decoded
+    try:
+        parser.Parse(data, True)
+    except expat.ExpatError as error:
+        if error.code == _WRONG_ENCODING:
+            raise ValueError("is not saved in the encoding that its first line names") from None
+        return data.decode(errors="replace")  # ROS takes much that XML forbids, and reads it so
+    return "".join(pieces)
 
 
 def _within_size(document: AnyStr) -> AnyStr:
@@ -95,7 +100,9 @@ def _robot_in(text: str) -> Element:
     if len(joints := robot.findall("joint")) > _MOST_JOINTS:
         raise ValueError(f"has over {_MOST_JOINTS} joints")
     for joint in joints:
-        name, kind, axis = joint.get("name"), joint.get("type"), joint.find("axis[@xyz]")
+        name = joint.get("name")
+        kind = joint.get("type")
+        axis = joint.find("axis[@xyz]")
         if kind in ("floating", "planar"):
             raise ValueError(
                 f"has the {kind} joint '{name}', but only arms on a fixed base are supported"
@@ -109,7 +116,8 @@ def _check_inertials(robot: Element, model: pin.Model, complaints: list[str]) ->
     """Refuse what the parser takes in or passes over, with wrong dynamics as the result."""
     moving = moving_links(model)
     for link in (link for link in robot.findall("link") if link.get("name") in moving):
-        name, matters = link.get("name"), False
+        name = link.get("name")
+        matters = False
         for element in [*link.findall("inertial/mass"), *link.findall("inertial/inertia")]:
             for key, text in element.items():
                 number = _numbers(text)[0]

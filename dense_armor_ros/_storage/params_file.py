@@ -23,7 +23,10 @@ LEARNER = "torque_learner"
 _BLOCK = "ros__parameters"
 _KEYS_OF_LEARNER = (f"/**/{LEARNER}", f"/**/**/{LEARNER}")  # both match it in any namespace
 _OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-_LARGEST, _MOST_ITEMS, _DEEPEST, _LONGEST_KEY = 256 << 10, 10_000, 32, 256
+_LARGEST = 256 << 10
+_MOST_ITEMS = 10_000
+_DEEPEST = 32
+_LONGEST_KEY = 256
 
 
 class _TooLargeError(Exception):

@@ -32,7 +32,8 @@ def arm_joints(urdf: Urdf, settings: Settings) -> tuple[str, ...]:
 
 def effort_scales(joints: Sequence[str], settings: Settings) -> dict[str, float]:
     """Return each joint's `effort_scale`, which is in the order of `joints` where that is set."""
-    joints, scales = settings.joints or joints, settings.effort_scale or (1.0,)
+    joints = settings.joints or joints
+    scales = settings.effort_scale or (1.0,)
     if len(scales) not in (1, len(joints)):
         raise SettingError(
             f"effort_scale has {len(scales)} values. Give one for all joints, "
@@ -58,7 +59,8 @@ def arms_in(names: Sequence[str], joints: Sequence[str], prefix: str) -> list[di
         key = name.lower()
         if not key.startswith(prefix):
             continue
-        rest, found = key[len(prefix) :].lstrip("_/"), _FRANKA.fullmatch(key)
+        rest = key[len(prefix) :].lstrip("_/")
+        found = _FRANKA.fullmatch(key)
         if joint := own.get(key):
             arms.setdefault("", {})[joint] = name
         elif joint := (own.get(rest) or franka.get(rest) if prefix else None):
@@ -113,12 +115,15 @@ class Layout:
 
     def __init__(self, joints: Sequence[str], prefix: str, loaded: Sequence[str] = ()) -> None:
         """Look for `joints`. The joints of a `loaded` model are all needed."""
-        self.joints, self._prefix, self._loaded = joints, prefix, bool(loaded)
+        self.joints = joints
+        self._prefix = prefix
+        self._loaded = bool(loaded)
         self.modelled = tuple(loaded or joints)
         self.names: list[str] = []
         self.seen: Sequence[str] | None = None
         self.others: Sequence[str] = ()
-        self.index, self.length = np.zeros(0, int), 0
+        self.index = np.zeros(0, int)
+        self.length = 0
 
     def find(self, names: Sequence[str], settled: bool) -> str | None:
         """Work out where the joints are in messages with these names, or why they are not.
@@ -138,13 +143,16 @@ class Layout:
                 if self._loaded:
                     self.names = [arm.get(joint, joint) for joint in self.modelled]
                 elif known < set(arm.values()):
-                    self.modelled, self.names, self.seen = tuple(arm), list(arm.values()), None
+                    self.modelled = tuple(arm)
+                    self.names = list(arm.values())
+                    self.seen = None
         present = [name for name in self.names if name in names]
         if not present or len(present) < len(self.names):
             self.others = names
             return "missing_joints" if present else "other_joints"
         self.index = np.array([names.index(name) for name in self.names])
-        self.seen, self.length = names[:], int(self.index.max()) + 1
+        self.seen = names[:]
+        self.length = int(self.index.max()) + 1
         return None
 
     def late(self) -> dict[str, str]:

@@ -27,13 +27,12 @@ from dense_armor_ros._stream.joints import (
 )
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._stream.setup.dead_band import dead_band_findings, dead_joints
-from dense_armor_ros._stream.setup.diagnosis import Case, Diagnosis, diagnose
+from dense_armor_ros._stream.setup.diagnosis import Diagnosis, SurveyedArm, diagnose
 from dense_armor_ros._stream.setup.supervisor import SetupSupervisor, Trust
 from dense_armor_ros._stream.shadows import Shadows
 from dense_armor_ros.arm._internal import (
     Clock,
     Estimator,
-    Options,
     Prediction,
     Repeats,
     State,
@@ -47,7 +46,8 @@ from dense_armor_ros.errors import CheckpointError, SampleError
 from dense_armor_ros.optim import RecursiveLeastSquares
 
 ARM_SETTINGS = "joints", "joint_prefix", "effort_scale"
-_RECENT, _RECENT_SPACING = 250, 0.018  # samples kept for diagnostics, and seconds between them
+_RECENT = 250  # samples kept for diagnostics
+_RECENT_SPACING = 0.018  # s between them
 _UNSURVEYED = "warm_up", "repeated_stamp", "repeated_values"
 _REVIEW_PERIOD = 0.25  # s between two comparisons with the last sound model
 _SETTLED = 250  # samples learned after which the set of joints is fixed
@@ -72,18 +72,22 @@ class Pipeline:
         self, settings: Settings, urdf: str | None = None, load: Path | None = None
     ) -> None:
         """Build the learner from the settings, or from `urdf` in their place, and load a file."""
-        self.settings, self.urdf = settings, Urdf(urdf or settings.urdf)
+        self.settings = settings
+        self.urdf = Urdf(urdf or settings.urdf)
         self.joints = arm_joints(self.urdf, settings)
         self._scales = effort_scales(self.joints, settings)
-        self.clock, self.repeats = Clock(), Repeats()
+        self.clock = Clock()
+        self.repeats = Repeats()
         self.counts: Counter[str] = Counter()
         self.recent: deque[tuple[Vector, Vector, Vector]] = deque(maxlen=_RECENT)
-        self.driven, self.refusal = True, ""
+        self.driven = True
+        self.refusal = ""
         self._due = self._recent_due = -math.inf
         self._prediction: Prediction | None = None
         self._load: tuple[float, Vector | None] | None = None
         self.announced: float | None = None
-        self._load_taken, self._loaded = True, load is not None
+        self._load_taken = True
+        self._loaded = load is not None
 
         self._loaded_findings: list[str] = []
         self._review_due = 0.0
@@ -132,15 +136,13 @@ class Pipeline:
         ours, theirs = driver_prefixes(self.estimator.robot.names, self.names)
         return theirs + name[len(ours) :] if name.startswith(ours) else name
 
-    def begin_check(self) -> Case:
+    def begin_check(self) -> SurveyedArm:
         """Return what `diagnose` needs. It stays as it is while the stream goes on."""
         self.setup.begin_check()
-        robot, strokes = (
-            self.estimator.robot,
-            self.setup.survey.strokes(dead_joints(self.estimator)),
-        )
+        robot = self.estimator.robot
+        moves = self.setup.survey.moves(dead_joints(self.estimator))
         facts = robot.names, self.names or robot.names, robot.gravity, robot.tip_frame
-        return Case(self.urdf.text, *facts, self._scales, strokes)
+        return SurveyedArm(self.urdf.text, *facts, self._scales, moves)
 
     def end_check(self, diagnosis: Diagnosis) -> None:
         """Take what `diagnose` has made of that."""
@@ -177,7 +179,7 @@ class Pipeline:
             self.estimator.configure(rls)
         self.shadows.arrange(settings.chosen, shadows)
         self.estimator.learning = settings.learning and self.setup.trust is not Trust.FAULTY
-        self.estimator.options = Options(*(getattr(settings, name) for name in Options._fields))
+        self.estimator.options = settings.options
         self.interval = 1.0 / settings.max_rate if settings.max_rate else 0.0
 
     def reset(self) -> None:
@@ -186,7 +188,9 @@ class Pipeline:
         self.setup.forget()
         self._loaded_findings = []
         self._adopt(self.estimator)
-        self.velocity, self._load, self._load_taken = self._new_guard(), None, True
+        self.velocity = self._new_guard()
+        self._load = None
+        self._load_taken = True
         self.estimator.report_findings(self.findings())
 
     def announce(self, mass: float, com: Sequence[float] | None, frame: str = "") -> None:
@@ -205,7 +209,9 @@ class Pipeline:
         """Return the torques for a message, or None if it allows no prediction."""
         if message.load is not None:
             self.announce(message.load, message.load_com, message.load_frame)
-        layout, clock, self.announced = self.layout, self.clock, None
+        layout = self.layout
+        clock = self.clock
+        self.announced = None
         if message.names != layout.seen:
             cause = layout.find(message.names, self.counts["learned"] >= _SETTLED)
             if layout.modelled != self.estimator.robot.names:
@@ -236,7 +242,8 @@ class Pipeline:
         if held and self._prediction and not stands_still(self._prediction.motion.velocity):
             return self._prediction.torque  # with no velocity, the learner would see a stop
         if self._load and not self._load_taken:
-            self._load_taken, self.announced = True, self._load[0]
+            self._load_taken = True
+            self.announced = self._load[0]
             self.estimator.announce(*self._load)
         try:
             self._prediction = self.estimator.predict(clock.time, position, velocity)
@@ -247,7 +254,9 @@ class Pipeline:
 
     def learn(self) -> bool:
         """Learn from the message just predicted, and tell whether it had a usable effort."""
-        prediction, estimator, reported = self._prediction, self.estimator, self._message.effort
+        prediction = self._prediction
+        estimator = self.estimator
+        reported = self._message.effort
         assert prediction is not None
         if len(reported) < self.layout.length:
             self.effort = np.full(len(self.names), math.nan)
@@ -255,20 +264,23 @@ class Pipeline:
             self.effort = np.asarray(reported, np.float64)[self.layout.index]
         if self._scale is not None:
             self.effort *= self._scale
-        effort, size = self.effort, dot(self.effort, self.effort)
+        effort = self.effort
+        size = dot(self.effort, self.effort)
         if not 0.0 < size < estimator.largest_effort:
             if (finite := np.isfinite(effort).all()) and size:
                 self.refusal = str(effort_error(estimator.robot, effort))
             self._skip("zero_effort" if not size else "out_of_range" if finite else "no_effort")
             return False
 
-        now, position = self.clock.time, prediction.motion.position
+        now = self.clock.time
+        position = prediction.motion.position
         self.repeats.add(now, position, effort)
         # Drivers often send a reading twice, and that is learned. Further copies in motion are not.
         copied = self.repeats.copies > 1 and not stands_still(prediction.motion.velocity)
         cause = self._repeat or ("repeated_values" if copied else None)
         if not cause:
-            served, doubts = estimator.snapshot, self.velocity.doubts
+            served = estimator.snapshot
+            doubts = self.velocity.doubts
             cause = estimator.observe(self.clock.elapsed, prediction, effort, doubts) or "learned"
             if estimator.learned_blocks:
                 self.shadows.queue(estimator.learned_blocks, served.parameters)
@@ -311,7 +323,8 @@ class Pipeline:
                     f"checkpoint '{path}' was learned with effort_scale {scale}: "
                     "use that, or choose another file"
                 )
-        joints, tip_frame = stored.names, stored.tip_frame
+        joints = stored.names
+        tip_frame = stored.tip_frame
         joints = joints if set(joints) <= set(self.joints) else self.joints
         robot = self._robot(joints, tip_frame if tip_frame in self.urdf.text else "")
         check_same_robot(stored, robot, path)
@@ -332,7 +345,8 @@ class Pipeline:
         return VelocityGuard(self.estimator.robot, lambda: state_of(self.estimator))
 
     def _adopt(self, estimator: Estimator) -> None:
-        self.estimator, self.shadows = estimator, Shadows(estimator)
+        self.estimator = estimator
+        self.shadows = Shadows(estimator)
         self.apply(self.settings)
         self._prediction = None
         self.recent.clear()

@@ -19,12 +19,14 @@ class Recorder:
 
     def __init__(self, pipeline: Pipeline) -> None:
         """Start with no sample."""
-        self._pipeline, self._rows = pipeline, list[Row]()
+        self._pipeline = pipeline
+        self._rows = list[Row]()
         self._contact: tuple[float, Record] | None = None
 
     def add(self, message: Message) -> bool:
         """Keep the message that has just been predicted. Tell whether a batch is full."""
-        layout, time = self._pipeline.layout, self._pipeline.clock.latest_stamp
+        layout = self._pipeline.layout
+        time = self._pipeline.clock.latest_stamp
         values = b"".join(
             np.asarray(part, np.float64)[layout.index].tobytes()
             if len(part) >= layout.length
@@ -36,7 +38,8 @@ class Recorder:
 
     def take_rows(self) -> list[Row]:
         """Hand over the samples so far."""
-        rows, self._rows = self._rows, []
+        rows = self._rows
+        self._rows = []
         return rows
 
     def record(self, event: Event, now: float) -> Record:

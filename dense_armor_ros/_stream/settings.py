@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from dense_armor_ros._common.declare import Spec, check_fields, setting, specs, unknown
+from dense_armor_ros._common.declare import Spec, setting, specs, unknown
 from dense_armor_ros._robot.model import GRAVITY
-from dense_armor_ros.arm._internal import OPTIMIZERS, known_mode, known_name, known_terms
+from dense_armor_ros.arm._internal import OPTIMIZERS, Options, known_name, known_terms
 from dense_armor_ros.errors import SettingError
 from dense_armor_ros.optim import Optimizer
 
@@ -18,7 +18,7 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 
 
 @dataclasses.dataclass(frozen=True)
-class Settings:
+class Settings(Options):
     """What the node and `torques` are told. `optimizers` holds the hyper-parameters of each."""
 
     optimizer: str = setting("rls", f"One of {', '.join(OPTIMIZERS)}.", live=True)
@@ -33,17 +33,6 @@ class Settings:
     )
     gravity: tuple[float, ...] = setting(GRAVITY, "In the base frame, in m/s².")
     tip_frame: str = setting("", "Link for the wrench and the payload; empty finds the tool.")
-    contact_sensitivity: float = setting(
-        1.0, "Divides the contact threshold; 0 turns detection off.", at_least=0, live=True
-    )
-    payload_mode: str = setting(
-        "auto",
-        "`auto` finds changes of the load; `announced` takes only announced ones, and drops.",
-        live=True,
-    )
-    load_tolerance: float = setting(
-        0.2, "Share of a part's announced mass by which it may be off.", at_least=0, live=True
-    )
     max_rate: float = setting(
         0.0,
         "Highest rate in Hz at which samples are used, at least 5; 0 uses all.",
@@ -64,27 +53,25 @@ class Settings:
         ("",), "The terms of the torque on `~/plan_torques`; none refuses plans.", live=True
     )
     shadows: tuple[str, ...] = setting(("",), "Further optimizers that run for comparison only.")
-    wear_threshold: float = setting(
-        0.25,
-        "Relative rise of a joint's friction that is warned of; 0 turns that off.",
-        at_least=0,
-        live=True,
-    )
     optimizers: Mapping[str, Optimizer] = dataclasses.field(default_factory=OPTIMIZERS.copy)
 
     def __post_init__(self) -> None:
         """Refuse what no arm could use."""
-        check_fields(self)
+        super().__post_init__()
         object.__setattr__(self, "optimizer", known_name(self.optimizer))
         object.__setattr__(self, "shadows", tuple(dict.fromkeys(map(known_name, self.shadows))))
         object.__setattr__(self, "plan_terms", known_terms(self.plan_terms))
-        object.__setattr__(self, "payload_mode", known_mode(self.payload_mode))
         if len(self.gravity) != 3:
             raise SettingError(f"gravity must have 3 values, not {len(self.gravity)}")
         if 0.0 in self.effort_scale:
             raise SettingError("effort_scale must not hold a zero")
         if 0.0 < self.max_rate < _SLOWEST:
             raise SettingError(f"max_rate must be 0, or at least {_SLOWEST:g} Hz")
+
+    @property
+    def options(self) -> Options:
+        """Those settings that the learner itself takes."""
+        return Options(**{name: getattr(self, name) for name in specs(Options)})
 
     @property
     def chosen(self) -> Optimizer:
@@ -99,7 +86,8 @@ class Settings:
 
     def changed(self, typed: Mapping[str, Any]) -> Settings:
         """Return these settings with some parameters changed, given as people type them."""
-        own, optimizers = {}, dict(self.optimizers)
+        own = {}
+        optimizers = dict(self.optimizers)
         for name, value in read_values(PARAMETERS, typed).items():
             owner, _, field = name.rpartition(".")
             if owner:

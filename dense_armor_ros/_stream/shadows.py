@@ -72,7 +72,9 @@ class Shadows:
             self._jobs.extend((name, block, *means) for name in self._descents)
 
     def _score(self, name: str, block: Block, parameters: Vector) -> None:
-        errors, seconds = block.targets - block.rows.dot(parameters), block.duration
+        errors = block.targets - block.rows.dot(parameters)
+        seconds = block.duration
         square = float(np.vdot(errors, errors)) / errors[: len(block.last)].size
-        keep, (total, count) = math.exp(-seconds / _MEMORY), self._sums.get(name, (0.0, 0.0))
+        keep = math.exp(-seconds / _MEMORY)
+        (total, count) = self._sums.get(name, (0.0, 0.0))
         self._sums[name] = keep * total + seconds * square, keep * count + seconds

@@ -53,14 +53,18 @@ class TrainingSet(NamedTuple):
 
 def training_set(settings: Settings, messages: Sequence[Message], split: float) -> TrainingSet:
     """Replay once. About 50 samples a second are kept to test on."""
-    pipeline, tested_at = Pipeline(settings), -math.inf
+    pipeline = Pipeline(settings)
+    tested_at = -math.inf
     test: list[tuple[Vector, Vector]] = []
     blocks: list[TrainingBlock] = []
-    last, seen = pipeline.estimator.model, None
+    last = pipeline.estimator.model
+    seen = None
     for step in play(pipeline, messages, split):
         estimator = pipeline.estimator
         if estimator.regressor is not last.regressor:  # the learner has started afresh
-            last, blocks, test = estimator.model, [], []
+            last = estimator.model
+            blocks = []
+            test = []
         load = estimator.regressor.blocks["load"]
         if estimator.learned_blocks is not seen:
             seen = estimator.learned_blocks
@@ -135,7 +139,8 @@ def _descend(optimizer: Optimizer, drawn: dict[str, Vector], data: TrainingSet) 
     import jax
 
     assert data.estimator.descent
-    axes, unit = data.estimator.descent.axes, data.estimator.descent.unit
+    axes = data.estimator.descent.axes
+    unit = data.estimator.descent.unit
     ticks = [
         (rows @ axes.T, targets, each.block.motion.weight)
         for each in data.blocks
@@ -154,7 +159,8 @@ def _descend(optimizer: Optimizer, drawn: dict[str, Vector], data: TrainingSet) 
         trial: Any = dataclasses.replace(optimizer, **values)
 
         def step(carry: Any, tick: Any) -> Any:
-            (state, weights), (rows, targets, weight) = carry, tick
+            (state, weights) = carry
+            (rows, targets, weight) = tick
             errors = rows @ weights - targets
             return trial.rule(
                 state, weights, gradient(errors @ rows, errors, weight, len(unit))
@@ -166,7 +172,8 @@ def _descend(optimizer: Optimizer, drawn: dict[str, Vector], data: TrainingSet) 
 
     trials = len(next(iter(drawn.values())))
     size = trials if isinstance(optimizer, ElementwiseOptimizer) else _TOGETHER
-    learn_batch, stream = jax.jit(jax.vmap(learn, (0, None))), jax.device_put(stream)
+    learn_batch = jax.jit(jax.vmap(learn, (0, None)))
+    stream = jax.device_put(stream)
     batches = np.resize(np.arange(trials), (-(-trials // size), size))
     found = [learn_batch({n: v[batch] for n, v in drawn.items()}, stream) for batch in batches]
     own = np.concatenate(found, dtype=float)[:trials] @ axes

@@ -46,6 +46,7 @@ from dense_armor_ros.arm._model.optimizers import RLS
 from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._model.served import ServedModel
 from dense_armor_ros.arm._model.snapshot import Snapshot
+from dense_armor_ros.arm._options import Options
 from dense_armor_ros.arm._reporter import Reporter
 from dense_armor_ros.arm._signals import LONGEST_STEP
 from dense_armor_ros.arm._signals.brakes import drives_are_off
@@ -79,15 +80,6 @@ class Tallies(NamedTuple):
     contact_seconds: float
 
 
-class Options(NamedTuple):
-    """The settings that can change while running, named as their ROS parameters."""
-
-    contact_sensitivity: float = 1.0
-    payload_mode: str = "auto"
-    load_tolerance: float = 0.2
-    wear_threshold: float = 0.25
-
-
 class Estimator:
     """Takes arrays of the right shape.
 
@@ -100,8 +92,11 @@ class Estimator:
 
     def __init__(self, robot: Robot, optimizer: Optimizer) -> None:
         """Start from the URDF."""
-        self.robot, self._options, self._reporter = robot, Options(), Reporter()
-        self._time, self._findings = -math.inf, list[Finding]()
+        self.robot = robot
+        self._options = Options()
+        self._reporter = Reporter()
+        self._time = -math.inf
+        self._findings = list[Finding]()
         rls = optimizer if isinstance(optimizer, RecursiveLeastSquares) else RLS
         self._served = ServedModel(Model.of_urdf(Regressor(robot), rls))
         self.reset()
@@ -109,7 +104,9 @@ class Estimator:
 
     def reset(self) -> None:
         """Forget all that was learned and seen. The settings stay."""
-        self.learned, self._watchdog, self.dead_band = 0, Watchdog(), DeadBand(self.robot.size)
+        self.learned = 0
+        self._watchdog = Watchdog()
+        self.dead_band = DeadBand(self.robot.size)
         self._parts = PartSupervisor(light_load(self.robot), self._reporter.events.append)
         self.options = self._options
         self.adopt(Model.of_urdf(Regressor(self.robot), self.model.rls))
@@ -118,14 +115,19 @@ class Estimator:
         """Go on from a model, with the filters at their start."""
         self._reporter.released(self._time)
         self._served.start(model, descent)
-        self._tracker, self._motion = Tracker(model, self._parts), MotionFilter(self.robot)
-        self._detector, self._blocks = ContactDetector(model), BlockBuilder(self.robot.speed_limit)
-        self._age, self._interrupted, self._since_test = 0.0, False, 0.0
+        self._tracker = Tracker(model, self._parts)
+        self._motion = MotionFilter(self.robot)
+        self._detector = ContactDetector(model)
+        self._blocks = BlockBuilder(self.robot.speed_limit)
+        self._age = 0.0
+        self._interrupted = False
+        self._since_test = 0.0
         self._tare: Block | None = None
         self._review_due = False
         self.learned_blocks: list[LearnedBlock] = []
         largest = ABSURD / NOMINAL_ERROR * model.regressor.nominal_error
-        self.largest_effort, self.unready = dot(largest, largest), list(self.robot.names)
+        self.largest_effort = dot(largest, largest)
+        self.unready = list(self.robot.names)
         self._review_readiness()
         zeros = self._residual = np.zeros(self.robot.size)
         first = self.snapshot.predict(Motion.exact(zeros, zeros, zeros))
@@ -155,12 +157,15 @@ class Estimator:
         elif time - self._time > LONGEST_STEP:
             self.dismiss_contact()
             self._reporter.gap(self._time, time)
-        motion, self._time = sample.motion, time
+        motion = sample.motion
+        self._time = time
         braked = drives_are_off(self.robot, sample, effort, self._detector.active)
         if not braked:
             sample, effort = self.dead_band.uncensored(sample, effort)
-        self._residual, self.learned_blocks = effort - sample.torque, []
-        step, self._age = min(motion.age - self._age, LONGEST_STEP), motion.age
+        self._residual = effort - sample.torque
+        self.learned_blocks = []
+        step = min(motion.age - self._age, LONGEST_STEP)
+        self._age = motion.age
         if self._tare and math.dist(self._tare.motion.position, motion.position) > TARE_RANGE:
             self._tare = None
         if braked or step < 0.0 or (motion.age < WARM_UP and _warms_up(motion)):
@@ -172,7 +177,9 @@ class Estimator:
         if not step:
             return "repeated_values"
 
-        target, touched, tracker = effort - sample.urdf, self._detector.active, self._tracker
+        target = effort - sample.urdf
+        touched = self._detector.active
+        tracker = self._tracker
         self._since_test += step
         if self._since_test >= _TEST_PERIOD:
             touched = self._test_for_contact(sample, target, velocity_in_doubt)
@@ -199,7 +206,8 @@ class Estimator:
         mass = None if mass is None or mass < 0.0 else mass
         if doubt := load_problem(self.robot, mass, com):
             self._parts.complain(f"{doubt}. The load is weighed instead")
-            mass, com = None if load_problem(self.robot, mass, None) else mass, None
+            mass = None if load_problem(self.robot, mass, None) else mass
+            com = None
         before = self._tracker.model
         if self._tracker.announce(mass, com) and mass is not None:
             self._blocks = BlockBuilder(self.robot.speed_limit)
@@ -263,7 +271,8 @@ class Estimator:
     @options.setter
     def options(self, options: Options) -> None:
         self._options = options
-        self._parts.mode, self._parts.tolerance = options.payload_mode, options.load_tolerance
+        self._parts.mode = options.payload_mode
+        self._parts.tolerance = options.load_tolerance
 
     @property
     def learning(self) -> bool:
@@ -273,7 +282,8 @@ class Estimator:
     @learning.setter
     def learning(self, learning: bool) -> None:
         if learning and not self.learning:
-            self._tracker.model, self._interrupted = self.model, True
+            self._tracker.model = self.model
+            self._interrupted = True
         elif self.learning and not learning:
             self.flush()
         self._served.learning = bool(learning)
@@ -336,7 +346,9 @@ class Estimator:
     @property
     def tallies(self) -> Tallies:
         """How often each thing worth a warning has happened."""
-        parts, tracker, descent = self._parts, self._tracker, self.descent
+        parts = self._parts
+        tracker = self._tracker
+        descent = self.descent
         return Tallies(
             rollbacks=descent.rollbacks if descent else 0,
             recoveries=self._watchdog.recoveries,
@@ -366,7 +378,8 @@ class Estimator:
 
     def _resume(self) -> None:
         """Go on after a gap, or after the drives were off."""
-        self._interrupted, self._since_test = False, 0.0
+        self._interrupted = False
+        self._since_test = 0.0
         self._tracker.restart()
         self._served.serve(self.model.after_stop())
         self._blocks = BlockBuilder(self.robot.speed_limit)
@@ -375,14 +388,18 @@ class Estimator:
         self, sample: Prediction, target: Vector, velocity_in_doubt: Callable[[], bool]
     ) -> bool:
         """Run the detector and report its result. Tell whether the sample must not be learned."""
-        tracker, model, detector = self._tracker, self._tracker.model, self._detector
+        tracker = self._tracker
+        model = self._tracker.model
+        detector = self._detector
         if sample.motion.moving:
             enough_data = model.seconds_moved > _MOTION_BEFORE_CONTACT
         else:
             enough_data = model.seconds > _DATA_BEFORE_CONTACT
         sensitivity = self._options.contact_sensitivity if enough_data else 0.0
-        residual, was_active = target - model.kalman.mean.dot(sample.rows), detector.active
-        step, self._since_test = self._since_test, 0.0
+        residual = target - model.kalman.mean.dot(sample.rows)
+        was_active = detector.active
+        step = self._since_test
+        self._since_test = 0.0
         weighing = tracker.seconds_to_weigh > 0.0
         detector.test(model, sample, residual, step, sensitivity, tracker.jump_stddev(), weighing)
         if not detector.active:
@@ -400,7 +417,8 @@ class Estimator:
         )
 
     def _learn(self, block: Block) -> None:
-        tracker, before = self._tracker, self._tracker.model
+        tracker = self._tracker
+        before = self._tracker.model
         if self._watchdog.gives_up(self.snapshot, block) and self.learning:
             self._recover()
             return
@@ -417,7 +435,9 @@ class Estimator:
 
     def _review_health(self, motion: Motion) -> None:
         """Look at wear and readiness: once a second, at a sample that has no block to learn."""
-        tracker, before, self._review_due = self._tracker, self._tracker.model, False
+        tracker = self._tracker
+        before = self._tracker.model
+        self._review_due = False
         tracker.model = with_baseline(before, settled_joints(before))
         entries = self.wear()
         tracker.model = with_wear_confirmed(tracker.model, entries, motion.velocity)
@@ -427,7 +447,8 @@ class Estimator:
 
     def _restart_if_limits_are_too_low(self, block: Block) -> bool:
         """Start again with larger nominal errors if the effort limits are placeholders."""
-        model, unit = self._tracker.model, self.regressor.nominal_error
+        model = self._tracker.model
+        unit = self.regressor.nominal_error
         if not 0.0 < model.seconds_moved < FIRST_MOTION:
             return False
         if (error := np.median(model.urdf_error(block) / unit)) > _RESCALE_THRESHOLD:

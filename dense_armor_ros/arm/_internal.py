@@ -1,15 +1,13 @@
 """All that the rest of this package may import from `arm`, beyond its public names."""
 
 from dense_armor_ros.arm._compiled import COMPILED, NOT_COMPILED
-from dense_armor_ros.arm._estimator import WARM_UP, Estimator, Options
-from dense_armor_ros.arm._forces.parts import known_mode
+from dense_armor_ros.arm._estimator import WARM_UP, Estimator
 from dense_armor_ros.arm._forces.payload import Payload
 from dense_armor_ros.arm._forces.tracker import LearnedBlock
 from dense_armor_ros.arm._forces.wrench import Touch, Wrench
 from dense_armor_ros.arm._health.wear import (
     KNOWN,
     OFFSET_SCALE,
-    SETTLED_MOTION,
     WORKING_SPEED,
     Wear,
     known_joints,
@@ -19,17 +17,18 @@ from dense_armor_ros.arm._model.blocks import TICK, Block
 from dense_armor_ros.arm._model.descent import Descent, gradient, tick_rows
 from dense_armor_ros.arm._model.feed_forward import (
     CHOOSE_TERMS,
-    TERMS,
+    GROUPS,
     feed_forward,
     known_terms,
     torques_by_term,
 )
-from dense_armor_ros.arm._model.kalman import PRIOR_TAIL
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.optimizers import OPTIMIZERS, RLS, known_name, name_of
 from dense_armor_ros.arm._model.physical import friction_line, physically_consistent
-from dense_armor_ros.arm._model.prior import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, body, prior
 from dense_armor_ros.arm._model.regressor import Regressor
+from dense_armor_ros.arm._model.rows import SIGNALS
+from dense_armor_ros.arm._model.terms import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, Term, body
+from dense_armor_ros.arm._options import Options
 from dense_armor_ros.arm._reporter import wear_sentence
 from dense_armor_ros.arm._signals import Mean
 from dense_armor_ros.arm._signals.clock import Clock
@@ -37,7 +36,7 @@ from dense_armor_ros.arm._signals.friction import (
     BREAKAWAY_SPEED,
     SHARP_SPEED,
     SOFT_SPEED,
-    sliding_shapes,
+    sliding_signals,
 )
 from dense_armor_ros.arm._signals.means import Means
 from dense_armor_ros.arm._signals.motion import Motion, Prediction

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -16,7 +17,6 @@ from dense_armor_ros._robot.model import GRAVITY, Robot
 from dense_armor_ros._robot.ranges import ABSURD, load_problem
 from dense_armor_ros._robot.urdf import Source, Urdf
 from dense_armor_ros.arm._estimator import Estimator
-from dense_armor_ros.arm._forces.parts import known_mode
 from dense_armor_ros.arm._forces.payload import Payload
 from dense_armor_ros.arm._model.feed_forward import feed_forward
 from dense_armor_ros.arm._model.optimizers import choose
@@ -25,7 +25,6 @@ from dense_armor_ros.arm._state import restore, state_of
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.optim import Optimizer
 
-_NOT_NEGATIVE = Spec(1.0, "A number.", at_least=0)
 _LATEST_LABEL = 1024  # samples by which `learn_one` may lag: a second at 1 kHz
 
 
@@ -73,9 +72,11 @@ class ArmLearner:
         self._wrap(Estimator(Robot(Urdf(urdf), joints, gravity, tip_frame), choose(optimizer)))
 
     def _wrap(self, estimator: Estimator) -> None:
-        self._estimator, self._shape = estimator, (estimator.robot.size,)
+        self._estimator = estimator
+        self._shape = (estimator.robot.size,)
         self._unlabelled: dict[float, Prediction] = {}
-        self._unmatched, self._wrong_announcements = 0, 0
+        self._unmatched = 0
+        self._wrong_announcements = 0
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Give what was learned, and nothing transient."""
@@ -88,7 +89,8 @@ class ArmLearner:
 
     def predict_one(self, x: Sample) -> Vector:
         """Return the joint torques in Nm (N for a prismatic joint). Give the samples in order."""
-        time, unlabelled = self._time(x), self._unlabelled
+        time = self._time(x)
+        unlabelled = self._unlabelled
         velocity = None if x[2] is None else self._vector("velocity", x[2])
         prediction = self._estimator.predict(time, self._vector("position", x[1]), velocity)
         if unlabelled and time < next(reversed(unlabelled)):
@@ -105,7 +107,9 @@ class ArmLearner:
         0.1 to 0.25 s later, once it is clear that no contact began. Nothing is learned during a
         contact, or once a standing arm's pose is known.
         """
-        effort, time, estimator = self._vector("effort", y), self._time(x), self._estimator
+        effort = self._vector("effort", y)
+        time = self._time(x)
+        estimator = self._estimator
         if time in self._unlabelled:
             self._unmatched = 0
         else:
@@ -210,7 +214,7 @@ class ArmLearner:
 
     @contact_sensitivity.setter
     def contact_sensitivity(self, value: float) -> None:
-        self._set(contact_sensitivity=_NOT_NEGATIVE.check("contact_sensitivity", value))
+        self._set(contact_sensitivity=value)
 
     @property
     def payload_mode(self) -> str:
@@ -219,7 +223,7 @@ class ArmLearner:
 
     @payload_mode.setter
     def payload_mode(self, mode: str) -> None:
-        self._set(payload_mode=known_mode(mode))
+        self._set(payload_mode=mode)
 
     @property
     def load_tolerance(self) -> float:
@@ -228,7 +232,7 @@ class ArmLearner:
 
     @load_tolerance.setter
     def load_tolerance(self, value: float) -> None:
-        self._set(load_tolerance=_NOT_NEGATIVE.check("load_tolerance", value))
+        self._set(load_tolerance=value)
 
     @property
     def ready(self) -> bool:
@@ -266,7 +270,7 @@ class ArmLearner:
         return self._estimator.payload
 
     def _set(self, **options: Any) -> None:
-        self._estimator.options = self._estimator.options._replace(**options)
+        self._estimator.options = dataclasses.replace(self._estimator.options, **options)
 
     def _time(self, x: Sample) -> float:
         try:

@@ -59,7 +59,8 @@ class Reporter:
     def compare_readiness(self, time: float, reasons_against: list[str]) -> None:
         """Report a change."""
         if self.ready != (ready := not reasons_against):
-            self.ready, text = ready, "The model is ready."
+            self.ready = ready
+            text = "The model is ready."
             text = text if ready else f"The model is not ready: {reasons_against[0]}."
             self.events.append(Event.of("ready", time, text, ready=ready))
 
@@ -79,12 +80,14 @@ class Reporter:
         if self._contact_start is None or size > self._peak[0]:
             self._peak = size, sample, signal
         if self._contact_start is None:
-            self._contact_start, self._locate = time, locate
+            self._contact_start = time
+            self._locate = locate
             self._report_contact(time, None)
 
     def released(self, time: float, explanation: str = "") -> None:
         """End the contact, if there is one. The explanation is added to its message."""
-        start, self._contact_start = self._contact_start, None
+        start = self._contact_start
+        self._contact_start = None
         if start is not None:
             self._report_contact(start, time, explanation)
 

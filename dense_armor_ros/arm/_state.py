@@ -1,21 +1,27 @@
-"""Everything that an estimator has learned, as named arrays in SI units, and back."""
+"""Everything that an estimator has learned, as named arrays in SI units, and back.
+
+All is found by its name. A term, an array or an option that a state lacks starts as on a new arm.
+"""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.declare import specs
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros.arm._estimator import Estimator, Options
-from dense_armor_ros.arm._forces.parts import known_mode
+from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._model.descent import Descent
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.regressor import Regressor
+from dense_armor_ros.arm._options import Options
+from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
 _BY_JOINT = (
@@ -47,6 +53,10 @@ class State(NamedTuple):
             raise ValueError("its URDF is not XML")
         return Robot(Urdf(facts["urdf"]), facts["joints"], facts["gravity"], facts["tip_frame"])
 
+    def options(self) -> Options:
+        """Return the options that it was learned with."""
+        return Options(**{name: self.facts[name] for name in specs(Options) if name in self.facts})
+
     def array(self, name: str, shape: tuple[int, ...]) -> Vector:
         """Return an array, or raise ValueError if it is not finite or not of that shape."""
         array = np.array(self.arrays[name], float)
@@ -57,13 +67,15 @@ class State(NamedTuple):
 
 def state_of(estimator: Estimator) -> State:
     """Take the state. That changes nothing, and is quick enough between two samples."""
-    robot, model, descent = estimator.robot, estimator.model, estimator.descent
+    robot = estimator.robot
+    model = estimator.model
+    descent = estimator.descent
     facts = {
         "urdf": robot.urdf.text,
         "joints": robot.names,
         "gravity": robot.gravity,
         "tip_frame": robot.tip_frame,
-        **estimator.options._asdict(),
+        **asdict(estimator.options),
         "spoiled": estimator.spoiled,
         "lineage": model.lineage,
         "samples_learned": estimator.learned,
@@ -93,8 +105,7 @@ def restore(state: State, robot: Robot | None = None) -> Estimator:
     own = state.robot()
     estimator = Estimator(robot or own, state.rls)
     restore_into(estimator, state, own)
-    numbers = {n: abs(float(state.facts[n])) for n in Options._fields if n != "payload_mode"}
-    estimator.options = Options(payload_mode=known_mode(state.facts["payload_mode"]), **numbers)
+    estimator.options = state.options()
     return estimator
 
 
@@ -104,11 +115,9 @@ def restore_into(estimator: Estimator, state: State, own: Robot | None = None) -
     regressor = Regressor(robot, abs(state.array("nominal_error", (robot.size,))))
     model = _model(state, regressor)
     if own and own.tip_frame != robot.tip_frame:
-        load, tare, rows = (
-            regressor.blocks["load"],
-            regressor.blocks["tare"],
-            np.eye(regressor.size),
-        )
+        load = regressor.blocks["load"]
+        tare = regressor.blocks["tare"]
+        rows = np.eye(regressor.size)
         to_tip = (own.load_to_link @ np.linalg.inv(robot.load_to_link)).T
         kalman = model.kalman.cloned(to_tip @ rows[load], np.r_[load])
         model = replace(model, kalman=kalman.cloned(to_tip[:4, :4] @ rows[tare], np.r_[tare]))
@@ -116,34 +125,61 @@ def restore_into(estimator: Estimator, state: State, own: Robot | None = None) -
     estimator.learned = int(state.facts["samples_learned"])
 
 
+def _places(state: State, regressor: Regressor) -> NDArray[np.intp]:
+    """Return where each of the stored parameters is in today's regressor."""
+    if strange := [name for name in state.facts["blocks"] if name not in regressor.blocks]:
+        raise CheckpointError(
+            f"the checkpoint has the term '{strange[0]}', which this version lacks: "
+            "upgrade, or choose another file"
+        )
+    return regressor.indices(*state.facts["blocks"])
+
+
 def _model(state: State, regressor: Regressor) -> Model:
-    fresh, stored = Model.of_urdf(regressor, state.rls), state.array
-    mean = np.concatenate([stored(*block).ravel() for block in regressor.shapes.items()])
-    prior, shape = abs(stored("prior_variance", mean.shape)), fresh.noise.weights.shape
-    if (prior[fresh.prior.stddev > 0.0] == 0.0).any():
-        raise ValueError("'prior_variance' holds zeros")
-    weights, evidence = abs(stored("noise", shape)), abs(stored("noise_evidence", shape))
-    by_joint: dict[str, Any] = {
-        name: abs(stored(name, getattr(fresh, name).shape)) for name in _BY_JOINT
-    }
+    fresh = Model.of_urdf(regressor, state.rls)
+
+    def stored(name: str, otherwise: Vector | float) -> Any:
+        return abs(state.array(name, np.shape(otherwise))) if name in state.arrays else otherwise
+
+    noise = fresh.noise._replace(
+        weights=stored("noise", fresh.noise.weights),
+        evidence=stored("noise_evidence", fresh.noise.evidence),
+    )
     return replace(
         fresh,
-        kalman=Estimate(mean, stored("covariance", 2 * mean.shape), prior),
-        noise=fresh.noise._replace(weights=weights, evidence=evidence),
-        **by_joint,
-        mix_range=abs(float(stored("mix_range", ()))),
+        kalman=_estimate(state, fresh),
+        noise=noise,
+        **{name: stored(name, getattr(fresh, name)) for name in _BY_JOINT},
+        mix_range=float(stored("mix_range", fresh.mix_range)),
         lineage=str(state.facts.get("lineage", fresh.lineage)),
         seconds=float(state.facts["seconds_learned"]),
         seconds_moved=float(state.facts["seconds_moved"]),
     )
 
 
+def _estimate(state: State, fresh: Model) -> Estimate:
+    regressor = fresh.regressor
+    places = _places(state, regressor)
+    mean, covariance, prior = (each.copy() for each in fresh.kalman)
+    for name in state.facts["blocks"]:
+        regressor.named(mean)[name][:] = state.array(name, regressor.shapes[name])
+    covariance[np.ix_(places, places)] = state.array("covariance", 2 * places.shape)
+    prior[places] = abs(state.array("prior_variance", places.shape))
+    if (prior[regressor.stddev > 0.0] == 0.0).any():
+        raise ValueError("'prior_variance' holds zeros")
+    return Estimate(mean, covariance, prior)
+
+
 def _descent(state: State, regressor: Regressor) -> Descent | None:
     if not isinstance(state.optimizer, GradientOptimizer):
         return None
+    places = _places(state, regressor)
+    places = places[places < regressor.learnable]
     weights = state.array("optimizer_weights", (len(state.arrays["optimizer_weights"]),))
-    anchor = state.array("optimizer_anchor", (regressor.learnable,))
-    axes = state.array("optimizer_axes", (len(weights), len(anchor)))
+    anchor = np.zeros(regressor.learnable)
+    anchor[places] = state.array("optimizer_anchor", places.shape)
+    axes = np.zeros((len(weights), regressor.learnable))
+    axes[:, places] = state.array("optimizer_axes", (len(weights), len(places)))
     unit = state.array("optimizer_unit", regressor.nominal_error.shape)
     descent = Descent(state.optimizer, axes, unit, anchor)
     parts = (state.array(f"optimizer_state_{i}", np.shape(p)) for i, p in enumerate(descent.state))

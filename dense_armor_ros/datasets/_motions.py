@@ -33,7 +33,8 @@ class Sines:
     def at(self, time: float) -> tuple[Vector, Vector, Vector]:
         """Return position, velocity and acceleration."""
         angle = self._rate * time + self._phase
-        sine, cosine = self._amplitude * np.sin(angle), self._amplitude * np.cos(angle)
+        sine = self._amplitude * np.sin(angle)
+        cosine = self._amplitude * np.cos(angle)
         return (
             self._centre + sine.sum(0),
             (cosine * self._rate).sum(0),
@@ -61,7 +62,8 @@ class Moves:
         """Return position, velocity and acceleration."""
         move, elapsed = divmod(time, self._interval)
         start, end = self._poses.take([int(move), int(move) + 1], axis=0, mode="wrap")
-        duration, way = _MOVING * self._interval, end - start
+        duration = _MOVING * self._interval
+        way = end - start
         s = min(elapsed / duration, 1.0)
         return (
             start + way * s**3 * (10 - 15 * s + 6 * s**2),

@@ -26,7 +26,8 @@ _LOAD_RADIUS = 0.04  # m
 _MASS_ERROR = 0.04
 _CENTRE_ERROR = 0.003  # m
 _OFFSET = 0.004  # of the effort limit
-_POSITION_NOISE, _VELOCITY_NOISE = 1e-5, 1e-3
+_POSITION_NOISE = 1e-5
+_VELOCITY_NOISE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,8 @@ class _Plant:
         self._friction = Friction(robot, arm.friction)
         self._offset = rng.normal(0, _OFFSET * robot.effort_limit)
         for joint in range(1, robot.size + 1):
-            link, factor = robot.model.inertias[joint], rng.normal(1, _MASS_ERROR)
+            link = robot.model.inertias[joint]
+            factor = rng.normal(1, _MASS_ERROR)
             centre = link.lever + rng.normal(0, _CENTRE_ERROR, 3)
             robot.model.inertias[joint] = pin.Inertia(
                 link.mass * factor, centre, link.inertia * factor
@@ -156,7 +158,8 @@ class _Plant:
 
     def at(self, time: float, faults: list[Fault]) -> tuple[Vector, Vector]:
         """Return position, velocity and torque as three rows, and the push."""
-        robot, push = self.robot, np.zeros(3)
+        robot = self.robot
+        push = np.zeros(3)
         position, velocity, acceleration = self._motion.at(time)
         friction = self._friction.torque(velocity)
         torque = robot.torque(position, velocity, acceleration) + friction + self._offset

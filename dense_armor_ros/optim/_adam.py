@@ -35,7 +35,8 @@ class Adam(ElementwiseOptimizer):
     def rule(self, state: _State, weights: Array, gradient: Array) -> tuple[_State, Array]:
         """Apply the equation above, with all that turns sums into unbiased means in scalars."""
         count, mean, square = state
-        beta1, beta2 = self.beta1, self.beta2
+        beta1 = self.beta1
+        beta2 = self.beta2
         count = count + 1.0
         mean = beta1 * mean + gradient
         square = beta2 * square + gradient * gradient

@@ -46,7 +46,8 @@ class Backend(NamedTuple):
 
 def _factors(gram: Array, most: Any, last: float) -> tuple[Array, Array]:
     diagonal = np.array((*most, last))
-    size, flat = len(diagonal), gram.ravel()
+    size = len(diagonal)
+    flat = gram.ravel()
     blas.daxpy(diagonal, flat, size, 1.0, 0, 1, 0, size + 1)
     factor = lapack.dpotrf(gram.T, 1, 1, 1)[0]
     inverse = lapack.dtrtri(factor, 1)[0]
@@ -60,7 +61,8 @@ def _subtract_product(matrix: Array, left: Array, right: Array, scale: float) ->
 
 def _with_axis(rows: Array, root: Array, axis: int) -> Array:
     stacked = np.zeros((len(rows) + 1, len(root)))
-    stacked[:-1], stacked[-1, axis] = rows, 1.0
+    stacked[:-1] = rows
+    stacked[-1, axis] = 1.0
     return stacked.dot(root)
 
 
@@ -85,7 +87,8 @@ def _jax() -> Backend:
 
     def factors(gram: Array, most: Any, last: Any) -> tuple[Array, Array]:
         noise = jnp.diag(jnp.append(jnp.asarray(most), last))
-        factor, identity = jnp.linalg.cholesky(gram + noise), jnp.eye(len(gram))
+        factor = jnp.linalg.cholesky(gram + noise)
+        identity = jnp.eye(len(gram))
         return (
             solve_triangular(factor, identity, lower=True),
             solve_triangular(factor + jnp.sqrt(noise), identity, lower=True),

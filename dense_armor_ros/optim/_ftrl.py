@@ -35,8 +35,10 @@ class FTRLProximal(ElementwiseOptimizer):
 
     def rule(self, state: _State, weights: Array, gradient: Array) -> tuple[_State, Array]:
         """Apply the equations above."""
-        count, total = state[0] + 1.0, state[1] + gradient
-        above, below = total - self.l1, total + self.l1
+        count = state[0] + 1.0
+        total = state[1] + gradient
+        above = total - self.l1
+        below = total + self.l1
         # x + |x| is twice max(x, 0), and x - |x| is twice min(x, 0).
         twice_shrunk = (above + abs(above)) + (below - abs(below))
         return (count, total), twice_shrunk * (-0.5 / (count**self.beta / self.alpha + self.l2))

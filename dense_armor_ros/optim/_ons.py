@@ -88,7 +88,8 @@ def _add_outer(
 
     Returns the new root, and a vector and a number whose product is the new `A⁻¹ x`.
     """
-    total, direction = 1.0 + weight * backend.dot(seen, seen), root.dot(seen)
+    total = 1.0 + weight * backend.dot(seen, seen)
+    direction = root.dot(seen)
     root = backend.subtract_outer(root, direction, seen, weight / (total + total**0.5))
     return root, direction, 1.0 / total
 
@@ -104,7 +105,9 @@ def _into_ball(backend: Backend, root: Array, point: Array, radius: float) -> Ar
     if backend is NUMPY and (inside or not np.isfinite(root).all()):
         return point
     axes, singular, _ = xp.linalg.svd(root)
-    spectrum, along, mu = singular**2, point.dot(axes), 0.0
+    spectrum = singular**2
+    along = point.dot(axes)
+    mu = 0.0
     for _ in range(_NEWTON_STEPS):
         damping = 1.0 + mu * spectrum
         squares = (along / damping) ** 2

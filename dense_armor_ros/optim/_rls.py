@@ -71,16 +71,22 @@ class RecursiveLeastSquares(Optimizer):
         Together they count as `share` of an independent sample.
         """
         count, root, noise, evidence = state
-        backend, samples = backend_of(rows, errors, root), len(errors) // len(noise)
+        backend = backend_of(rows, errors, root)
+        samples = len(errors) // len(noise)
         if samples > 1:
             noise = backend.xp.concatenate(samples * [noise])
-        smaller, larger, each_share = backend.smaller, backend.larger, share / samples
+        smaller = backend.smaller
+        larger = backend.larger
+        each_share = share / samples
         evidence = evidence * (1.0 - 1.0 / _NOISE_MEMORY) ** share + share
-        rate, limit, least = share / evidence, self.outlier**2, self.min_noise**2
+        rate = share / evidence
+        limit = self.outlier**2
+        least = self.min_noise**2
 
         def weigh(noise: Array, uncertainty: Array, error: Array) -> tuple[Array, Array]:
             """Return the variance to give one output's error, and its next noise."""
-            expected, square = noise + uncertainty, error * error
+            expected = noise + uncertainty
+            square = error * error
             usual = smaller(square, limit * expected)
             # An outlier gets the noise that would make it usual. An error tells of the noise only
             # as far as the weights' uncertainty does not explain it.

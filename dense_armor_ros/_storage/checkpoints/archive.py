@@ -23,8 +23,9 @@ from dense_armor_ros.arm._internal import RLS, Estimator, State, name_of, restor
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import Optimizer, RecursiveLeastSquares
 
-FORMAT = 3
-_LARGEST, _LARGEST_FACTS = 256 << 20, 8 << 20  # bytes unpacked; a Panda's takes 0.3 MiB in all
+FORMAT = 4  # 3 needs no migration: what it lacks starts afresh, as any term that a file lacks does
+_LARGEST = 256 << 20  # bytes unpacked; a Panda's takes 0.6 MiB
+_LARGEST_FACTS = 8 << 20
 _MOST_MEMBERS = 1000
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, AttributeError, EOFError, LookupError),

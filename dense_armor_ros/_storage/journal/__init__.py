@@ -8,7 +8,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 FORMAT = 1
-EVENTS, OLDER_EVENTS, CLIPS = "events.jsonl", "events.older.jsonl", "clips"
+EVENTS = "events.jsonl"
+OLDER_EVENTS = "events.older.jsonl"
+CLIPS = "clips"
 
 Record = dict[str, Any]
 """An event, with `start` and `end` in the samples' time, and `time`, its start in UTC."""

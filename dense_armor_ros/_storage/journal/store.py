@@ -26,7 +26,8 @@ class Store:
 
     def __init__(self, folder: Path, limit: float) -> None:
         """Lock the folder, for `limit` bytes. Raise BlockingIOError if another process has it."""
-        self._folder, self._limit = folder, limit
+        self._folder = folder
+        self._limit = limit
         (folder / CLIPS).mkdir(parents=True, exist_ok=True)
         self._lock = os.open(folder, os.O_RDONLY)
         try:

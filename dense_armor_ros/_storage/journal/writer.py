@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from dense_armor_ros._common.events import PART_FAULTS
+from dense_armor_ros._common.events import KINDS
 from dense_armor_ros._common.text import inert
 from dense_armor_ros._storage.journal import FORMAT, Record, Row
 from dense_armor_ros._storage.journal.store import Store
@@ -48,7 +48,9 @@ class JournalWriter:
 
     def __init__(self, folder: Path, limit_mb: float) -> None:
         """Open the folder. If that fails, it is tried again with each batch."""
-        self._folder, self._limit, self.error = folder, 1e6 * limit_mb, ""
+        self._folder = folder
+        self._limit = 1e6 * limit_mb
+        self.error = ""
         self._store: Store | None = None
         self._recent: deque[Row] = deque(maxlen=_MOST_ROWS)
         self._clips: dict[_Key, _Clip] = {}
@@ -88,7 +90,8 @@ class JournalWriter:
                 self._extend_clips(self._store, rows)
                 self.error = ""
             except OSError as error:
-                problem, self._clips = error.strerror or str(error), {}
+                problem = error.strerror or str(error)
+                self._clips = {}
         if problem:
             self.error = f"cannot write the journal '{self._folder}': {problem}"
         while rows and self._recent[0].time < rows[-1].time - _MARGIN - _LATEST_REPORT:
@@ -98,9 +101,11 @@ class JournalWriter:
         try:
             if self._store and not self._store.is_in_place():
                 self._store.close()
-                self._store, self._clips = None, {}
+                self._store = None
+                self._clips = {}
             if not self._store:
-                self._store, self.error = Store(self._folder, self._limit), ""
+                self._store = Store(self._folder, self._limit)
+                self.error = ""
         except BlockingIOError:
             return ANOTHER_LEARNER
         except OSError as error:
@@ -109,14 +114,18 @@ class JournalWriter:
 
     def _queue(self, record: Record) -> _Key | None:
         """Queue an event's line. Return the key of its clip, if that is new."""
-        kind, start, end = record["kind"], record["start"], record["end"]
-        key, new = (kind, start), False
+        kind = record["kind"]
+        start = record["start"]
+        end = record["end"]
+        key = (kind, start)
+        new = False
         if kind == "contact" and end is not None:
             if clip := self._clips.get(key):
                 clip.until = min(clip.until, end + _MARGIN)
-        elif kind in ("contact", *PART_FAULTS) and self._store:
+        elif KINDS[kind].has_clip and self._store:
             length = _LONGEST_CONTACT + _MARGIN if kind == "contact" else _MARGIN
-            self._clips[key], new = _Clip(self._store.new_clip(kind), (), start + length), True
+            self._clips[key] = _Clip(self._store.new_clip(kind), (), start + length)
+            new = True
         name = self._clips[key].name if key in self._clips else None
         self._unwritten.append(json.dumps({"format": FORMAT, **record, "clip": name}) + "\n")
         del self._unwritten[:-_MOST_UNWRITTEN]
@@ -125,9 +134,11 @@ class JournalWriter:
     def _extend_clips(self, store: Store, rows: list[Row]) -> None:
         lines = {id(row): _line(row) for row in rows} if self._clips else {}
         for (kind, start), clip in list(self._clips.items()):
-            text, candidates = "", rows
+            text = ""
+            candidates = rows
             if not clip.started and self._recent:
-                clip.started, clip.joints = True, self._recent[-1].names
+                clip.started = True
+                clip.joints = self._recent[-1].names
                 text = _header(clip.joints)
                 candidates = [row for row in self._recent if row.time >= start - _MARGIN]
             own = (row for row in candidates if row.time <= clip.until and row.names == clip.joints)
@@ -148,7 +159,8 @@ def write_batch(folder: Path, limit_mb: float, rows: list[Row], records: list[Re
 
 
 def _header(joints: Iterable[str]) -> str:
-    fields, text = ("position", "velocity", "effort"), io.StringIO()
+    fields = ("position", "velocity", "effort")
+    text = io.StringIO()
     titles = ["time", *(f"{inert(name)}/{field}" for field in fields for name in joints), "load"]
     csv.writer(text, lineterminator="\n").writerow(titles)
     return text.getvalue()

@@ -23,7 +23,8 @@ def read_bag(path: Path, topic: str | None) -> Iterator[tuple[Message, float]]:
     except ImportError:
         raise RecordingError(f"reading a bag needs rosbags. {how_to_install('rosbags')}") from None
     try:
-        parts, announced = _parts(path), dict[str, Any]()
+        parts = _parts(path)
+        announced = dict[str, Any]()
         for done, part in enumerate(parts):
             reader, unpack = open_bag(part)
             with reader:
@@ -66,7 +67,8 @@ def _messages(
     for count, (connection, arrival, data) in enumerate(reader.messages(connections), 1):
         content = unpack(data, connection.msgtype)
         if connection.msgtype == _INERTIA:
-            com, announced["load_frame"] = content.inertia.com, content.header.frame_id
+            com = content.inertia.com
+            announced["load_frame"] = content.header.frame_id
             announced.update(load=content.inertia.m, load_com=(com.x, com.y, com.z))
             continue
         stamp = content.header.stamp.sec + 1e-9 * content.header.stamp.nanosec

@@ -45,8 +45,10 @@ class Columns:
 
     def __init__(self, titles: list[str], header: Header) -> None:
         """Start with SI units."""
-        self._titles, self._header = titles, header
-        self._factors, self._started = np.ones(len(header.columns)), False
+        self._titles = titles
+        self._header = header
+        self._factors = np.ones(len(header.columns))
+        self._started = False
         self._factors[[0, 2]] = header.time_unit
         of_joints = [field for field in ("position", "velocity", "effort") for _ in header.names]
         self._quantities = ["time", "nanoseconds", "time", "mass", *of_joints]
@@ -54,7 +56,8 @@ class Columns:
 
     def message_in(self, row: list[str]) -> Message | None:
         """Return a row's message, if it has one. A load on a row of its own goes with the next."""
-        titles, header = self._titles, self._header
+        titles = self._titles
+        header = self._header
         if any(cell.strip() for cell in row[len(titles) :]):
             raise ValueError(
                 f"{len(row)} cells under {len(titles)} headings. "
@@ -65,7 +68,8 @@ class Columns:
         if None in numbers:
             if self._started or any(n is not None and not math.isnan(n) for n in numbers):
                 place = numbers.index(None)
-                cell, title = cells[place].strip()[:40], titles[header.columns[place]]
+                cell = cells[place].strip()[:40]
+                title = titles[header.columns[place]]
                 raise ValueError(f"{cell!r} under '{title}' is not a number")
             for place, number in enumerate(numbers):
                 if number is None:
@@ -76,11 +80,13 @@ class Columns:
         values = self._factors * np.array(numbers)
         stamp, nanoseconds, arrival, load = values[:4].tolist()
         stamp += 0.0 if math.isnan(nanoseconds) else 1e-9 * nanoseconds
-        announces, self._started = not math.isnan(load), True
+        announces = not math.isnan(load)
+        self._started = True
         if announces:
             self._load = load
         if np.isnan(values[4:]).all() and (header.sparse or announces or math.isnan(stamp)):
             return None
         position, velocity, effort = values[4:].reshape(3, -1)
-        load, self._load = self._load, None
+        load = self._load
+        self._load = None
         return Message(stamp, arrival, header.names, position, velocity, effort, load)

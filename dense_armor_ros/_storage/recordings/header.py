@@ -55,7 +55,8 @@ def recognize(
     if not (time := next((name for name in _TIMES if name in counts), None)):
         return None
     stamp = arrival = lowered.index(time)
-    load, nanoseconds = lowered.index("load") if "load" in counts else -1, -1
+    load = lowered.index("load") if "load" in counts else -1
+    nanoseconds = -1
 
     found = [
         (m[1], m[2].lower(), i) for i, cell in enumerate(cells) if (m := _NAMED.fullmatch(cell))

@@ -22,13 +22,17 @@ class Rows:
 
     def __init__(self, file: TextIO) -> None:
         """Start at the top."""
-        self._file, self._read, self._room = file, 0, _LONGEST
-        self.number, self.ended = 1, True
+        self._file = file
+        self._read = 0
+        self._room = _LONGEST
+        self.number = 1
+        self.ended = True
 
     def lines(self) -> Iterator[str]:
         """Yield the next lines as they are."""
         while line := self._file.readline(self._room + 1):
-            self._read, self._room = self._read + 1, self._room - len(line)
+            self._read = self._read + 1
+            self._room = self._room - len(line)
             if self._room < 0:
                 raise ValueError(f"over {_LONGEST} characters without a complete row")
             self.ended = line.endswith("\n")
@@ -48,7 +52,8 @@ class Rows:
             raise ValueError(_UNCLOSED if self._read > self.number else error) from None
 
     def _begin_row(self) -> None:
-        self.number, self._room = self._read + 1, _LONGEST
+        self.number = self._read + 1
+        self._room = _LONGEST
 
 
 def number_in(cell: str) -> float | None:

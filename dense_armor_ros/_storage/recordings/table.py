@@ -27,7 +27,9 @@ def read_table(
 ) -> Iterator[tuple[Message, float]]:
     """Yield each row as a message, with the share read so far. An empty cell is NaN."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        rows, size, share = Rows(file), max(path.stat().st_size, 1), 0.0
+        rows = Rows(file)
+        size = max(path.stat().st_size, 1)
+        share = 0.0
         try:
             for message in _messages(rows, *_find_header(path, rows, joints, topic)):
                 if rows.number % 100 == 0 and file.seekable():
@@ -59,7 +61,8 @@ def _find_header(
     """Pass over title rows. The delimiter is the one that makes a row a header."""
     first = ""
     for number, line in enumerate(itertools.islice(rows.lines(), _HEADER_WITHIN), 1):
-        rows.number, first = number, first or line.strip()
+        rows.number = number
+        first = first or line.strip()
         for delimiter in ",;\t " if "time" in line.lower() else "":
             row = next(csv.reader([line.lstrip("# ")], delimiter=delimiter, skipinitialspace=True))
             if len(row) > _MOST_COLUMNS:

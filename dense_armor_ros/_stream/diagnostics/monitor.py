@@ -53,26 +53,33 @@ class Monitor:
         self._pipeline = pipeline
         self.latencies: list[float] = []
         self._counts: Counter[str] = Counter()
-        self._time, self._cpu = time.monotonic(), time.thread_time()
+        self._time = time.monotonic()
+        self._cpu = time.thread_time()
         self._missed = self._overruns = 0
         self._events: dict[str, tuple[int, float]] = {}
 
     def report(self, age: float) -> list[Status]:
         """Return the statuses since the last call. `age` is that of the latest message."""
-        now, cpu, counts = time.monotonic(), time.thread_time(), self._pipeline.counts
-        seconds, new = max(now - self._time, 1e-3), counts - self._counts
+        now = time.monotonic()
+        cpu = time.thread_time()
+        counts = self._pipeline.counts
+        seconds = max(now - self._time, 1e-3)
+        new = counts - self._counts
         statuses = [
             self._input(new, seconds),
             self._model(now),
             self._timing(age, (cpu - self._cpu) / seconds, new["overload"]),
             self._health(),
         ]
-        self._time, self._cpu, self._counts = now, cpu, counts.copy()
+        self._time = now
+        self._cpu = cpu
+        self._counts = counts.copy()
         self.latencies.clear()
         return statuses
 
     def _input(self, new: Counter[str], seconds: float) -> Status:
-        counts, clock = self._pipeline.counts, self._pipeline.clock
+        counts = self._pipeline.counts
+        clock = self._pipeline.clock
         rate = new.total() / seconds
         values = {
             "input_rate_hz": rate,
@@ -87,8 +94,10 @@ class Monitor:
         return Status("input", f"{rate:.0f} Hz", dict(problems(self._pipeline, new)), values)
 
     def _model(self, now: float) -> Status:
-        estimator, found = self._pipeline.estimator, {}
-        happened, name = model_warnings(estimator), name_of(type(estimator.optimizer))
+        estimator = self._pipeline.estimator
+        found = {}
+        happened = model_warnings(estimator)
+        name = name_of(type(estimator.optimizer))
         for key, (count, text) in happened.items():
             seen, when = self._events.get(key, (0, -math.inf))
             self._events[key] = count, now if count > seen else when
@@ -129,12 +138,14 @@ class Monitor:
         return Status("health", summary, wear_warnings(entries), values)
 
     def _timing(self, age: float, busy: float, shed: int) -> Status:
-        clock, found = self._pipeline.clock, {}
+        clock = self._pipeline.clock
+        found = {}
         latencies = sorted(self.latencies) or [0.0]
         count = len(latencies)
         deadline = max(clock.period, self._pipeline.interval)
         overruns = sum(latency > deadline > 0.0 for latency in latencies)
-        missed, self._missed = clock.losses.count - self._missed, clock.losses.count
+        missed = clock.losses.count - self._missed
+        self._missed = clock.losses.count
         self._overruns += overruns
         advice = "set max_rate, or use fewer shadows"
         if overruns > _OVERRUNS * count:

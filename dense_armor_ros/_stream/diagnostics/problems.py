@@ -58,7 +58,8 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
         seen = listed(pipeline.layout.others)
         yield "joints", f"several arms in one message ({seen}): set joint_prefix to pick one"
     elif counts.get("other_joints") and not own and not counts.get("max_rate"):
-        expected, seen = listed(pipeline.names or pipeline.joints), listed(pipeline.layout.others)
+        expected = listed(pipeline.names or pipeline.joints)
+        seen = listed(pipeline.layout.others)
         advice = "Set urdf or joint_prefix"
         if known := [name for name in pipeline.layout.others if name in pipeline.joints]:
             advice = f"If the URDF is of a whole robot, set joints to [{listed(known)}]"
@@ -130,7 +131,8 @@ def recent_errors(pipeline: Pipeline) -> tuple[float, float] | None:
 
 def _locked(pipeline: Pipeline) -> str | None:
     """Name the chain's joints that the messages lack, and any name that may be meant for one."""
-    layout, urdf = pipeline.layout, pipeline.urdf
+    layout = pipeline.layout
+    urdf = pipeline.urdf
     if not (layout.seen and (absent := layout.absent())):
         return None
     if not (

@@ -26,7 +26,8 @@ def dead_joints(estimator: Estimator) -> Flags:
 
 def dead_band_findings(estimator: Estimator, names: Sequence[str]) -> Iterator[Finding]:
     """Yield a finding if the width of some joint's band is known."""
-    band, dead = estimator.dead_band, dead_joints(estimator)
+    band = estimator.dead_band
+    dead = dead_joints(estimator)
     known = (
         dead
         & (band.samples - band.zeros > _FEWEST_SAMPLES)

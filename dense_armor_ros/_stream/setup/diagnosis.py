@@ -34,7 +34,7 @@ _BOTH_SIGNS = 0.8  # the mean of a torque's sign, under which it takes both
 _MISFIT = 0.4  # of `Fit.unexplained`
 
 
-class Case(NamedTuple):
+class SurveyedArm(NamedTuple):
     """A survey and the set-up under which it was made, as plain data for another process.
 
     Attributes:
@@ -48,7 +48,7 @@ class Case(NamedTuple):
     gravity: Sequence[float]
     tip_frame: str
     scales: Mapping[str, float]
-    strokes: Sequence[Vector]
+    moves: Sequence[Vector]
 
 
 class Diagnosis(NamedTuple):
@@ -67,17 +67,17 @@ class _Hypothesis(NamedTuple):
         return self.fit.cost + _ODDS * len(self.findings)
 
 
-def diagnose(case: Case) -> Diagnosis:
+def diagnose(arm: SurveyedArm) -> Diagnosis:
     """Return what the motion shows. docs/check.md lists the causes."""
-    robot = Robot(Urdf(case.urdf), case.joints, case.gravity, case.tip_frame)
-    if (seconds := sum(rows[-1, 0] - rows[0, 0] for rows in case.strokes)) < LEAST_MOTION:
+    robot = Robot(Urdf(arm.urdf), arm.joints, arm.gravity, arm.tip_frame)
+    if (seconds := sum(rows[-1, 0] - rows[0, 0] for rows in arm.moves)) < LEAST_MOTION:
         return Diagnosis([_motion(f"{seconds:.1f} s in all")], conclusive=False)
-    data = Windows(robot, case.strokes)
+    data = Windows(robot, arm.moves)
     moved = np.ptp(data.position, axis=0) > _LEAST_RANGE * np.minimum(robot.upper - robot.lower, 1)
     enough = bool(moved.sum() >= min(_FEWEST_JOINTS, robot.size))
-    findings = _best(case, data) if enough and not robot.urdf.massless else []
+    findings = _best(arm, data) if enough and not robot.urdf.massless else []
     if not moved.all():
-        findings = [*findings, _motion(f"on {_named(case, ~moved)}")]
+        findings = [*findings, _motion(f"on {_named(arm, ~moved)}")]
     return Diagnosis(findings, conclusive=enough)
 
 
@@ -86,16 +86,17 @@ def _motion(where: str) -> Finding:
     return Finding("motion", f"too little motion to check the set-up by, {where}: {fix}")
 
 
-def _best(case: Case, data: Windows) -> list[Finding]:
+def _best(arm: SurveyedArm, data: Windows) -> list[Finding]:
     """Return the findings of the likeliest hypothesis, if that explains the effort."""
-    hypotheses = sorted(_hypotheses(case, data), key=lambda hypothesis: hypothesis.cost)
+    hypotheses = sorted(_hypotheses(arm, data), key=lambda hypothesis: hypothesis.cost)
     least_error = min(each.fit.error for each in hypotheses if not each.findings)
     best, *others = (
         each for each in hypotheses if not each.findings or each.fit.error < _NO_WORSE * least_error
     )
-    worst, causes = best.fit.unexplained.max(), _causes(best)
+    worst = best.fit.unexplained.max()
+    causes = _causes(best)
     if worst > _MISFIT and best.fit.error > _LARGE_ERROR and causes != ["effort_sign"]:
-        where = _named(case, best.fit.unexplained > 0.7 * worst)
+        where = _named(arm, best.fit.unexplained > 0.7 * worst)
         text = (
             f"effort fits no model of this URDF, with any gravity or scale, worst of all on "
             f"{where}: check that the URDF is this arm's, and each joint's zero, direction and "
@@ -121,22 +122,23 @@ def _causes(hypothesis: _Hypothesis) -> list[str]:
     return [finding.cause for finding in hypothesis.findings]
 
 
-def _hypotheses(case: Case, data: Windows) -> Iterator[_Hypothesis]:
+def _hypotheses(arm: SurveyedArm, data: Windows) -> Iterator[_Hypothesis]:
     """Fit the set-up as it is, and then with each fault mended."""
-    given, ones = np.array(case.gravity, float), np.ones(data.robot.size)
+    given = np.array(arm.gravity, float)
+    ones = np.ones(data.robot.size)
     sound = [fit(data, given, ones, tool_changes=changes) for changes in (False, True)]
     yield from (_Hypothesis(each, []) for each in sound)
-    yield from _lost_sign(case, data)
+    yield from _lost_sign(arm, data)
 
     joint, angle, turned = likeliest_zero(data)
     if abs(angle) > _TILT and turned.error < _BETTER * min(each.error for each in sound):
-        yield _Hypothesis(turned, [_zero(case.names[joint], angle)])
+        yield _Hypothesis(turned, [_zero(arm.names[joint], angle)])
 
     gravity, tilted = _gravity(given, fit(data, given, ones, free_gravity=True))
     if tilted:
         yield _Hypothesis(fit(data, gravity, ones), tilted)
 
-    gain, scaled = _gain(case, data, given, _first_gain(data, given))
+    gain, scaled = _gain(arm, data, given, _first_gain(data, given))
     if scaled:
         yield _Hypothesis(fit(data, given, gain), scaled)
 
@@ -145,7 +147,7 @@ def _hypotheses(case: Case, data: Windows) -> Iterator[_Hypothesis]:
     if tilted:
         start = abs(_first_gain(data, gravity)) * np.sign(start)
         gravity, tilted = _gravity(given, fit(data, gravity, start, True, True))
-        gain, scaled = _gain(case, data, gravity, start)
+        gain, scaled = _gain(arm, data, gravity, start)
         if tilted and scaled:
             yield _Hypothesis(fit(data, gravity, gain), tilted + scaled)
 
@@ -157,16 +159,17 @@ def _hypotheses(case: Case, data: Windows) -> Iterator[_Hypothesis]:
             yield _Hypothesis(found, [_mass(data.robot, link, found.mass)])
 
 
-def _lost_sign(case: Case, data: Windows) -> Iterator[_Hypothesis]:
+def _lost_sign(arm: SurveyedArm, data: Windows) -> Iterator[_Hypothesis]:
     """Give the efforts that are never negative the sign that they should have, if any needs it."""
-    given, reported = np.array(case.gravity, float), np.sign([case.scales[j] for j in case.joints])
+    given = np.array(arm.gravity, float)
+    reported = np.sign([arm.scales[j] for j in arm.joints])
     expected = np.sign(_rough_torque(data, given))
     unsigned = (data.effort * reported >= 0.0).all(axis=0) & data.effort.any(axis=0)
     if (unsigned & (abs(expected.mean(axis=0)) < _BOTH_SIGNS)).any():
         signed = data.with_effort(np.where(unsigned, abs(data.effort) * expected, data.effort))
         lost = unsigned & (expected * reported < 0.0).any(axis=0)
         text = (
-            f"effort is never negative on {_named(case, lost)}, so it has lost its sign: "
+            f"effort is never negative on {_named(arm, lost)}, so it has lost its sign: "
             "have the driver report signed torque or current"
         )
         for gain in (np.ones(len(lost)), _first_gain(signed, given)):
@@ -216,7 +219,7 @@ def _gravity(given: Vector, free: Fit) -> tuple[Vector, list[Finding]]:
 
 
 def _gain(
-    case: Case, data: Windows, gravity: Vector, start: Vector
+    arm: SurveyedArm, data: Windows, gravity: Vector, start: Vector
 ) -> tuple[Vector, list[Finding]]:
     """Fit the gains, keep what differs from 1 beyond doubt, and say so.
 
@@ -225,7 +228,8 @@ def _gain(
     guess is not offered as a parameter.
     """
     free = fit(data, gravity, start, free_gain=True)
-    size, margin = abs(free.gain), 3 * free.gain_stddev
+    size = abs(free.gain)
+    margin = 3 * free.gain_stddev
     known, rough = (free.gain_stddev < share * size for share in (_KNOWN, _ROUGH))
     off = (size + margin < 1 / _GAIN) | (size - margin > _GAIN)
     gain = np.ones(len(size))
@@ -238,18 +242,18 @@ def _gain(
         return gain, []
 
     guessed = (abs(gain) != 1) & ~known
-    scales = dict(case.scales)
-    for joint, factor in zip(case.joints, np.where(guessed, np.sign(gain), gain), strict=True):
+    scales = dict(arm.scales)
+    for joint, factor in zip(arm.joints, np.where(guessed, np.sign(gain), gain), strict=True):
         scales[joint] = float(f"{scales[joint] / factor:.3g}")
     values = list(scales.values())
     values = values[:1] if len(set(values)) == 1 else values
     faults = {"negated": gain < 0, "scaled like motor current": abs(gain) != 1}
-    said = [f"{fault} on {_named(case, where)}" for fault, where in faults.items() if where.any()]
+    said = [f"{fault} on {_named(arm, where)}" for fault, where in faults.items() if where.any()]
     text = f"effort looks {', and '.join(said)}: set effort_scale to {values}"
     if not guessed.any():
         return gain, [Finding("effort_scale", text, {"effort_scale": values})]
     remark = (
-        f"The data cannot tell the scale of {_named(case, guessed)}, so its size is left as it "
+        f"The data cannot tell the scale of {_named(arm, guessed)}, so its size is left as it "
         "was: take it from the data sheet"
     )
     return gain, [Finding("effort_scale", f"{text}. {remark}", {"effort_scale": values}, remark)]
@@ -266,5 +270,5 @@ def _mass(robot: Robot, link: int, factor: float) -> Finding:
     )
 
 
-def _named(case: Case, chosen: Flags) -> str:
-    return among(list(itertools.compress(case.names, chosen)), case.names)
+def _named(arm: SurveyedArm, chosen: Flags) -> str:
+    return among(list(itertools.compress(arm.names, chosen)), arm.names)

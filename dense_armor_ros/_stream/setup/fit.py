@@ -2,10 +2,10 @@
 
 The reported effort of joint j is
 
-    e_j = k_j Y_j(q, dq, ddq, g) (p + d + load + m_stroke) + drive_j(q, dq, ddq) + noise
+    e_j = k_j Y_j(q, dq, ddq, g) (p + d + load + m_move) + drive_j(q, dq, ddq) + noise
 
 with the gain k, the regressor Y under gravity g, the URDF's parameters p and their error d. The
-load at the tip has another mass m in each stroke. A drive has rotor inertia, friction, an offset
+load at the tip has another mass m in each move. A drive has rotor inertia, friction, an offset
 and a spring. The noise is Student's t, so that a push counts for little. Reweighted Gauss-Newton
 steps find g and k, and Laplace's approximation integrates the rest out, to give the evidence.
 """
@@ -20,10 +20,11 @@ from scipy.linalg import cho_factor, cho_solve
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._stream.setup.windows import Flags, Windows, rms
-from dense_armor_ros.arm._internal import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, body, sliding_shapes
+from dense_armor_ros.arm._internal import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, body, sliding_signals
 
 G = 9.81
-_INDEPENDENT, _MOST_INDEPENDENT = 0.5, 60.0  # s between independent errors; the most that count
+_INDEPENDENT = 0.5  # s between independent errors
+_MOST_INDEPENDENT = 60.0  # of those that count
 _FLOOR = 0.02  # of a joint's effort: no hypothesis gains by fitting closer
 _DEGREES = 3.0  # of freedom of the noise
 _LOAD_COLUMNS = slice(-11, -1)  # among the bodies' unknowns: after the links, before the factor
@@ -31,8 +32,9 @@ _BEARING = 2.0  # nominal errors
 
 # Prior standard deviations. A pair is for above zero, and for below.
 _LINK = 0.06  # of the link's mass
-_LOAD = 0.25, 0.04  # of the arm's mass; the second also for its change between strokes
-_OFFSET, _SPRING = 2.0, 5.0  # nominal errors; the spring's in a radian
+_LOAD = 0.25, 0.04  # of the arm's mass; the second also for its change between moves
+_OFFSET = 2.0  # nominal errors
+_SPRING = 5.0  # nominal errors in a radian
 _ACTIVE = 0.5  # nominal errors by which friction or a rotor may seem to give energy
 
 
@@ -68,28 +70,34 @@ def fit(
 ) -> Fit:
     """Fit from a gravity, gains and a factor on one link's mass. What is not free stays.
 
-    With `tool_changes`, the load may be a wholly different one in each stroke.
+    With `tool_changes`, the load may be a wholly different one in each move.
     """
-    robot, effort, size = data.robot, data.effort, data.robot.size
-    urdf, (to_links, body_prior) = robot.inertial.ravel(), _bodies(robot, free_link)
+    robot = data.robot
+    effort = data.effort
+    size = data.robot.size
+    urdf = robot.inertial.ravel()
+    (to_links, body_prior) = _bodies(robot, free_link)
     drives, drive_prior = _drives(data, gravity, gain)
     of_load = to_links[:, _LOAD_COLUMNS][:, : 4 if tool_changes else 1]
-    per_stroke = body_prior[0 if tool_changes else 1, _LOAD_COLUMNS][: of_load.shape[1]]
+    per_move = body_prior[0 if tool_changes else 1, _LOAD_COLUMNS][: of_load.shape[1]]
     priors = [
         body_prior,
-        np.tile(per_stroke.repeat(data.in_stroke.shape[1]), (2, 1)),
+        np.tile(per_move.repeat(data.in_move.shape[1]), (2, 1)),
         drive_prior,
         np.full((2, 3), G * free_gravity),
         np.tile(abs(gain) * free_gain, (2, 1)),
     ]
     ends = np.cumsum([0, *(part.shape[1] for part in priors)])
     bodies, _, drive, tilt, scale = map(slice, ends, ends[1:])
-    rigid, prior = slice(drive.start), np.hstack(priors) + 1e-12
+    rigid = slice(drive.start)
+    prior = np.hstack(priors) + 1e-12
 
     weight = min(data.seconds / _INDEPENDENT, _MOST_INDEPENDENT) / len(effort)
     floor = (_FLOOR * (rms(effort) + _FLOOR * robot.nominal_error)) ** 2
     floor[~effort.any(axis=0)] = np.finfo(np.float32).max  # a joint with no effort has no say
-    x, trust, variance = np.zeros(ends[-1]), np.ones((len(effort), 1)), 25 * floor
+    x = np.zeros(ends[-1])
+    trust = np.ones((len(effort), 1))
+    variance = 25 * floor
     slopes = np.zeros((*effort.shape, len(x)))
     slopes[..., drive] = drives
     share = rms(data.torque(gravity)) ** 2
@@ -98,7 +106,7 @@ def fit(
         k = gain + x[scale]
         if free_gravity or not iteration:
             links = data.regressor(gravity + x[tilt])
-            held = (links @ of_load)[..., None] * data.in_stroke[:, None, None]
+            held = (links @ of_load)[..., None] * data.in_move[:, None, None]
             held = held.reshape(*effort.shape, -1)
             columns = np.concatenate((links @ to_links, held), axis=2)
         torque = links @ urdf + columns @ x[rigid]
@@ -112,11 +120,13 @@ def fit(
         slopes[..., scale] = torque[..., None] * np.eye(size) - common
         residual = effort - k * torque - drives @ x[drive]
 
-        spread, root = np.where(x < 0, prior[1], prior[0]), np.sqrt(weight * trust / variance)
+        spread = np.where(x < 0, prior[1], prior[0])
+        root = np.sqrt(weight * trust / variance)
         rows = (slopes * root[..., None]).reshape(-1, len(x))
         factor = cho_factor(rows.T @ rows * np.outer(spread, spread) + np.eye(len(x)))
         step = spread * cho_solve(factor, (residual * root).ravel() @ rows * spread - x / spread)
-        x, residual = x + step, residual - slopes @ step
+        x = x + step
+        residual = residual - slopes @ step
         variance = floor + _variance(residual**2, trust, data.sliding)
         distance = np.sum(residual**2 / variance, axis=1, keepdims=True)
         trust = (_DEGREES + size) / (_DEGREES + distance)
@@ -145,12 +155,14 @@ def bears(robot: Robot, torque: Vector) -> Flags:
 
 def _bodies(robot: Robot, free_link: tuple[int, float] | None) -> tuple[Vector, Vector]:
     """Map d, the load and one link's factor to the links' parameters, and give their priors."""
-    load, link = np.zeros((10 * robot.size, 10)), np.zeros_like(robot.inertial)
+    load = np.zeros((10 * robot.size, 10))
+    link = np.zeros_like(robot.inertial)
     load[robot.tip_parameters] = robot.load_to_link.T
     masses = robot.masses.copy()
     if free_link:
         index, factor = free_link
-        link[index], masses[index] = robot.inertial[index], factor * masses[index]
+        link[index] = robot.inertial[index]
+        masses[index] = factor * masses[index]
     masses = np.maximum(masses, LIGHTEST_LINK * masses.mean())
     links = np.outer(_LINK * masses, body(LINK_SIZE)).ravel()
     shape = _LOAD[1] * masses.sum() * body(2 * LOAD_SIZE)[1:]
@@ -160,14 +172,21 @@ def _bodies(robot: Robot, free_link: tuple[int, float] | None) -> tuple[Vector, 
 
 def _drives(data: Windows, gravity: Vector, gain: Vector) -> tuple[Vector, Vector]:
     """Return the drives' columns and priors. Friction may be of any size, but of one sign only."""
-    robot, own, torque = data.robot, np.diag(np.sign(gain)), data.torque(gravity)
-    unit, size = robot.nominal_error * abs(gain), rms(data.effort)
-    friction = sliding_shapes(data.velocity)
-    sign = friction["coulomb"]
-    passive = [data.acceleration / robot.speed_limit, friction["viscous"] / robot.speed_limit, sign]
+    robot = data.robot
+    own = np.diag(np.sign(gain))
+    torque = data.torque(gravity)
+    unit = robot.nominal_error * abs(gain)
+    size = rms(data.effort)
+    friction = sliding_signals(data.velocity)
+    sign = friction["direction"]
+    passive = [
+        data.acceleration / robot.speed_limit,
+        friction["velocity"] / robot.speed_limit,
+        sign,
+    ]
     effects = [
         *((effect, size, _ACTIVE * unit) for effect in passive),
-        (friction["coulomb_soft"], 0.2 * size, _ACTIVE * unit),
+        (friction["soft_direction"], 0.2 * size, _ACTIVE * unit),
         (sign * abs(torque) / (rms(torque) + 1e-9), 0.2 * size, _ACTIVE * unit),
         (np.ones_like(sign), _OFFSET * unit, _OFFSET * unit),
         (data.position - data.position.mean(axis=0), _SPRING * unit, _SPRING * unit),

@@ -11,15 +11,15 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._internal import SHARP_SPEED, Mean, Means
 
-_SHORTEST, _LONGEST = 5, 40  # windows in a stroke
+_SHORTEST, _LONGEST = 5, 40  # windows in a move
 _MOST = 1000  # windows kept: over a minute of motion
 
 
 class Survey:
-    """Records strokes: a few seconds of motion with no stop, and so with one load.
+    """Records moves: a few seconds of motion with no stop, and so with one load.
 
     A standing arm is left out, since stiction or brakes hold it. When the record is full every
-    other stroke goes, so that it reaches back ever more thinly.
+    other move goes, so that it reaches back ever more thinly.
 
     Attributes:
         seconds: Of motion, since the start.
@@ -27,7 +27,7 @@ class Survey:
 
     def __init__(self, robot: Robot) -> None:
         """Start empty."""
-        self._strokes: list[Vector] = []
+        self._moves: list[Vector] = []
         self.seconds = 0.0
         self._means = Means(robot)
         self._last: Mean | None = None
@@ -37,27 +37,30 @@ class Survey:
         """Take a sample."""
         if not (mean := self._means.add(time, position, effort)):
             return
-        last, self._last = self._last or mean, mean
-        travel, step = math.dist(mean.position, last.position), mean.time - last.time
+        last = self._last or mean
+        self._last = mean
+        travel = math.dist(mean.position, last.position)
+        step = mean.time - last.time
         moving = mean.follows and travel > SHARP_SPEED * step
         if not moving or len(self._rows) == _LONGEST:
-            self._end_stroke()
+            self._end_move()
         if moving:
             self._rows.append(np.concatenate(([mean.time], mean.position, mean.value)))
 
-    def strokes(self, without_effort: NDArray[np.bool_]) -> list[Vector]:
-        """Return the strokes, each with a row for each window: time, positions, efforts.
+    def moves(self, without_effort: NDArray[np.bool_]) -> list[Vector]:
+        """Return the moves, each with a row for each window: time, positions, efforts.
 
         The effort of the joints `without_effort` is zero, which gives them no say in a fit.
         """
-        strokes = self._strokes + [np.array(self._rows)] * (len(self._rows) >= _SHORTEST)
+        moves = self._moves + [np.array(self._rows)] * (len(self._rows) >= _SHORTEST)
         kept = np.r_[np.ones(1 + len(without_effort)), ~without_effort]
-        return [rows * kept for rows in strokes]
+        return [rows * kept for rows in moves]
 
-    def _end_stroke(self) -> None:
-        rows, self._rows = self._rows, []
+    def _end_move(self) -> None:
+        rows = self._rows
+        self._rows = []
         if len(rows) >= _SHORTEST:
-            if sum(map(len, self._strokes)) > _MOST:
-                del self._strokes[::2]
-            self._strokes.append(np.array(rows))
+            if sum(map(len, self._moves)) > _MOST:
+                del self._moves[::2]
+            self._moves.append(np.array(rows))
             self.seconds += rows[-1][0] - rows[0][0]

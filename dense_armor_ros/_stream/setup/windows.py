@@ -1,4 +1,4 @@
-"""From a survey's strokes to states, and to the rigid-body regressor under any gravity."""
+"""From a survey's moves to states, and to the rigid-body regressor under any gravity."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._internal import SHARP_SPEED, sliding_shapes
+from dense_armor_ros.arm._internal import SHARP_SPEED, sliding_signals
 
 Flags = NDArray[np.bool_]
 
@@ -22,26 +22,28 @@ class Windows:
 
     Attributes:
         sliding: Where a joint moves, so that stiction does not hide its torque.
-        in_stroke: For each window, a flag for each stroke.
-        seconds: Of motion, in all of the strokes.
+        in_move: For each window, a flag for each move.
+        seconds: Of motion, in all of the moves.
     """
 
-    def __init__(self, robot: Robot, strokes: Sequence[Vector]) -> None:
-        """Differentiate the strokes, and evaluate the regressor for each axis of gravity."""
-        self.robot, self.seconds = robot, sum(rows[-1, 0] - rows[0, 0] for rows in strokes)
-        table = np.concatenate([_states(rows) for rows in strokes], axis=1)
+    def __init__(self, robot: Robot, moves: Sequence[Vector]) -> None:
+        """Differentiate the moves, and evaluate the regressor for each axis of gravity."""
+        self.robot = robot
+        self.seconds = sum(rows[-1, 0] - rows[0, 0] for rows in moves)
+        table = np.concatenate([_states(rows) for rows in moves], axis=1)
         every = -(-table[0].size // _MOST_ROWS)
         self.position, self.velocity, self.acceleration, self.effort = table[:, ::every]
         self.sliding = abs(self.velocity) > 2 * SHARP_SPEED
-        stroke = np.repeat(np.arange(len(strokes)), [len(rows) - 2 for rows in strokes])[::every]
-        self.in_stroke = stroke[:, None] == np.unique(stroke)
+        move = np.repeat(np.arange(len(moves)), [len(rows) - 2 for rows in moves])[::every]
+        self.in_move = move[:, None] == np.unique(move)
 
         states = list(zip(self.position, self.velocity, self.acceleration, strict=True))
         regressors = []
         for gravity in np.eye(4, 3, -1).tolist():
             under = Robot(robot.urdf, robot.names, gravity, robot.tip_frame)
             regressors.append(np.array([under.dynamics(*state)[0].copy() for state in states]))
-        self.weightless, self.per_gravity = regressors[0], np.array(regressors[1:]) - regressors[0]
+        self.weightless = regressors[0]
+        self.per_gravity = np.array(regressors[1:]) - regressors[0]
 
     def with_effort(self, effort: Vector) -> Windows:
         """Return these windows with another effort."""
@@ -68,8 +70,9 @@ class Windows:
 
     def negative_friction(self) -> Flags:
         """Tell which efforts fall as their joints move forward, whatever gravity and scale are."""
-        urdf, found = self.robot.inertial.ravel(), []
-        sign = sliding_shapes(self.velocity)["coulomb"]
+        urdf = self.robot.inertial.ravel()
+        found = []
+        sign = sliding_signals(self.velocity)["direction"]
         terms = [sign, np.ones_like(sign), self.position, self.acceleration, self.weightless @ urdf]
         columns = np.array([*terms, *(self.per_gravity @ urdf)])
         for rows, effort in zip(columns.T, self.effort.T, strict=True):
@@ -84,9 +87,10 @@ def rms(values: Vector) -> Vector:
     return np.sqrt(np.mean(values**2, axis=0))
 
 
-def _states(stroke: Vector) -> Vector:
+def _states(move: Vector) -> Vector:
     """Return position, velocity, acceleration and effort, smoothed alike, for the inner windows."""
-    time, (position, effort) = stroke[:, :1], np.hsplit(stroke[:, 1:], 2)
+    time = move[:, :1]
+    (position, effort) = np.hsplit(move[:, 1:], 2)
     slope = np.diff(position, axis=0) / np.diff(time, axis=0)
     acceleration = 2 * np.diff(slope, axis=0) / (time[2:] - time[:-2])
     position, effort = ((x[:-2] + 10 * x[1:-1] + x[2:]) / 12 for x in (position, effort))

@@ -7,7 +7,7 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._stream.setup.fit import Fit, fit
 from dense_armor_ros._stream.setup.windows import Windows, rms
-from dense_armor_ros.arm._internal import sliding_shapes
+from dense_armor_ros.arm._internal import sliding_signals
 
 _ANGLES = np.radians([-135, -90, -60, -40, -25, -15, -8, 8, 15, 25, 40, 60, 90, 135, 180])
 _REFINING_STEPS = np.radians([8.0, 3.0])
@@ -19,7 +19,8 @@ def likeliest_zero(data: Windows) -> tuple[int, float, Fit]:
 
     A coarse search over all joints is refined by parabolas through the cost of the full fit.
     """
-    gravity, ones = np.array(data.robot.gravity), np.ones(data.robot.size)
+    gravity = np.array(data.robot.gravity)
+    ones = np.ones(data.robot.size)
     joint, angle = _coarse(data)
     for step in _REFINING_STEPS:
         below, at, above = (
@@ -33,13 +34,12 @@ def likeliest_zero(data: Windows) -> tuple[int, float, Fit]:
 
 def _coarse(data: Windows) -> tuple[int, float]:
     """Compare the URDF's torque with the effort, less all that drives and a load can explain."""
-    robot, some = data.robot, np.s_[:: -(-len(data.effort) // _MOST_WINDOWS)]
-    position, velocity, acceleration = (
-        data.position[some],
-        data.velocity[some],
-        data.acceleration[some],
-    )
-    effects = [np.ones_like(velocity), acceleration, *sliding_shapes(velocity).values()]
+    robot = data.robot
+    some = np.s_[:: -(-len(data.effort) // _MOST_WINDOWS)]
+    position = data.position[some]
+    velocity = data.velocity[some]
+    acceleration = data.acceleration[some]
+    effects = [np.ones_like(velocity), acceleration, *sliding_signals(velocity).values()]
     load = data.regressor(np.array(robot.gravity))[some, :, robot.tip_parameters][..., :4]
     columns = np.concatenate([load, *(each[:, None] * np.eye(robot.size) for each in effects)], 2)
     weight = data.effort.any(axis=0) / np.sqrt(rms(data.effort) + robot.nominal_error)

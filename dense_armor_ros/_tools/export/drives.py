@@ -11,19 +11,13 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.bodies import Body, moved, pseudo_inertia, seen_from
 from dense_armor_ros._robot.links import joints_of
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros._tools.export.shared import drive_coefficients
+from dense_armor_ros._tools.export.shared import drive_coefficients, drive_terms
 from dense_armor_ros._tools.report.figures import UNITS, joint_figures
 from dense_armor_ros.arm._internal import Model, Payload, physically_consistent
 
 LACKS = "the links' inertias"
 _FLANGES = ("tool0", "link8", "flange")  # UR's `flange` is turned against its controller's frame
 _UNITS = UNITS | {
-    "curve_breakaway": "Nm",
-    "curve_sharp": "Nm",
-    "curve_soft": "Nm",
-    "curve_viscous": "Nm s/rad",
-    "curve_load": "Nm/Nm",
-    "spring": "Nm/rad",
     "middle": "rad",
     "coupled_viscous": "Nm s/rad",
     "coupled_coulomb": "Nm",
@@ -43,7 +37,8 @@ _HEADER = """\
 
 def as_yaml(model: Model) -> str:
     """Return the document."""
-    robot, learned = model.regressor.robot, model.regressor.named(physically_consistent(model))
+    robot = model.regressor.robot
+    learned = model.regressor.named(physically_consistent(model))
     finer = drive_coefficients(model)
     joints = {
         name: {key: figure.value for key, figure in figures.items()}
@@ -53,7 +48,7 @@ def as_yaml(model: Model) -> str:
     payload = Payload.of(learned["load"])
     document = {
         "robot": robot.urdf.name,
-        "units": _UNITS,
+        "units": {term.exported_as or term.name: term.unit for term in drive_terms(model)} | _UNITS,
         "gravity": list(robot.gravity),
         "joints": joints,
         "payload": {"frame": robot.tip_frame, "mass": payload.mass, "com": payload.com.tolist()},
@@ -88,7 +83,8 @@ def _body(matrix: Vector) -> Body:
 
 
 def _set_load(body: Body) -> dict[str, Any]:
-    centre, inertia = body.centre.tolist(), body.inertia.ravel().tolist()
+    centre = body.centre.tolist()
+    inertia = body.inertia.ravel().tolist()
     return {"mass": body.mass, "center_of_mass": centre, "load_inertia": inertia}
 
 

@@ -11,11 +11,12 @@ from string import Template
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.links import axis_of
-from dense_armor_ros._tools.export.shared import drive_coefficients
+from dense_armor_ros._tools.export.shared import drive_coefficients, drive_terms
 from dense_armor_ros.arm._internal import (
     BREAKAWAY_SPEED,
     CHOOSE_TERMS,
     SHARP_SPEED,
+    SIGNALS,
     SOFT_SPEED,
     Model,
     physically_consistent,
@@ -23,25 +24,21 @@ from dense_armor_ros.arm._internal import (
 from dense_armor_ros.errors import SettingError
 
 LACKS = "the joints' limits"
-_DRIVE = (  # the fields of the header's `Drive`, by line
-    ("rotor_inertia",),
-    ("curve_breakaway", "curve_sharp", "curve_load"),
-    ("curve_soft", "curve_viscous"),
-    ("coupled_coulomb", "coupled_viscous"),
-    ("offset", "spring", "middle"),
-)
 _MACRO = re.compile("[A-Z][A-Z0-9_]{2,}|M_\\w+|SNAN\\w*")  # the standard library has hundreds
 
 
 def as_header(model: Model, namespace: str) -> str:
     """Return the document."""
     _check_namespace(namespace)
-    robot, learned = model.regressor.robot, model.regressor.named(physically_consistent(model))
-    links, drives, joints = robot.inertial + learned["inertial"], drive_coefficients(model), []
+    robot = model.regressor.robot
+    learned = model.regressor.named(physically_consistent(model))
+    links = robot.inertial + learned["inertial"]
+    drives = drive_coefficients(model)
+    joints = []
     for index, name in enumerate(robot.names):
         linear, angular = axis_of(robot, index).reshape(2, 3)
         kind = "true" if linear.any() else "false"
-        drive = _braced(_numbers(drives[key][index] for key in line) for line in _DRIVE)
+        drive = _braced(f"/* {key} */ {_numbers([own[index]])}" for key, own in drives.items())
         fields = [
             f"{robot.model.parents[index + 1]}, {kind}, {_vector(linear + angular)}",
             f"// placement\n{_pose(robot.model.jointPlacements[index + 1].homogeneous)}",
@@ -64,6 +61,8 @@ def as_header(model: Model, namespace: str) -> str:
         "sharp_speed": SHARP_SPEED,
         "soft_speed": SOFT_SPEED,
         "model": "    " + _indented("\n".join(joints), 4),
+        "drive_fields": _indented("\n".join(f"double {key};" for key in drives), 2),
+        "drive_torque": _indented(_drive_torque(model), 2),
         "tip_joint": robot.tip_link,
         "tip": _indented(_pose(robot.tip_placement.homogeneous), 4),
         "load": _indented(_body(learned["load"] @ robot.load_to_link), 4),
@@ -71,6 +70,16 @@ def as_header(model: Model, namespace: str) -> str:
     template = Template(Path(__file__).with_name("header.hpp.in").read_text("utf-8"))
     digest = hashlib.sha256(template.safe_substitute(values).encode()).hexdigest()
     return template.substitute(values, fingerprint=f"model_{digest[:12]}")
+
+
+def _drive_torque(model: Model) -> str:
+    """Return a statement for each coefficient, which adds its torque if its group is asked for."""
+    terms = {term.exported_as or term.name: term for term in drive_terms(model)}
+    return "\n".join(
+        f"if (terms & term::{term.group}) "
+        f"sum += {' * '.join([f'd.{key}', *(SIGNALS[name] for name in term.feature)])};"
+        for key, term in terms.items()
+    )
 
 
 def _check_namespace(namespace: str) -> None:
@@ -104,7 +113,9 @@ def _pose(homogeneous: Vector) -> str:
 
 
 def _body(parameters: Vector) -> str:
-    mass, moment, inertia = parameters[:1], parameters[1:4], parameters[4:]
+    mass = parameters[:1]
+    moment = parameters[1:4]
+    inertia = parameters[4:]
     return _braced([_numbers(mass), _vector(moment), _numbers(inertia[:3]), _numbers(inertia[3:])])
 
 

@@ -21,25 +21,23 @@ _THICKNESS = 0.025  # of the reach: the radius of the sticks that stand for the 
 
 def as_mjcf(model: Model) -> str:
     """Return the document: a body and a motor for each joint, and a site at the tip."""
-    robot, figures = model.regressor.robot, joint_figures(model)
+    robot = model.regressor.robot
+    figures = joint_figures(model)
     root = Element("mujoco", model=robot.urdf.name)
     SubElement(root, "compiler", angle="radian", autolimits="true")
     SubElement(root, "option", gravity=words(robot.gravity), integrator="implicitfast")
     stick = {"type": "capsule", "size": words(_THICKNESS * robot.reach)}
     SubElement(SubElement(root, "default"), "geom", stick, contype="0", conaffinity="0")
-    bodies, motors = [SubElement(root, "worldbody")], SubElement(root, "actuator")
+    bodies = [SubElement(root, "worldbody")]
+    motors = SubElement(root, "actuator")
 
     for index, (joint, matrix) in enumerate(
         zip(joints_of(robot), loaded_links(model), strict=True)
     ):
-        parent, pose = (
-            bodies[robot.model.parents[index + 1]],
-            robot.model.jointPlacements[index + 1],
-        )
-        element, body = (
-            _attach(parent, "body", joint.links[0].name, pose.homogeneous),
-            Body.of(matrix),
-        )
+        parent = bodies[robot.model.parents[index + 1]]
+        pose = robot.model.jointPlacements[index + 1]
+        element = _attach(parent, "body", joint.links[0].name, pose.homogeneous)
+        body = Body.of(matrix)
         inertia = words(list(body.entries().values()))
         SubElement(
             element, "inertial", pos=words(body.centre), mass=words(body.mass), fullinertia=inertia

@@ -27,13 +27,16 @@ Edit = tuple[slice, str]
 
 def as_urdf(model: Model) -> str:
     """Return the document. The payload is part of the last link, and it is declared UTF-8."""
-    robot, figures = model.regressor.robot, joint_figures(model)
-    text, edits = robot.urdf.text, []
+    robot = model.regressor.robot
+    figures = joint_figures(model)
+    text = robot.urdf.text
+    edits = []
     for joint, whole in zip(joints_of(robot), loaded_links(model), strict=True):
         for link, matrix in _shares(joint.links, whole):
             body = Body.of(seen_from(matrix, link.pose))
             edits.append(_put(text, link.element, "inertial", _inertial(body)))
-        own, old = figures[joint.name], cast(Element | None, joint.element.find("dynamics"))
+        own = figures[joint.name]
+        old = cast(Element | None, joint.element.find("dynamics"))
         found = _ATTRIBUTE.finditer("" if old is None else text[old.span])
         others = "".join(each[0] for each in found if each[1] not in ("damping", "friction"))
         values = f'damping="{words(own["viscous"].value)}" friction="{words(own["coulomb"].value)}"'
@@ -74,7 +77,8 @@ def _inertial(body: Body) -> str:
 
 def _put(text: str, parent: Element, tag: str, new: str) -> Edit:
     """Replace the parent's child of that tag, or give it one."""
-    start, stop = parent.span.start, parent.span.stop
+    start = parent.span.start
+    stop = parent.span.stop
     line = text[text.rfind("\n", 0, start) + 1 : start]
     margin = ("\r\n" if "\r\n" in text else "\n") + line.removesuffix(line.lstrip())
     new = new.replace("\n", f"{margin}  ")

@@ -11,18 +11,6 @@ from dense_armor_ros._storage.files import replacing
 DRAWN_BY = "torques, of dense_armor_ros"
 """Stands in each picture, so that it can be told from other files."""
 
-EVENT_COLOURS = {
-    "contact": "#f0a13a",
-    "load": "#15803d",
-    "missed_grip": "#be123c",
-    "wrong_load": "#a21caf",
-    "dropped": "#111827",
-    "wear": "#92400e",
-    "setup": "#dc2626",
-    "gap": "#64748b",
-    "ready": "#0b69c7",
-}
-
 
 def new_figure(title: str, height: float) -> Any:
     """Return a figure of that height in inches."""

@@ -10,15 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from dense_armor_ros._common.events import Event
+from dense_armor_ros._common.events import KINDS, Event
 from dense_armor_ros._stream.step import Step
-from dense_armor_ros._tools.pictures import EVENT_COLOURS, new_figure, plain, save
+from dense_armor_ros._tools.pictures import new_figure, plain, save
 from dense_armor_ros._tools.report.figures import Curve, Figures
 from dense_armor_ros._tools.report.outliers import Outlier
 
 _MOST_POINTS = 4000
-_MOST_LABELS, _LONGEST_LABEL = 12, 24
-_MEASURED, _PREDICTED, _URDF = "#9aa5b1", "#0b69c7", "#c2410c"
+_MOST_LABELS = 12
+_LONGEST_LABEL = 24
+_MEASURED = "#9aa5b1"
+_PREDICTED = "#0b69c7"
+_URDF = "#c2410c"
 
 
 class Trace:
@@ -27,7 +30,8 @@ class Trace:
     def __init__(self) -> None:
         """Start empty."""
         self._steps: list[Step] = []
-        self._stride, self._seen = 1, 0
+        self._stride = 1
+        self._seen = 0
         self._contacts: list[list[float]] = []
         self._touched = False
 
@@ -46,7 +50,8 @@ class Trace:
         if self._seen % self._stride == 0:
             self._steps.append(step)
             if len(self._steps) == _MOST_POINTS:
-                self._steps, self._stride = self._steps[::2], 2 * self._stride
+                self._steps = self._steps[::2]
+                self._stride = 2 * self._stride
         self._seen += 1
 
     def draw(
@@ -70,10 +75,15 @@ class Trace:
         newtons = [np.linalg.norm(s.wrench.value[:3]) if s.wrench else np.nan for s in steps]
         force.plot(time, newtons, color=_URDF, lw=0.7)
         force.set_title("force on the tip, N", loc="left", fontsize=9)
-        for kind, colour in EVENT_COLOURS.items():
+        for kind in KINDS:
             if kind != "contact" and (starts := [e.start for e in events if e.kind == kind]):
                 for axis in (force, payload):
-                    style = {"colors": colour, "lw": 1.0, "linestyles": "--", "label": kind}
+                    style = {
+                        "colors": KINDS[kind].colour,
+                        "lw": 1.0,
+                        "linestyles": "--",
+                        "label": kind,
+                    }
                     axis.vlines(starts, 0, 1, transform=axis.get_xaxis_transform(), **style)
         error.plot(time, np.sqrt(np.mean((measured - predicted) ** 2, axis=1)), color=_URDF, lw=0.7)
         error.set_title("error over all joints, Nm", loc="left", fontsize=9)
@@ -82,7 +92,7 @@ class Trace:
         for axis in axes:
             spans = [(start, end - start) for start, end in self._contacts]
             shade = {
-                "color": EVENT_COLOURS["contact"],
+                "color": KINDS["contact"].colour,
                 "alpha": 0.3,
                 "label": "contact" if spans else None,
             }

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from dense_armor_ros._common.events import PART_FAULTS
+from dense_armor_ros._common.events import KINDS, PART_FAULTS
 from dense_armor_ros._storage.journal import Record
 from dense_armor_ros._storage.journal.reader import utc
-from dense_armor_ros._tools.pictures import EVENT_COLOURS, new_figure, save
+from dense_armor_ros._tools.pictures import new_figure, save
 
 _MOST_POINTS = 4000  # of each kind
 
@@ -23,7 +23,8 @@ def draw_timeline(path: Path, title: str, events: Iterable[Record]) -> None:
     by_kind = _thinned(events)
     figure = new_figure(title, 7.0)
     kinds, forces, masses = figure.subplots(3, sharex=True)
-    for row, (kind, colour) in enumerate(EVENT_COLOURS.items()):
+    for row, kind in enumerate(KINDS):
+        colour = KINDS[kind].colour
         own = by_kind[kind]
         time = np.array([round(1e3 * utc(event["time"]).timestamp()) for event in own], "M8[ms]")
         kinds.plot(time, np.full(len(own), row), "|", color=colour, ms=12, mew=2)
@@ -37,8 +38,8 @@ def draw_timeline(path: Path, title: str, events: Iterable[Record]) -> None:
             masses.plot(
                 time, [e.get("mass") for e in own], "x", color=colour, ms=8, mew=2, label=label
             )
-    kinds.set_yticks(range(len(EVENT_COLOURS)), list(EVENT_COLOURS))
-    kinds.set_ylim(len(EVENT_COLOURS) - 0.5, -0.5)
+    kinds.set_yticks(range(len(KINDS)), list(KINDS))
+    kinds.set_ylim(len(KINDS) - 0.5, -0.5)
     forces.set(ylabel="peak force, N", ylim=(0, None))
     masses.set(ylabel="mass, kg", xlabel="UTC")
     masses.xaxis.set_major_formatter(dates.ConciseDateFormatter(masses.xaxis.get_major_locator()))

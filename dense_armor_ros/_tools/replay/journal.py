@@ -24,7 +24,9 @@ class ReplayJournal:
 
     def __init__(self, pipeline: Pipeline, folder: Path) -> None:
         """Open the journal. Raise RecordingError if it cannot be written."""
-        self._clock, self._recorder, self._began = pipeline.clock, Recorder(pipeline), time.time()
+        self._clock = pipeline.clock
+        self._recorder = Recorder(pipeline)
+        self._began = time.time()
         self._writer = JournalWriter(folder, pipeline.settings.journal_limit_mb)
         if self._writer.error:
             raise RecordingError(self._writer.error)

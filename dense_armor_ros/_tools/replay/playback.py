@@ -25,7 +25,8 @@ def play(
     journal: ReplayJournal | None = None,
 ) -> Iterator[Step]:
     """Yield a step for each message. Raise at the end if none could be predicted."""
-    freeze, any_predicted = math.inf if freeze_after is None else freeze_after, False
+    freeze = math.inf if freeze_after is None else freeze_after
+    any_predicted = False
     for message in messages:
         began = time.perf_counter()
         predicted = pipeline.predict(message)
@@ -34,7 +35,8 @@ def play(
         if predicted is None:
             yield Step(now)
             continue
-        estimator, any_predicted = pipeline.estimator, True
+        estimator = pipeline.estimator
+        any_predicted = True
         step = Step(now, pipeline.names, predicted, stddev=estimator.stddev())
         if now >= freeze:
             estimator.learning = False
@@ -54,7 +56,8 @@ def play(
         events = pipeline.take_events()
         if journal:
             journal.add(message, events)
-        mass, ready = estimator.payload.mass, pipeline.ready
+        mass = estimator.payload.mass
+        ready = pipeline.ready
         yield step._replace(
             measured=pipeline.effort,
             payload_mass=mass,
@@ -71,7 +74,8 @@ def score(
     settings: Settings, messages: Sequence[Message], split: float, frozen: bool = True
 ) -> tuple[Score, Pipeline]:
     """Score what follows the first `split` seconds, with learning stopped there or not."""
-    pipeline, result = Pipeline(settings), Score(split)
+    pipeline = Pipeline(settings)
+    result = Score(split)
     for step in play(pipeline, messages, split if frozen else None):
         result.add(step)
     if not result.scored:

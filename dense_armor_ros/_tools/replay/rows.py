@@ -21,7 +21,8 @@ _LOOK_AHEAD = 2000  # predictions after which the set of joints is known
 
 def write_rows(file: IO[str], steps: Iterator[Step]) -> Iterator[Step]:
     """Write each step, and pass it on."""
-    first, predictions = [], 0
+    first = []
+    predictions = 0
     for step in steps:
         first.append(step)
         predictions += step.predicted is not None

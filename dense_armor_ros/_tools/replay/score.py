@@ -24,7 +24,8 @@ class Score:
         self._names: Sequence[str] = ()
         self._sums: Any = 0.0  # per joint: squared error, the URDF's, and errors within 2 stddev
         self._times: Counter[int] = Counter()
-        self._contacts, self._mass = ContactEvents(), 0.0
+        self._contacts = ContactEvents()
+        self._mass = 0.0
         self._ready_at: float | None = None
         self._events: dict[object, Event] = {}
         self.samples = self.scored = 0
@@ -43,9 +44,12 @@ class Score:
         if step.ready and self._ready_at is None:
             self._ready_at = step.time
         if step.names is not self._names:  # more joints have turned up, or the model began anew
-            self._names, self._sums, self.scored = step.names, 0.0, 0
+            self._names = step.names
+            self._sums = 0.0
+            self.scored = 0
         if step.time >= self._start:
-            error, urdf_error = step.measured - step.predicted, step.measured - step.urdf
+            error = step.measured - step.predicted
+            urdf_error = step.measured - step.urdf
             self._sums += np.array([error**2, urdf_error**2, abs(error) <= 2 * step.stddev])
             self.scored += 1
 
@@ -111,6 +115,7 @@ class ContactEvents:
         if not self._sums:
             self.events.append({"start": step.time, "end": step.time})
             self._sums = defaultdict(float)
-        link, force = step.touch.link, float(np.linalg.norm(step.touch.force))
+        link = step.touch.link
+        force = float(np.linalg.norm(step.touch.force))
         self._sums[link] += np.array([force**2, force + 1e-12])
         self.events[-1] |= {"link": link, "force": float(np.divide(*self._sums[link]))}

@@ -24,7 +24,8 @@ def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[
     yield from (text for _, text in problems(pipeline, pipeline.counts))
     if 2 * pipeline.counts["drives_off"] > pipeline.counts.total():
         yield DRIVES_OFF
-    clock, estimator = pipeline.clock, pipeline.estimator
+    clock = pipeline.clock
+    estimator = pipeline.estimator
     yield from (text for count, text in model_warnings(estimator).values() if count)
     if estimator.spoiled:
         yield SPOILED

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from dense_armor_ros.arm._internal import (
     friction_line,
     known_joints,
     physically_consistent,
-    sliding_shapes,
+    sliding_signals,
 )
 
 UNITS = {"coulomb": "Nm", "viscous": "Nm s/rad", "rotor_inertia": "kg m^2", "offset": "Nm"}
@@ -45,8 +46,11 @@ class Curve(NamedTuple):
 
 def joint_figures(model: Model) -> Figures:
     """Return each joint's friction, rotor inertia and offset."""
-    regressor, speed = model.regressor, model.regressor.robot.speed_limit
-    (coulomb, viscous), error, known = friction_line(model), _bias(model), known_joints(model)
+    regressor = model.regressor
+    speed = model.regressor.robot.speed_limit
+    (coulomb, viscous) = friction_line(model)
+    error = _bias(model)
+    known = known_joints(model)
     columns = {
         "coulomb": _figures(model, coulomb, error, known),
         "viscous": _figures(model, viscous, error / (WORKING_SPEED * speed), known),
@@ -61,6 +65,17 @@ def joint_figures(model: Model) -> Figures:
     }
 
 
+def term_figures(model: Model) -> Figures:
+    """Return each joint's parameter for every term that feed-forward uses."""
+    regressor = model.regressor
+    names = [term.name for term in regressor.joint_terms if term.group]
+    columns = {name: _figures(model, regressor.selector(**{name: 1.0})) for name in names}
+    return {
+        joint: {name: column[index] for name, column in columns.items()}
+        for index, joint in enumerate(regressor.robot.names)
+    }
+
+
 def load_figures(model: Model) -> list[Figure]:
     """Return the payload's mass, and its three first moments in the tip frame."""
     return _figures(model, np.eye(model.regressor.size)[model.regressor.blocks["load"]][:4])
@@ -68,7 +83,9 @@ def load_figures(model: Model) -> list[Figure]:
 
 def link_combinations(model: Model) -> tuple[int, int]:
     """Count combinations of inertial parameters: those determined, and those that move a joint."""
-    robot, kalman, blocks = model.regressor.robot, model.kalman, model.regressor.blocks
+    robot = model.regressor.robot
+    kalman = model.kalman
+    blocks = model.regressor.blocks
     effects = np.vstack([robot.dynamics(*state)[0] for state in robot.typical_states(50)])
     own = np.r_[blocks["inertial"], blocks["load"]]
     spread = np.sqrt(kalman.prior[own])
@@ -79,14 +96,17 @@ def link_combinations(model: Model) -> tuple[int, int]:
 
 def friction_curves(model: Model) -> dict[str, Curve]:
     """Return each joint's curve, to half of its speed limit each way."""
-    regressor, figures, curves = model.regressor, joint_figures(model), {}
+    regressor = model.regressor
+    figures = joint_figures(model)
+    curves = {}
     error = _bias(model)
     for index, (joint, own) in enumerate(figures.items()):
         speed = np.linspace(-0.5, 0.5, 300) * regressor.robot.speed_limit[index]
-        shapes, rows = sliding_shapes(speed), np.zeros((len(speed), regressor.size))
-        shapes["load_friction"] = shapes["coulomb"] * model.usual_torque[index]
-        for name, shape in shapes.items():
-            rows[:, regressor.blocks[name].start + index] = shape
+        signals = {**sliding_signals(speed), "urdf_load": model.usual_torque[index]}
+        rows = np.zeros((len(speed), regressor.size))
+        for term in regressor.friction_terms:
+            feature = math.prod(signals[name] for name in term.feature)
+            rows[:, regressor.blocks[term.name].start + index] = feature
         torque, stddev, _ = np.array(_figures(model, rows, error[index])).T
         line = own["coulomb"].value * np.sign(speed) + own["viscous"].value * speed
         curves[joint] = Curve(speed, torque, stddev, line)
@@ -97,7 +117,8 @@ def _figures(
     model: Model, rows: Vector, bias: ArrayLike = 0.0, known: ArrayLike = True
 ) -> list[Figure]:
     """Add to the filter's variance a bias, and how far the constraints have moved the estimate."""
-    kalman, values = model.kalman, rows @ physically_consistent(model)
+    kalman = model.kalman
+    values = rows @ physically_consistent(model)
     variance = kalman.variances(rows)
     stddev = np.sqrt(variance + np.square(bias) + (values - rows @ kalman.mean) ** 2)
     determined = np.logical_and(known, variance < _DETERMINED**2 * (rows**2 @ kalman.prior))

@@ -41,7 +41,9 @@ def _spreads(
         if not places:
             continue
         value, stddev, _ = np.array([arms[place][joint][quantity] for place in places]).T
-        low, high, median = value.argmin(), value.argmax(), float(np.median(value))
+        low = value.argmin()
+        high = value.argmax()
+        median = float(np.median(value))
         friction = max(value[low], KNOWN * nominal)
         scale = friction if quantity == "coulomb" else OFFSET_SCALE * max(nominal, unit.mean())
         spread = value[high] - value[low]

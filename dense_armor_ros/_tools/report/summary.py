@@ -6,7 +6,12 @@ import math
 from typing import Any
 
 from dense_armor_ros._robot.links import joints_of
-from dense_armor_ros._tools.report.figures import joint_figures, link_combinations, load_figures
+from dense_armor_ros._tools.report.figures import (
+    joint_figures,
+    link_combinations,
+    load_figures,
+    term_figures,
+)
 from dense_armor_ros.arm._internal import Estimator, Payload, physically_consistent
 
 _IN_URDF = {"coulomb": "friction", "viscous": "damping"}
@@ -14,14 +19,18 @@ _IN_URDF = {"coulomb": "friction", "viscous": "damping"}
 
 def summary(estimator: Estimator) -> dict[str, Any]:
     """Return the report. docs/model.md lists its keys."""
-    model, robot = estimator.model, estimator.robot
-    figures, (mass, *moments), joints = joint_figures(model), load_figures(model), {}
+    model = estimator.model
+    robot = estimator.robot
+    figures = joint_figures(model)
+    (mass, *moments) = load_figures(model)
+    joints = {}
     for joint in joints_of(robot):
         urdf = {name: joint.dynamics(key) for name, key in _IN_URDF.items()}
         own = figures[joint.name].items()
         joints[joint.name] = {name: f._asdict() | {"urdf": urdf.get(name)} for name, f in own}
 
-    com, centre = Payload.of(model.regressor.named(physically_consistent(model))["load"]).com, None
+    com = Payload.of(model.regressor.named(physically_consistent(model))["load"]).com
+    centre = None
     if com.any() and abs(mass.value) > 2.0 * mass.stddev:
         doubts = zip(moments, com.tolist(), strict=True)
         stddev = [math.hypot(m.stddev, at * mass.stddev) / abs(mass.value) for m, at in doubts]
@@ -37,6 +46,10 @@ def summary(estimator: Estimator) -> dict[str, Any]:
         "robot": robot.urdf.name,
         "seconds_learned": model.seconds,
         "joints": joints,
+        "terms": {
+            joint: {name: figure._asdict() for name, figure in own.items()}
+            for joint, own in term_figures(model).items()
+        },
         "payload": {"frame": robot.tip_frame, "mass": mass._asdict(), "com": centre},
         "links": {"determined": determined, "combinations": count},
         "undetermined": undetermined + ["payload/mass"] * (not mass.determined),

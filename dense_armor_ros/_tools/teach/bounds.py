@@ -45,7 +45,8 @@ class Bounds:
         tool_speed: float = 0.25,
     ) -> None:
         """Allow each joint `reach` to either side of `start`, at a share of its speed limit."""
-        self._robot, joints = robot, ", ".join(robot.names)
+        self._robot = robot
+        joints = ", ".join(robot.names)
         if len(start) != robot.size:
             raise SettingError(f"--start has {len(start)} values: give {robot.size}, for {joints}")
         if len(reach) not in (1, robot.size) or min(reach) < 0.0 or not max(reach):
@@ -68,10 +69,12 @@ class Bounds:
                 raise SettingError(
                     f"--start has {name} at {value:g}, outside {low:g} to {high:g} (rad or m)"
                 )
-        clear, way = _STOPS * (upper - lower), _INSIDE * np.array(reach)
+        clear = _STOPS * (upper - lower)
+        way = _INSIDE * np.array(reach)
         self.lower = np.clip(lower + clear, here - way, here)
         self.upper = np.clip(upper - clear, here, here + way)
-        self.speed, self.acceleration = _INSIDE * share * robot.speed_limit, _INSIDE * acceleration
+        self.speed = _INSIDE * share * robot.speed_limit
+        self.acceleration = _INSIDE * acceleration
 
         links = moving_links(robot.model)
         self._frames = list(links.values())

@@ -16,7 +16,7 @@ from scipy.linalg import cho_factor, cho_solve
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._tools.teach.bounds import Bounds
-from dense_armor_ros.arm._internal import Motion, Regressor, prior
+from dense_armor_ros.arm._internal import Motion, Regressor
 from dense_armor_ros.errors import SettingError
 
 # Seconds for each move, in turn. Long moves cover the range. Brisk ones show how the sensors lag:
@@ -47,7 +47,8 @@ def design(
     lengths = np.diff(times, prepend=0.0)[:, None]
     most = np.minimum(bounds.speed / _PEAK, bounds.acceleration * lengths / _PEAK_ACCELERATION)
     travel = np.cumsum(most * lengths, axis=0)  # how far each joint can have gone
-    poses, variance = np.tile(bounds.start, (moves + 1, 1)), _Variance(robot)
+    poses = np.tile(bounds.start, (moves + 1, 1))
+    variance = _Variance(robot)
     rows = variance.rows(_through(poses, times))
     information = _gram(rows)
     least = variance.left(information)
@@ -56,7 +57,8 @@ def design(
         advance(trial / (_TRIALS * moves))
         width = rng.randint(1, min(_WIDEST + 1, moves))
         before = rng.randint(moves - width)
-        near, changed = slice(before, before + width + 2), slice(before, before + width + 1)
+        near = slice(before, before + width + 2)
+        changed = slice(before, before + width + 1)
         tried = _shifted(poses[near], travel[near], bounds, rng)
         tried = _slowed(poses[near], tried, times[near], bounds)
         path = _through(tried, times[near])
@@ -65,7 +67,10 @@ def design(
         left = variance.left(gained)
         checked = _within(path, _CHECKS)
         if left < least and bounds.allow(checked, path(checked)):
-            least, information, poses[near], rows[changed] = left, gained, tried, new
+            least = left
+            information = gained
+            poses[near] = tried
+            rows[changed] = new
     if (poses == bounds.start).all():
         raise SettingError("no motion fits the limits: widen --range, or lower --min-height")
     return _through(poses, times)
@@ -83,7 +88,7 @@ class _Variance:
     def __init__(self, robot: Robot) -> None:
         self._regressor = Regressor(robot)
         typical = np.hstack([self._torques(state) for state in robot.typical_states(_WORKSPACE)])
-        stddev = prior(self._regressor).stddev[:, None]
+        stddev = self._regressor.stddev[:, None]
         sizes, axes = np.linalg.eigh((stddev * typical) @ (stddev * typical).T)
         shown = sizes > 1e-8 * sizes[-1]  # the other directions move no joint
         self._axes = stddev * axes[:, shown]
@@ -125,7 +130,8 @@ def _shifted(poses: Vector, travel: Vector, bounds: Bounds, rng: np.random.Rando
     shift = size * rng.standard_normal(len(size)) * (rng.uniform(size=len(size)) < 0.5)
     poses = poses.copy()
     for index in range(1, len(poses) - 1):
-        anchors, reach = poses[[index - 1, -1]], abs(travel[[index - 1, -1]] - travel[index])
+        anchors = poses[[index - 1, -1]]
+        reach = abs(travel[[index - 1, -1]] - travel[index])
         lower = np.maximum(bounds.lower, (anchors - reach).max(0))
         upper = np.minimum(bounds.upper, (anchors + reach).min(0))
         poses[index] = np.clip(poses[index] + shift, lower, upper)

@@ -45,7 +45,8 @@ def as_goal(names: Sequence[str], path: BPoly, approach: float) -> str:
 
 def as_table(names: Sequence[str], path: BPoly) -> str:
     """Return CSV with the plain header of a recording."""
-    duration, text = path.x[-1], io.StringIO()
+    duration = path.x[-1]
+    text = io.StringIO()
     times = np.linspace(0.0, duration, round(duration * _RATE) + 1)
     fields = ("position", "velocity", "acceleration")
     writer = csv.writer(text, lineterminator="\n")

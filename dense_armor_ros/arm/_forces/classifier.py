@@ -26,7 +26,7 @@ from dense_armor_ros.arm._forces.payload import can_be_carried, light_load
 from dense_armor_ros.arm._model.blocks import BLOCK, Block
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.noise import DETECTION, LEARNING
-from dense_armor_ros.arm._model.prior import LOAD_SHAPE
+from dense_armor_ros.arm._model.terms import LOAD_SHAPE
 
 WINDOW = 3  # blocks that one load must explain; a hand is not steady for so long
 _CAUSE_ERROR = 0.04  # of a residual: what even its true cause leaves unexplained
@@ -124,7 +124,8 @@ class _Residuals(NamedTuple):
     def whitener(self, model: Model, blocks: int) -> Vector:
         """Return the matrix that whitens the last blocks, end to end."""
         rows = self.rows[-blocks:].reshape(-1, model.regressor.size)
-        values, noise = self.values[-blocks:].ravel(), self.noise[-blocks:].ravel()
+        values = self.values[-blocks:].ravel()
+        noise = self.noise[-blocks:].ravel()
         covariance = model.kalman.covariance_of(rows)
         add_to_diagonal(covariance, noise + (_CAUSE_ERROR * values) ** 2)
         whiten = inverse_root(covariance)
@@ -140,9 +141,12 @@ def classify(
     model: Model, sites: Sites, window: Sequence[Block], evidence: Evidence, context: Context
 ) -> Result:
     """Return the cause of the window, whose last block is new."""
-    block, residuals = window[-1], _Residuals.of(model, window)
+    block = window[-1]
+    residuals = _Residuals.of(model, window)
     loads = residuals.rows[..., model.regressor.blocks["load"]]
-    per_kg, values, noise = loads[-1, :, 0], residuals.values[-1], residuals.noise[-1]
+    per_kg = loads[-1, :, 0]
+    values = residuals.values[-1]
+    noise = residuals.noise[-1]
     variance = 1.0 / (per_kg.dot(per_kg / noise) + 1e-12)
     masses = (*evidence.masses[1 - HISTORY :], (variance * per_kg.dot(values / noise), variance))
     evidence = evidence._replace(masses=masses)
@@ -157,7 +161,8 @@ def classify(
         if surprise < _LOG_ODDS_OVER_NOISE and not expected:  # the usual case
             return Result(Cause.NOISE, evidence._replace(load_odds=0.0))
 
-    forces, whiten = force_effects(sites, block.motion.position), residuals.whitener(model, 1)
+    forces = force_effects(sites, block.motion.position)
+    whiten = residuals.whitener(model, 1)
     latest = whiten @ values
     as_force = explain(latest, whiten @ forces)
     evidence = _with_block(
@@ -170,7 +175,8 @@ def classify(
             if unannounced @ unannounced < latest @ latest - 2.0 * _LOG_ODDS_OVER_NOISE:
                 return Result(Cause.NOT_AS_ANNOUNCED, evidence._replace(masses=()))
         whiten = residuals.whitener(model, WINDOW)
-        whitened, of_load = whiten @ residuals.values.ravel(), whiten @ np.concatenate(loads)
+        whitened = whiten @ residuals.values.ravel()
+        of_load = whiten @ np.concatenate(loads)
         load = explain(whitened, of_load * LOAD_SHAPE)
         if context.after_gap:
             of_offsets = whiten @ np.tile(np.diag(offset_stddev_after_gap(model)), (WINDOW, 1))
@@ -208,7 +214,8 @@ def _with_block(
 
 def _is_jump(model: Model, load: Explanation, evidence: Evidence, context: Context) -> bool:
     """Tell whether a change of the load fits, is possible, and is likely enough."""
-    robot, expected = model.regressor.robot, context.load
+    robot = model.regressor.robot
+    expected = context.load
     after = model.load + load.coefficients * LOAD_SHAPE
     without_tool = -robot.masses[robot.tip_link] - light_load(robot)
     possible = after[0] > without_tool and can_be_carried(robot, after)
@@ -256,7 +263,7 @@ def _has_new_offsets(
 
 def _was_touched_at_start(model: Model, block: Block, contact_seconds: float) -> bool:
     """Tell whether an arm that has never moved is now much nearer to its URDF than it was."""
-    effects = block.mean_rows * model.prior.stddev
+    effects = block.mean_rows * model.regressor.stddev
     covariance = effects @ effects.T + cable_variance(model) * np.eye(len(effects))
     learned, now = (
         torque @ np.linalg.solve(covariance, torque)
@@ -275,7 +282,8 @@ def _force_or_changed_arm(
     """
     rows, values, noise = (part[-1] for part in residuals)
     columns = model.regressor.indices(*_CHANGING)
-    scale, weight = model.prior.stddev[columns], noise[:, None] ** -0.5
+    scale = model.regressor.stddev[columns]
+    weight = noise[:, None] ** -0.5
     latest = values * weight[:, 0], rows[:, columns] * scale * weight, forces * weight
     blocks = (*evidence.moving_contacts, latest)
     if len(blocks) * BLOCK < _CHANGE_TIME:

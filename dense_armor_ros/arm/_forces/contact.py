@@ -82,10 +82,14 @@ class ContactDetector:
     def __init__(self, model: Model) -> None:
         """Start with no contact."""
         joints = model.regressor.robot.size
-        self._cables, self._threshold = cable_variance(model), math.sqrt(joints) + _THRESHOLD
+        self._cables = cable_variance(model)
+        self._threshold = math.sqrt(joints) + _THRESHOLD
         self.signal, self._smoothed, self._held_by_stiction = np.zeros((3, joints))
-        self.state, self._seconds_in_state, self.active = FREE, 0.0, False
-        self._squared_peak, self._parameters = 0.0, model.kalman.mean
+        self.state = FREE
+        self._seconds_in_state = 0.0
+        self.active = False
+        self._squared_peak = 0.0
+        self._parameters = model.kalman.mean
         self._seconds_beyond_onset: float | None = None
         self._awaits_first_sample = not model.seconds  # of an arm of which nothing is known
 
@@ -114,7 +118,8 @@ class ContactDetector:
         # The full covariance is costly. Most samples are within even a lower bound of it.
         least = common + model.noise.lower_bound(motion.activity)
         level = scale * math.sqrt(dot(self.signal, self.signal / least))
-        seconds_before, self._seconds_beyond_onset = self._seconds_beyond_onset, None
+        seconds_before = self._seconds_beyond_onset
+        self._seconds_beyond_onset = None
         if level > min(onset, _RELEASE):
             covariance = _covariance(model, sample, common, weighing)
             signal = self._unexplained(model, sample, covariance, jump_stddev)
@@ -129,7 +134,8 @@ class ContactDetector:
         self._seconds_in_state += step
         state = next_state(self.state, self._seconds_in_state, level, onset)
         if state is not self.state:
-            self.state, self.active = state, state in (TOUCHED, FADING)
+            self.state = state
+            self.active = state in (TOUCHED, FADING)
             self._seconds_in_state = step if state is FADING else 0.0
         if self.active:
             self._squared_peak = max(self._squared_peak, dot(self.signal, self.signal))
@@ -139,9 +145,11 @@ class ContactDetector:
 
         Subtract whatever the model later learns of that torque, so that it is not counted twice.
         """
-        held, parameters = self._held_by_stiction, model.kalman.mean
+        held = self._held_by_stiction
+        parameters = model.kalman.mean
         if self._awaits_first_sample:
-            held[:], self._awaits_first_sample = residual, False
+            held[:] = residual
+            self._awaits_first_sample = False
         elif parameters is not self._parameters and sample.motion.activity < 1.0:
             rest = held - (parameters - self._parameters).dot(sample.rows)
             np.copyto(held, rest, where=abs(rest) < abs(held))
@@ -150,7 +158,8 @@ class ContactDetector:
     def _filter(self, residual: Vector, stiction: Stiction, activity: float, step: float) -> None:
         smoothing = _SMOOTHING_AT_REST + activity * (_SMOOTHING_IN_MOTION - _SMOOTHING_AT_REST)
         self._smoothed = residual + math.exp(-step / smoothing) * (self._smoothed - residual)
-        fade, touched = (1.0 - activity) ** (step / SETTLING_TIME), self.state is TOUCHED
+        fade = (1.0 - activity) ** (step / SETTLING_TIME)
+        touched = self.state is TOUCHED
         held = self._held_by_stiction
         self.signal = less_stiction(self._smoothed, held, stiction, step, touched, fade)
         ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
@@ -163,7 +172,8 @@ class ContactDetector:
 
         The covariance of that jump is added to `covariance`.
         """
-        signal, smoothed = self.signal, self._smoothed
+        signal = self.signal
+        smoothed = self._smoothed
         if jump_stddev is not None:
             of_jump = (sample.rows.T * jump_stddev**2).dot(sample.rows)
             covariance += of_jump
@@ -180,7 +190,8 @@ def _self_driven(signal: Vector, motion: Motion, model: Model, seconds: float) -
     drive starts gains speed with it. That torque comes first, the speed next, and the estimate
     of the acceleration last. By then, only friction that is not yet learned is left in doubt.
     """
-    slow, stiction = slowness(motion.velocity), model.stiction
+    slow = slowness(motion.velocity)
+    stiction = model.stiction
     along = np.sign(signal) * motion.velocity
     if seconds > _TORQUE_TO_ACCELERATION:
         starting = along > _STARTING_SPEED
@@ -193,7 +204,8 @@ def _self_driven(signal: Vector, motion: Motion, model: Model, seconds: float) -
 
 def _covariance(model: Model, sample: Prediction, common: float, weighing: bool) -> Vector:
     """Return S. At rest the parameters' errors are steady, and are taken out with the stiction."""
-    motion, rows = sample.motion, sample.rows
+    motion = sample.motion
+    rows = sample.rows
     share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
     covariance = share * model.kalman.covariance_of(rows.T)
     stiction = model.stiction.variance(motion.velocity, _STICTION_ERROR)

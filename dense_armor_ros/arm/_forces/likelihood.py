@@ -15,7 +15,7 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.ridge import ridge_fits
-from dense_armor_ros.arm._model.prior import LOAD_SIZE
+from dense_armor_ros.arm._model.terms import LOAD_SIZE
 
 _PER_WRENCH = np.repeat([-1.0, -LOAD_SIZE], 3)  # a moment is a force on a short lever
 
@@ -36,7 +36,8 @@ class Explanation(NamedTuple):
 
 def explain(residuals: Vector, effects: Vector) -> Explanation:
     """Fit a cause to whitened residuals. Its s is as large as it must be to account for them."""
-    energy, each = residuals.dot(residuals), effects.reshape(-1, *effects.shape[-2:])
+    energy = residuals.dot(residuals)
+    each = effects.reshape(-1, *effects.shape[-2:])
     grams = each.swapaxes(1, 2) @ each
     precisions = grams.trace(0, 1, 2) / (energy + 1e-9) + 1e-9
     cause, explained, log_determinant = ridge_fits(grams, residuals @ each, precisions)

@@ -26,7 +26,8 @@ def _shapes(rises: tuple[float, ...]) -> Vector:
     return np.array([np.clip((np.arange(HISTORY) - at) / rise, 0, 1) for at, rise in starts])
 
 
-_SUDDEN, _GRADUAL = _shapes(_SUDDEN_RISES), _shapes(_GRADUAL_RISES)
+_SUDDEN = _shapes(_SUDDEN_RISES)
+_GRADUAL = _shapes(_GRADUAL_RISES)
 _SUDDEN = _SUDDEN[_SUDDEN[:, -_STEADY_BLOCKS] == 1.0]
 _GRADUAL = _GRADUAL[_GRADUAL[:, 0] < (1.0 - _LEAST_GROWTH) * _GRADUAL[:, -1]]
 _STILL_RISING = _GRADUAL[:, -1] < 1.0

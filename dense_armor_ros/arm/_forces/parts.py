@@ -87,13 +87,19 @@ class PartSupervisor:
 
     def __init__(self, largest_bias: float, emit: Callable[[Event], None]) -> None:
         """Start with nothing announced. The URDF's errors can look like `largest_bias` kg."""
-        self.mode, self.tolerance, self._emit = "auto", 0.2, emit
-        self.loads_found, self.wrong_announcements, self.announcement_error = 0, 0, ""
+        self.mode = "auto"
+        self.tolerance = 0.2
+        self._emit = emit
+        self.loads_found = 0
+        self.wrong_announcements = 0
+        self.announcement_error = ""
         self._largest_bias = largest_bias
         self._bias: float | None = None
         self._change: _Change | None = None
         self._announced: float | None = None
-        self._holds, self._since_message, self._time = False, math.inf, 0.0
+        self._holds = False
+        self._since_message = math.inf
+        self._time = 0.0
         self._lighter_loads: list[Vector] = []  # from before each announced part
         self._overruled: list[Vector] = []  # by an announcement that failed, or by a fall
 
@@ -111,7 +117,8 @@ class PartSupervisor:
 
         After a missed grip, the same mass is a second try, unless a stream of messages goes on.
         """
-        streaming, self._since_message = self._since_message < _ANNOUNCEMENT_TIME, 0.0
+        streaming = self._since_message < _ANNOUNCEMENT_TIME
+        self._since_message = 0.0
         if mass is None or self._announced is None:
             return False
         return abs(mass - self._announced) <= resolution * streaming and (self._holds or streaming)
@@ -124,7 +131,9 @@ class PartSupervisor:
         elif change:
             self._report(change, load, resolution)
         self._change = _Change(load, _ANNOUNCEMENT_TIME, True, mass)
-        self._announced, self._holds, self._overruled = mass, True, []
+        self._announced = mass
+        self._holds = True
+        self._overruled = []
 
     def jumped(self, before: Vector, after: Vector, resolution: float) -> None:
         """Take a jump of the load that the learner has found."""
@@ -133,7 +142,8 @@ class PartSupervisor:
             self._report(change, before, resolution)  # it came, and has fallen at once
             change = None
         if not change:
-            self.loads_found, self._holds = self.loads_found + 1, False
+            self.loads_found = self.loads_found + 1
+            self._holds = False
             change = self._change = _Change(before, 0.0)
         change.due = max(change.due, min(change.age + _REPORT_DELAY, _LATEST_VERDICT))
         if change.mass is not None:
@@ -145,7 +155,8 @@ class PartSupervisor:
 
     def advance(self, time: float, seconds: float, load: Vector, resolution: float) -> None:
         """Let time pass, and report a change that has been weighed for long enough."""
-        self._time, self._since_message = time, self._since_message + seconds
+        self._time = time
+        self._since_message = self._since_message + seconds
         if change := self._change:
             change.age += seconds
             if change.age >= change.due:
@@ -153,7 +164,8 @@ class PartSupervisor:
 
     def complain(self, error: str) -> None:
         """Note a wrong announcement."""
-        self.wrong_announcements, self.announcement_error = self.wrong_announcements + 1, error
+        self.wrong_announcements = self.wrong_announcements + 1
+        self.announcement_error = error
 
     @property
     def bias(self) -> float:
@@ -173,7 +185,9 @@ class PartSupervisor:
         return bool(abs(mass - expected) <= allowed or abs(mass - announced) <= resolution / 2)
 
     def _report(self, change: _Change, load: Vector, resolution: float) -> None:
-        self._change, mass, before = None, load.item(0), change.before.item(0)
+        self._change = None
+        mass = load.item(0)
+        before = change.before.item(0)
         if abs(mass - before) > resolution:
             text = f"The load went from {_kg(before)} to {_kg(mass)}."
             self._emit(Event.of("load", self._time - change.age, text, mass=mass, before=before))
@@ -190,14 +204,17 @@ class PartSupervisor:
         self._lighter_loads = [each for each in held_before if each[0] < mass - resolution]
 
     def _judge(self, change: _Change, announced: float, load: Vector, resolution: float) -> None:
-        mass, before = load.item(0), change.before.item(0)
-        part, weighed = self._on_scale(announced) - before, mass - before
+        mass = load.item(0)
+        before = change.before.item(0)
+        part = self._on_scale(announced) - before
+        weighed = mass - before
         resolvable = abs(part) > resolution + self._doubt(resolution)
         missed = resolvable and part > 0.0 and abs(weighed) < max(resolution, 0.1 * part)
         if not missed and self._agrees(change, announced, mass, resolution):
             self._bias = min(max(mass - announced, -self._largest_bias), self._largest_bias)
             return
-        self._holds, self._overruled = False, [load + np.eye(10)[0] * (part - weighed)]
+        self._holds = False
+        self._overruled = [load + np.eye(10)[0] * (part - weighed)]
         self.complain(
             f"the load was announced as {announced:.3g} kg, but weighs {_kg(mass)}, which is "
             "used instead. Announce all of the load beyond the URDF, or -1 if that is unknown or "

@@ -9,7 +9,8 @@ from dense_armor_ros._common.blas import Vector
 
 def ridge_fits(grams: Vector, pulls: Vector, precisions: Vector) -> tuple[Vector, Vector, Vector]:
     """For each G, b and p, solve (G + p I) x = b. Return x, x.b, and log det(I + G / p)."""
-    count, size = pulls.shape[0], pulls.shape[1]
+    count = pulls.shape[0]
+    size = pulls.shape[1]
     solutions = x = np.empty((count, size))
     results = out = np.zeros((2, count))
     factor = np.empty((size, size))

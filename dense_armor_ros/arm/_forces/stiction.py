@@ -25,10 +25,12 @@ def less_stiction(
     """
     keep = math.exp(-step / (_FOLLOW_TOUCHED if touched else _FOLLOW_FREE))
     growth = 0.0 if touched else step / _SERVO_DRIFT_TIME
-    limit, widest = stiction.limit, stiction.widest
+    limit = stiction.limit
+    widest = stiction.widest
     result = rest = np.empty(len(residual))
     for j in range(len(residual)):
-        own, before = residual[j], held[j]
+        own = residual[j]
+        before = held[j]
         most = max(limit[j], abs(before), min(abs(before) + growth * widest[j], widest[j]))
         held[j] = fade * min(max(own + keep * (before - own), -most), most)
         rest[j] = own - held[j] if abs(own - held[j]) < abs(own) else own

@@ -25,7 +25,7 @@ from dense_armor_ros.arm._forces.parts import Expectation, PartSupervisor
 from dense_armor_ros.arm._forces.payload import light_load, mass_resolution
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import FIRST_MOTION, Model
-from dense_armor_ros.arm._model.prior import LOAD_SHAPE
+from dense_armor_ros.arm._model.terms import LOAD_SHAPE
 
 LEAST_WEIGHT = 0.02  # of a block that is still worth learning: it has that after 7 s at rest
 _WEIGHING_TIME = 2.0  # s for which a new load is refined, even at rest or with learning off
@@ -59,9 +59,15 @@ class Tracker:
 
     def __init__(self, model: Model, parts: PartSupervisor) -> None:
         """Start with nothing seen."""
-        self.model, self.parts, self.sites = model, parts, Sites(model.regressor.robot)
-        self.context, self.evidence, self.cause = Context(), Evidence(), Cause.NOISE
-        self.seconds_to_weigh, self.arm_changes, self.previous_block_had_contact = 0.0, 0, False
+        self.model = model
+        self.parts = parts
+        self.sites = Sites(model.regressor.robot)
+        self.context = Context()
+        self.evidence = Evidence()
+        self.cause = Cause.NOISE
+        self.seconds_to_weigh = 0.0
+        self.arm_changes = 0
+        self.previous_block_had_contact = False
         self.latest: Block | None = None
         self._window: deque[Block] = deque(maxlen=WINDOW)
         self._waiting: list[Block] = []
@@ -70,12 +76,14 @@ class Tracker:
     def restart(self) -> None:
         """Drop all that is transient, after a gap in which the arm may have changed."""
         self._drop_blocks()
-        self.evidence, self.model = Evidence(), self.model.after_stop()
+        self.evidence = Evidence()
+        self.model = self.model.after_stop()
         self.context = self.context._replace(after_gap=self.model.seconds > 0.0)
 
     def announce(self, mass: float | None, com: Vector | None) -> bool:
         """Use the announced load until it is weighed. Return False for a repeated announcement."""
-        load, resolution = self.model.load, self.context.resolution
+        load = self.model.load
+        resolution = self.context.resolution
         if self.parts.is_repeat(mass, resolution):
             return False
         self.parts.announce(mass, load, resolution)
@@ -100,12 +108,14 @@ class Tracker:
         if block.motion.rest - block.duration < _LONG_STOP <= block.motion.rest:
             self.model = self.model.after_stop()
         self._window.append(block)
-        self.latest, resolution = block, mass_resolution(self.model, block)
+        self.latest = block
+        resolution = mass_resolution(self.model, block)
         self.context = self.context._replace(load=self._expectation(), resolution=resolution)
         result = classify(self.model, self.sites, self._window, self.evidence, self.context)
         if len(self._window) == WINDOW and result.cause is not Cause.NOT_AS_ANNOUNCED:
             self.context = self.context._replace(announced_change=None)
-        self.evidence, self.cause = result.evidence, result.cause
+        self.evidence = result.evidence
+        self.cause = result.cause
         learned = self._apply(result, block)
         self.seconds_to_weigh = max(self.seconds_to_weigh - block.duration, 0.0)
         self.parts.advance(time, block.duration, self.model.load, resolution)
@@ -114,16 +124,19 @@ class Tracker:
 
     def flush(self) -> list[LearnedBlock]:
         """Learn the block that waits for its successor, since there will be none."""
-        waiting, self._waiting = self._waiting, []
+        waiting = self._waiting
+        self._waiting = []
         return [] if self.expects_change else self._learn(waiting)
 
     def jump_stddev(self) -> Vector | None:
         """Return the standard deviation by which each parameter may be jumping, if any may."""
         if not self.expects_change:
             return None
-        regressor, stddev = self.model.regressor, np.zeros(self.model.regressor.size)
-        load, announced = regressor.blocks["load"], self.context.announced_change
-        stddev[load] = self.model.prior.stddev[load]
+        regressor = self.model.regressor
+        stddev = np.zeros(self.model.regressor.size)
+        load = regressor.blocks["load"]
+        announced = self.context.announced_change
+        stddev[load] = self.model.regressor.stddev[load]
         if announced is not None:  # it may be wrong altogether
             stddev[load] = np.hypot(stddev[load], announced)
         if self.context.after_gap:
@@ -144,7 +157,9 @@ class Tracker:
         return expected._replace(only=None) if first_motion else expected
 
     def _apply(self, result: Result, block: Block) -> list[LearnedBlock]:
-        cause, learned, model = result.cause, [], self.model
+        cause = result.cause
+        learned = []
+        model = self.model
         if cause in (Cause.NOISE, Cause.UNCLEAR, Cause.FORCE):
             return self._learn_waiting(cause, block)
         if cause is Cause.NOT_AS_ANNOUNCED:
@@ -160,7 +175,8 @@ class Tracker:
             learned = self._learn(self._window)
         elif cause is Cause.CHANGED_ARM:
             kalman = model.kalman.shifted(result.change).widened(result.change**2)
-            self.model, self.arm_changes = replace(model, kalman=kalman), self.arm_changes + 1
+            self.model = replace(model, kalman=kalman)
+            self.arm_changes = self.arm_changes + 1
         elif cause is Cause.TOUCHED_AT_START:
             self.model = Model.of_urdf(model.regressor, model.rls)
         self._drop_blocks()
@@ -174,7 +190,8 @@ class Tracker:
             self._waiting.append(block)
         self.previous_block_had_contact = block.touched
         delay = WINDOW - 1 if self.expects_change else 1
-        due, self._waiting = self._waiting[:-delay], self._waiting[-delay:]
+        due = self._waiting[:-delay]
+        self._waiting = self._waiting[-delay:]
         if len(self._window) == WINDOW:
             self.context = self.context._replace(after_gap=False)
         return self._learn(due) if cause is Cause.NOISE else []
@@ -183,7 +200,8 @@ class Tracker:
         """Learn a jump of the load. Its variance is widened first, so the load takes all of it."""
         light = light_load(self.model.regressor.robot)
         variance = (LOAD_SHAPE * math.hypot(change[0], light)) ** 2 + change**2
-        self.model, self.seconds_to_weigh = self.model.widened("load", variance), _WEIGHING_TIME
+        self.model = self.model.widened("load", variance)
+        self.seconds_to_weigh = _WEIGHING_TIME
         _, *settled = self._window  # in the first block, the weight may still be passing
         learned = self._learn(settled)
         self.model = self.model.widened("load", _UNSETTLED**2 * variance)
@@ -196,8 +214,10 @@ class Tracker:
             if self._weighed_at_rest and block.motion.activity == 1.0:
                 # Stiction held a part of that weight, and a standing arm cannot tell which part.
                 variance = (LOAD_SHAPE * self.context.resolution) ** 2
-                self.model, self._weighed_at_rest = self.model.widened("load", variance), False
-            before, weight = self.model, 1.0 if self.seconds_to_weigh else block.motion.weight
+                self.model = self.model.widened("load", variance)
+                self._weighed_at_rest = False
+            before = self.model
+            weight = 1.0 if self.seconds_to_weigh else block.motion.weight
             if weight > LEAST_WEIGHT:
                 self.model = before.learned(block, weight)
                 learned.append(LearnedBlock(block, weight, before, self.model))
@@ -205,5 +225,6 @@ class Tracker:
 
     def _drop_blocks(self) -> None:
         self._window.clear()
-        self._waiting, self.previous_block_had_contact = [], False
+        self._waiting = []
+        self.previous_block_had_contact = False
         self.context = self.context._replace(after_gap=False)

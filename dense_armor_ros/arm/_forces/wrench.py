@@ -55,7 +55,8 @@ def tip_wrench(
     snapshot: Snapshot, sample: Prediction, residual: Vector, tare: Block | None, touched: bool
 ) -> Wrench:
     """Return the wrench that a residual stands for, less what it was in the block `tare`."""
-    model, rows = snapshot.model, sample.rows.T
+    model = snapshot.model
+    rows = sample.rows.T
     if tare:  # by today's parameters, or what is learned meanwhile would be taken off twice
         residual = residual - tare.mean_target + tare.mean_rows.dot(snapshot.parameters)
         rows = rows - tare.mean_rows

@@ -32,7 +32,10 @@ class Watchdog:
 
     def __init__(self) -> None:
         """Start with no model known to be sound."""
-        self.worse_for, self.failed, self._sound_for, self.recoveries = 0.0, False, 0.0, 0
+        self.worse_for = 0.0
+        self.failed = False
+        self._sound_for = 0.0
+        self.recoveries = 0
         self._models: deque[Model] = deque(maxlen=2)
 
     def gives_up(self, snapshot: Snapshot, block: Block) -> bool:
@@ -45,20 +48,23 @@ class Watchdog:
                 self._sound_for = 0.0
                 self._models.append(snapshot.model)
             return False
-        self.worse_for, self._sound_for = min(self.worse_for + block.duration, _GIVE_UP), 0.0
+        self.worse_for = min(self.worse_for + block.duration, _GIVE_UP)
+        self._sound_for = 0.0
         self.failed |= self.worse_for > _FAILED
         return self.worse_for >= _GIVE_UP
 
     def take_sound_model(self) -> Model | None:
         """Hand out the model to go back to. Should that fail too, there will be none."""
-        model, self.worse_for = self._models[0] if self._models else None, _FAILED
+        model = self._models[0] if self._models else None
+        self.worse_for = _FAILED
         self.recoveries += 1
         self._models.clear()
         return model
 
 
 def _far_worse(snapshot: Snapshot, block: Block) -> bool:
-    regressor, load = snapshot.model.regressor, snapshot.model.regressor.blocks["load"]
+    regressor = snapshot.model.regressor
+    load = snapshot.model.regressor.blocks["load"]
 
     def mean_square(torques: Vector) -> float:
         scaled = (torques / regressor.offset_scale).ravel()

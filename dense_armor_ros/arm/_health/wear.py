@@ -96,7 +96,8 @@ def with_wear_confirmed(model: Model, entries: Sequence[Wear], velocity: Vector)
     At other speeds the friction's curve fits less well, and that drags the estimates along.
     """
     ratio = abs(velocity) / np.maximum(model.baseline_speed, SHARP_SPEED)
-    alike, votes = (ratio > 1.0 / _LIKE_SPEED) & (ratio < _LIKE_SPEED), 0.0 * model.wear_seconds
+    alike = (ratio > 1.0 / _LIKE_SPEED) & (ratio < _LIKE_SPEED)
+    votes = 0.0 * model.wear_seconds
     votes[:, _has_baseline(model)] = np.reshape(
         [1 if e.severity > 1 else -1 for e in entries], (2, -1)
     )
@@ -105,7 +106,8 @@ def with_wear_confirmed(model: Model, entries: Sequence[Wear], velocity: Vector)
 
 def wear(model: Model, threshold: float) -> list[Wear]:
     """Compare each joint that has a baseline. A threshold of 0 makes no change alarming."""
-    regressor, watched = model.regressor, np.flatnonzero(_has_baseline(model))
+    regressor = model.regressor
+    watched = np.flatnonzero(_has_baseline(model))
     if not len(watched):
         return []
     at_baseline = np.eye(
@@ -116,7 +118,8 @@ def wear(model: Model, threshold: float) -> list[Wear]:
         "friction": _friction_change(model, friction, watched, threshold or np.inf),
         "offset": _offset_change(model, offset, threshold or np.inf),
     }
-    names, confirmed = regressor.robot.names, model.wear_seconds >= _LASTING
+    names = regressor.robot.names
+    confirmed = model.wear_seconds >= _LASTING
     return [
         Wear(
             names[j],
@@ -134,9 +137,13 @@ def _friction_change(
     model: Model, at_baseline: Vector, watched: NDArray[np.intp], threshold: float
 ) -> tuple[Vector, Vector]:
     """Return each joint's change and its severity. Only a rise is wear."""
-    mean, unit, rows = model.kalman.mean, model.regressor.nominal_error, _friction_rows(model)
-    baseline, least = at_baseline.dot(mean), _LEAST_WEAR * unit.max()
-    telling, warmth = watched[baseline[watched] > KNOWN * unit[watched]], 1.0
+    mean = model.kalman.mean
+    unit = model.regressor.nominal_error
+    rows = _friction_rows(model)
+    baseline = at_baseline.dot(mean)
+    least = _LEAST_WEAR * unit.max()
+    telling = watched[baseline[watched] > KNOWN * unit[watched]]
+    warmth = 1.0
     if len(telling) >= _FEWEST_JOINTS:
         warmth = statistics.median((rows.dot(mean)[telling] / baseline[telling]).tolist())
         warmth = min(max(warmth, 1.0 / _MOST_WARMTH), _MOST_WARMTH)
@@ -156,7 +163,8 @@ def _offset_change(model: Model, at_baseline: Vector, threshold: float) -> tuple
     """
     rows = model.regressor.selector(offset=1.0) - at_baseline
     scale = np.maximum(OFFSET_SCALE * model.regressor.offset_scale, model.stiction.expected)
-    change, variance = rows.dot(model.kalman.mean), model.kalman.variances(rows)
+    change = rows.dot(model.kalman.mean)
+    variance = model.kalman.variances(rows)
     limit = np.maximum(threshold * scale, _SIGNIFICANT * (UNCERTAINTY_FACTOR * variance) ** 0.5)
     return change, abs(change) / limit
 

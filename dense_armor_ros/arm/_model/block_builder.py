@@ -17,7 +17,9 @@ class BlockBuilder:
         self._ticks: list[Tick] = []
         self._rows: Vector | float = 0.0  # this tick's sums, without its latest sample
         self._targets: Vector | float = 0.0
-        self._count, self._tick_seconds, self._seconds = 0, 0.0, 0.0
+        self._count = 0
+        self._tick_seconds = 0.0
+        self._seconds = 0.0
         self._touched = self._averaged = False
 
     def add(
@@ -31,26 +33,34 @@ class BlockBuilder:
             self._targets += target
             self._count += 1
             return None
-        rows, mean = sample.rows, target
+        rows = sample.rows
+        mean = target
         if self._count:
             share = 1.0 / (self._count + 1)
-            rows, mean = share * (self._rows + rows), share * (self._targets + mean)
-            self._rows, self._targets, self._count, self._averaged = 0.0, 0.0, 0, True
+            rows = share * (self._rows + rows)
+            mean = share * (self._targets + mean)
+            self._rows = 0.0
+            self._targets = 0.0
+            self._count = 0
+            self._averaged = True
         departures = (sample.rows - rows).T, target - mean
         terms = squared_terms(sample.motion, sample.inertia, self._speed_limit)
         tick = Tick(rows.T, mean, self._tick_seconds, sample, *departures, signal, terms)
         self._ticks.append(tick)
-        self._seconds, self._tick_seconds = self._seconds + self._tick_seconds, 0.0
+        self._seconds = self._seconds + self._tick_seconds
+        self._tick_seconds = 0.0
         return self.close() if self._seconds >= BLOCK else None
 
     def close(self) -> Block | None:
         """Return the whole ticks so far, if there are any."""
         if not self._ticks:
             return None
-        ticks, departing = self._ticks, self._ticks if self._averaged else []
+        ticks = self._ticks
+        departing = self._ticks if self._averaged else []
         rows = np.array([t.rows for t in ticks] + [t.rows_departure for t in departing])
         targets = np.array([t.target for t in ticks] + [t.target_departure for t in departing])
-        noise_terms, count = np.array([t.noise_terms for t in ticks]), len(ticks)
+        noise_terms = np.array([t.noise_terms for t in ticks])
+        count = len(ticks)
         block = Block(
             rows=rows,
             targets=targets,
@@ -64,5 +74,8 @@ class BlockBuilder:
             mean_target=targets[:count].sum(0) / count,
             mean_noise_terms=noise_terms.sum(0) / count,
         )
-        self._ticks, self._seconds, self._touched, self._averaged = [], 0.0, False, False
+        self._ticks = []
+        self._seconds = 0.0
+        self._touched = False
+        self._averaged = False
         return block

@@ -14,7 +14,6 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.blocks import Block
-from dense_armor_ros.arm._model.prior import prior
 from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._signals.filters import FILTERS
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED
@@ -22,7 +21,6 @@ from dense_armor_ros.arm._signals.motion import Motion
 from dense_armor_ros.optim import GradientOptimizer
 
 _STATES = 300  # spread over the workspace, for whitening: twice the number of parameters
-_USUAL_SIZE = {"rotor_inertia": 0.2, "viscous": 0.5}  # of their priors, which allow for the worst
 _WEAKEST = 8.0  # squared nominal errors: directions with less effect are not amplified in full
 _STEEPEST = 4.0  # times the usual curvature, from which a step is shortened to stay stable
 _DIVERGED = 4.0  # times the squared error of both the URDF and the Kalman filter
@@ -31,12 +29,11 @@ _ROUGH = 12.0  # nominal errors of correction, from which steps are made in larg
 
 def whitened_axes(regressor: Regressor) -> Vector:
     """Return directions, as rows, whose effects over the workspace are uncorrelated and alike."""
-    robot, rng = regressor.robot, np.random.RandomState(0)
-    stddev = prior(regressor).stddev
-    for name, share in _USUAL_SIZE.items():
-        stddev[regressor.blocks[name]] *= share
-    scale = stddev[: regressor.learnable]
-    spread, effects = np.outer([each.noise for each in FILTERS.values()], robot.speed_limit), []
+    robot = regressor.robot
+    rng = np.random.RandomState(0)
+    scale = (regressor.stddev * regressor.each("usual_share"))[: regressor.learnable]
+    spread = np.outer([each.noise for each in FILTERS.values()], robot.speed_limit)
+    effects = []
     for position, velocity, acceleration in robot.typical_states(_STATES):
         velocity = velocity * rng.uniform()  # arms spend much of their time going slowly
         accelerations = spread * rng.standard_normal(spread.shape)
@@ -82,12 +79,16 @@ class Descent:
         self, optimizer: GradientOptimizer, axes: Vector, unit: Vector, parameters: Vector
     ) -> None:
         """Go on from `parameters` with an optimizer that has seen nothing."""
-        self.optimizer, self.axes, self.unit, self.rollbacks = optimizer, axes, unit, 0
+        self.optimizer = optimizer
+        self.axes = axes
+        self.unit = unit
+        self.rollbacks = 0
         self._start(parameters)
 
     def resume(self, state: Any, weights: Vector) -> None:
         """Go on from the optimizer's state and weights."""
-        self.state, self.weights = state, weights
+        self.state = state
+        self.weights = weights
         self.parameters = self.anchor + weights.dot(self.axes)
 
     def learn(self, block: Block, reference: Vector) -> None:
@@ -110,7 +111,8 @@ class Descent:
             self.rollbacks += 1
             self._start(reference)
         elif min(correction, urdf) > _ROUGH**2:  # as on an arm whose effort limits are too low
-            self.axes, self.unit = 2.0 * self.axes, 2.0 * self.unit
+            self.axes = 2.0 * self.axes
+            self.unit = 2.0 * self.unit
             self._start(self.parameters)
 
     def _start(self, parameters: Vector) -> None:

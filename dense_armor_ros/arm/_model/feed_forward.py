@@ -13,23 +13,17 @@ from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.ranges import ABSURD, check_state
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.physical import physically_consistent
-from dense_armor_ros.arm._signals.friction import COULOMB
 from dense_armor_ros.arm._signals.motion import Motion
 from dense_armor_ros.errors import SampleError, SettingError
 
-TERMS = ("inertia", "gravity", "friction", "payload", "offset")
+GROUPS = ("inertia", "gravity", "friction", "payload", "offset")
+"""The groups of the model's terms. Users choose among these, and know them as `terms`."""
+
 CHOOSE_TERMS = (
     "No choice is safe on every arm, so choose from inertia, gravity, friction and payload those "
     "that your arm does not add itself: for a Franka inertia, friction and payload; for a UR "
     "inertia and payload. Never command offset"
 )
-_BLOCKS = {  # what each term holds, beside the links
-    "inertia": ("rotor_inertia",),
-    "gravity": (),
-    "friction": (*COULOMB, "viscous", "load_friction", "wrist_coupling"),
-    "payload": ("load",),
-    "offset": ("offset", "spring"),
-}
 
 
 def known_terms(terms: Iterable[str]) -> tuple[str, ...]:
@@ -37,8 +31,8 @@ def known_terms(terms: Iterable[str]) -> tuple[str, ...]:
     listed = terms if isinstance(terms, Iterable) and not isinstance(terms, str) else [terms]
     typed = tuple(str(term).strip().lower() for term in listed)
     for term in typed:
-        if term not in TERMS:
-            raise unknown("term", term, TERMS)
+        if term not in GROUPS:
+            raise unknown("term", term, GROUPS)
     return typed
 
 
@@ -50,25 +44,22 @@ def feed_forward(
         raise SettingError(f"feed_forward needs its argument terms. {CHOOSE_TERMS}")
     chosen = known_terms(terms)
     parts = torques_by_term(model, plan, payload)
-    return sum((parts[term] for term in TERMS if term in chosen), np.zeros(plan.shape[1:]))
+    return sum((parts[term] for term in GROUPS if term in chosen), np.zeros(plan.shape[1:]))
 
 
 def torques_by_term(model: Model, plan: Vector, payload: Any = None) -> dict[str, Vector]:
-    """Return those torques for each of the `TERMS` alone."""
+    """Return those torques for each of the `GROUPS` alone."""
     regressor = model.regressor
     robot = regressor.robot
     whole = physically_consistent(model).copy()
     if payload is not None:
         whole[regressor.blocks["load"]] = _load(robot, payload)
     links = robot.inertial.ravel() + whole[regressor.blocks["inertial"]]
-    parameters = np.zeros((len(TERMS), len(whole)))
-    for own, term in zip(parameters, TERMS, strict=True):
-        for name in _BLOCKS[term]:
-            own[regressor.blocks[name]] = whole[regressor.blocks[name]]
-    parameters[TERMS.index("inertia"), regressor.blocks["inertial"]] = links
+    whole[regressor.blocks["inertial"]] = links
+    parameters = np.array([whole * (regressor.each("group") == group) for group in GROUPS])
 
     still = np.zeros(robot.size)
-    torques = np.empty((len(TERMS), *plan.shape[1:]))
+    torques = np.empty((len(GROUPS), *plan.shape[1:]))
     weights = np.empty(plan.shape[1:])
     for index, point in enumerate(zip(*plan, strict=True)):
         try:
@@ -77,7 +68,7 @@ def torques_by_term(model: Model, plan: Vector, payload: Any = None) -> dict[str
             raise SampleError(f"point {index}: {error}") from None
         torques[:, index] = parameters.dot(regressor.compute(Motion.exact(*point))[0])
         weights[index] = robot.dynamics(point[0], still, still)[0].dot(links)
-    parts = dict(zip(TERMS, torques, strict=True))
+    parts = dict(zip(GROUPS, torques, strict=True))
     parts["inertia"] -= weights  # the links' rows hold both
     parts["gravity"] += weights
     return parts
@@ -87,7 +78,8 @@ def _load(robot: Robot, payload: Any) -> Vector:
     """Return the ten parameters of a point mass: kilograms, or those and a centre."""
     try:
         mass, centre = payload if isinstance(payload, tuple | list) else (payload, np.zeros(3))
-        mass, centre = float(mass), np.array(centre, float).reshape(3)
+        mass = float(mass)
+        centre = np.array(centre, float).reshape(3)
         if abs(mass) < ABSURD * robot.masses.sum() and abs(centre).max() < ABSURD * robot.reach:
             return mass * np.linalg.solve(robot.load_to_link.T, robot.kilogram_at(centre))
     except (TypeError, ValueError):

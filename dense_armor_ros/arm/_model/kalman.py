@@ -72,7 +72,9 @@ class Estimate(NamedTuple):
 
     def cloned(self, rows: Vector, places: NDArray[np.intp]) -> Estimate:
         """Set the parameters at `places` to `rows @ parameters`, correlations and all."""
-        mean, covariance = self.mean.copy(), self.covariance.copy()
-        mean[places], covariance[places] = rows.dot(mean), rows.dot(covariance)
+        mean = self.mean.copy()
+        covariance = self.covariance.copy()
+        mean[places] = rows.dot(mean)
+        covariance[places] = rows.dot(covariance)
         covariance[:, places] = covariance.dot(rows.T)
         return Estimate(mean, 0.5 * (covariance + covariance.T), self.prior)

@@ -23,10 +23,9 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.noise import Noise
-from dense_armor_ros.arm._model.prior import Prior, prior
 from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._signals.filters import picking
-from dense_armor_ros.arm._signals.friction import COULOMB, SHARP_SPEED, SOFT_SPEED, Stiction
+from dense_armor_ros.arm._signals.friction import SHARP_SPEED, Stiction, forward_signals
 from dense_armor_ros.arm._signals.motion import MOVING_SPEED, Motion, Prediction
 from dense_armor_ros.optim import RecursiveLeastSquares
 
@@ -65,7 +64,6 @@ class Model:
     """
 
     regressor: Regressor
-    prior: Prior
     rls: RecursiveLeastSquares
     kalman: Estimate
     noise: Noise
@@ -83,15 +81,15 @@ class Model:
     @classmethod
     def of_urdf(cls, regressor: Regressor, rls: RecursiveLeastSquares) -> Model:
         """Return the model before any data."""
-        first, unit = prior(regressor), regressor.nominal_error
-        variance = (rls.prior * first.stddev) ** 2
+        unit = regressor.nominal_error
+        variance = (rls.prior * regressor.stddev) ** 2
         kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
         noise = Noise.first_guess(unit, regressor.robot.speed_limit).with_floor(rls.noise * unit)
         zeros = np.zeros(len(unit))
         usual = dict.fromkeys(("usual_torque", "usual_speed", "seconds_slid"), zeros)
         baseline = dict.fromkeys(("baseline_speed", "baseline_torque"), zeros)
         arrays: dict[str, Any] = usual | baseline | {"wear_seconds": np.array([zeros, zeros])}
-        return cls(regressor, first, rls, kalman, noise, **arrays)
+        return cls(regressor, rls, kalman, noise, **arrays)
 
     def configured(self, rls: RecursiveLeastSquares) -> Model:
         """Go on with other hyper-parameters. A new first guess at the noise replaces its floor.
@@ -101,11 +99,12 @@ class Model:
         """
         if not self.seconds and rls != self.rls:
             return Model.of_urdf(self.regressor, rls).with_load_moved(self.load)
-        kalman, noise = self.kalman, self.noise
+        kalman = self.kalman
+        noise = self.noise
         if rls.noise != self.rls.noise:
             noise = noise.with_floor(rls.noise * self.regressor.nominal_error)
         if rls.prior != self.rls.prior:
-            variance = np.maximum((min(rls.prior, 1.0) * self.prior.stddev) ** 2, kalman.prior)
+            variance = np.maximum((min(rls.prior, 1.0) * self.regressor.stddev) ** 2, kalman.prior)
             kalman = kalman.widened(variance - kalman.prior)._replace(prior=variance)
         return replace(self, rls=rls, kalman=kalman, noise=noise)
 
@@ -116,7 +115,8 @@ class Model:
         Data tells a change of load well, but its zero only weakly from the errors of the last
         links. So that zero is held once it has settled: `tare` is what it has moved by since.
         """
-        blocks, mean = self.regressor.blocks, self.kalman.mean
+        blocks = self.regressor.blocks
+        mean = self.kalman.mean
         load = mean[blocks["load"]].copy()
         load[:4] -= mean[blocks["tare"]]
         return load
@@ -133,7 +133,9 @@ class Model:
         """Expect an arm that has cooled down. A second stop in a row adds nothing to the first."""
         if not self.seconds_moved:
             return self
-        regressor, kalman, rows = self.regressor, self.kalman, self.friction_rows(self.usual_speed)
+        regressor = self.regressor
+        kalman = self.kalman
+        rows = self.friction_rows(self.usual_speed)
         friction = np.maximum(abs(rows.dot(kalman.mean)), regressor.nominal_error)
         common = (rows / friction[:, None]).mean(axis=0, keepdims=True)
         cooling = max(_COOLING**2 - kalman.variances(common).item(), 0.0)
@@ -144,9 +146,8 @@ class Model:
 
     def friction_rows(self, speed: Vector | float, torque: Vector | None = None) -> Vector:
         """Return the rows that give each joint's friction while it slides, under that torque."""
-        shapes = {"viscous": speed, "coulomb_soft": np.tanh(speed / SOFT_SPEED)}
-        shapes["load_friction"] = self.usual_torque if torque is None else torque
-        return self.regressor.selector(**dict.fromkeys(COULOMB, 1.0) | shapes)
+        load = self.usual_torque if torque is None else torque
+        return self.regressor.friction_rows({**forward_signals(speed), "urdf_load": load})
 
     @cached_property
     def stiction(self) -> Stiction:
@@ -173,7 +174,8 @@ class Model:
 
     def urdf_error(self, block: Block) -> Vector:
         """Return how far each joint is from the URDF, as far as the load does not explain that."""
-        target, load = block.mean_target, self.regressor.blocks["load"]
+        target = block.mean_target
+        load = self.regressor.blocks["load"]
         of_load = block.mean_rows[:, load].dot(self.kalman.mean[load])
         return np.minimum(abs(target), abs(target - of_load))
 
@@ -185,7 +187,7 @@ class Model:
         kalman, noise = start._measured(block, weight, moved)
         forgotten = (1.0 - self.rls.forgetting) * weight * block.duration / CORRELATION_TIME
         kalman = kalman.drifted(
-            forgotten * self.prior.drift**2, _WARMING * forgotten**0.5 * self._warmth
+            forgotten * self.regressor.drift**2, _WARMING * forgotten**0.5 * self._warmth
         )
         if self.seconds_moved < _TARE_AFTER <= moved:
             kalman = self._tared(kalman)
@@ -194,7 +196,8 @@ class Model:
         corrections = self.filter_weights(kalman.mean) @ accelerations
         kept = self.mix_range * math.exp((self.seconds_moved - moved) / _MIX_MEMORY)
         mix_range = max(kept, *(math.hypot(*each) for each in corrections.tolist()))
-        seconds, speed = self.seconds + block.duration, abs(block.motion.velocity)
+        seconds = self.seconds + block.duration
+        speed = abs(block.motion.velocity)
         sliding = block.duration * (speed > SHARP_SPEED)
         torque_rate = block.duration / min(seconds, _USUAL_MEMORY)
         speed_rate = sliding / np.minimum(self.seconds_slid + block.duration, _USUAL_MEMORY)
@@ -227,22 +230,26 @@ class Model:
 
     def _measured(self, block: Block, weight: float, moved: float) -> tuple[Estimate, Noise]:
         """Update the filter, and then the noise."""
-        regressor, noise, rows, ticks = self.regressor, self.noise, block.rows, len(block.last)
-        rows, motion = rows.reshape(block.targets.size, -1), block.motion
+        regressor = self.regressor
+        noise = self.noise
+        rows = block.rows
+        ticks = len(block.last)
+        rows = rows.reshape(block.targets.size, -1)
+        motion = block.motion
         innovations = block.targets.ravel() - rows.dot(self.kalman.mean)
         held: Vector | float = 0.0
         if not moved or _in_first_pose(motion):
             # The arm has not moved since the filters started. Its joints may hold any torque within
             # their friction, and only give way to touches. That tells nothing about its drives.
-            static = regressor.indices("inertial", "offset", "load")
-            rows = rows * np.isin(np.arange(regressor.size), static)
+            rows = rows * regressor.each("at_rest")
             held = self.stiction.variance(motion.velocity, 1.0)
         elif moved < FIRST_MOTION:
             noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
         least = (self.rls.min_noise * regressor.nominal_error) ** 2
         variance = (np.maximum(noise.of_drives(block.noise_terms), least) + held).ravel()
         shares = weight * np.minimum(block.seconds / CORRELATION_TIME, 1.0)
-        shares, of_samples = shares.repeat(len(least)), innovations[: len(variance)]
+        shares = shares.repeat(len(least))
+        of_samples = innovations[: len(variance)]
         if len(rows) > len(variance):  # the ticks' means, and then the departures from those
             of_samples = of_samples + innovations[len(variance) :]
             variance = np.concatenate((variance, _VIBRATION * variance))
@@ -257,7 +264,8 @@ class Model:
         return parameters
 
     def _tared(self, kalman: Estimate) -> Estimate:
-        blocks, size = self.regressor.blocks, self.regressor.size
+        blocks = self.regressor.blocks
+        size = self.regressor.size
         kalman = kalman.cloned(
             np.eye(4, size, blocks["load"].start), self.regressor.indices("tare")
         )

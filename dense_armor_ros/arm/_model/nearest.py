@@ -28,8 +28,10 @@ def nearest(mean: Vector, root: Vector, bodies: Vector, positive: Vector) -> Vec
         bodies: For each body, ten rows that give its parameters in units of its mass and size.
         positive: Rows that must not give a negative number.
     """
-    found, cuts = mean, positive
-    floors, slack = np.zeros(len(cuts)), _ROUNDING * np.linalg.norm(positive @ root, axis=1)
+    found = mean
+    cuts = positive
+    floors = np.zeros(len(cuts))
+    slack = _ROUNDING * np.linalg.norm(positive @ root, axis=1)
     for _ in range(_MOST_ROUNDS):
         sizes, axes = np.linalg.eigh(np.tensordot(bodies @ found, _BASIS, 1))
         body, axis = np.nonzero(sizes < _MARGIN)
@@ -37,7 +39,8 @@ def nearest(mean: Vector, root: Vector, bodies: Vector, positive: Vector) -> Vec
             return found
         failed = axes[body, :, axis]
         new = np.einsum("ci,pij,cj->cp", failed, _BASIS, failed)[:, None] @ bodies[body]
-        cuts, floors = np.r_[cuts, new[:, 0]], np.r_[floors, np.full(len(new), 2.0 * _MARGIN)]
+        cuts = np.r_[cuts, new[:, 0]]
+        floors = np.r_[floors, np.full(len(new), 2.0 * _MARGIN)]
         try:
             found = mean + root @ _shortest(cuts @ root, floors - cuts @ mean)
         except (RuntimeError, np.linalg.LinAlgError):  # SciPy 1.12 to 1.14 are less exact
@@ -51,7 +54,8 @@ def _shortest(rows: Vector, floors: Vector) -> Vector:
 
     lengths = np.linalg.norm(rows, axis=1)
     scale = (floors / lengths).max()
-    system, goal = np.c_[rows, floors / scale].T / lengths, np.zeros(rows.shape[1] + 1)
+    system = np.c_[rows, floors / scale].T / lengths
+    goal = np.zeros(rows.shape[1] + 1)
     goal[-1] = 1.0
     residual = system @ nnls(system, goal, maxiter=100 * len(rows))[0] - goal
     return -scale * residual[:-1] / residual[-1]

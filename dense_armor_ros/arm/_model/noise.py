@@ -71,15 +71,18 @@ class Noise(NamedTuple):
         """Return the noise before any data."""
         variances = np.array(list(TERMS.values())).T[..., None] ** 2 * np.ones(len(speed))
         variances[:, :_DRIVE_TERMS] *= nominal_error**2
-        weights, least = variances[:-1], variances[-1]
+        weights = variances[:-1]
+        least = variances[-1]
         evidence = np.multiply.outer(list(_FIRST_EVIDENCE.values()), np.ones(least.shape))
         least = np.maximum([0.0 * least, least], 1e-6 * weights)
         return cls(weights, least, evidence, speed)
 
     def with_floor(self, stddev: Vector) -> Noise:
         """Start the floor again from a guess, in Nm."""
-        weights, evidence = self.weights.copy(), self.evidence.copy()
-        weights[:, _FLOOR], evidence[:, _FLOOR] = stddev**2, _FIRST_EVIDENCE[DETECTION]
+        weights = self.weights.copy()
+        evidence = self.evidence.copy()
+        weights[:, _FLOOR] = stddev**2
+        evidence[:, _FLOOR] = _FIRST_EVIDENCE[DETECTION]
         return self._replace(weights=weights, evidence=evidence)
 
     def at_least(self, stddev: Vector) -> Noise:
@@ -128,10 +131,14 @@ class Noise(NamedTuple):
         On a standing arm, what is smooth or large is a touch or stiction, and must not be allowed
         for as noise.
         """
-        motion, tested, spike = block.motion, block.signals, _SPIKE_IN_MOTION
+        motion = block.motion
+        tested = block.signals
+        spike = _SPIKE_IN_MOTION
         if not motion.moving:
-            tested, spike = _detrending(len(tested)).dot(tested), _SPIKE_AT_REST
-        of_block, weights = (block.noise_terms, block.seconds), self.weights
+            tested = _detrending(len(tested)).dot(tested)
+            spike = _SPIKE_AT_REST
+        of_block = (block.noise_terms, block.seconds)
+        weights = self.weights
         learning = exposure_and_surprise(
             weights[LEARNING], *of_block, innovations, uncertainty, _SPIKE_IN_MOTION
         )

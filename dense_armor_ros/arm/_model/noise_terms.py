@@ -13,8 +13,11 @@ _SLOW, _FAST, _UNFILTERED = map(list(FILTERS).index, ("100 ms", "12 ms", "unfilt
 
 def squared_terms(motion: Motion, inertia: Vector, speed_limit: Vector) -> Vector:
     """Return g², by term and joint."""
-    velocity, accelerations, activity = motion.velocity, motion.accelerations, motion.activity
-    stuck, joints = sticking(motion.velocity), len(velocity)
+    velocity = motion.velocity
+    accelerations = motion.accelerations
+    activity = motion.activity
+    stuck = sticking(motion.velocity)
+    joints = len(velocity)
     result = terms = np.empty((_SNAP + 1, joints))
     for j in range(joints):
         inertial = jerk = snap = 0.0
@@ -45,7 +48,8 @@ def exposure_and_surprise(
     A term's exposure is the tick's length, times the term's share of the variance. The second sum
     weights that by the squared residual over the variance, up to `largest_ratio`.
     """
-    count, joints = weights.shape[0], weights.shape[1]
+    count = weights.shape[0]
+    joints = weights.shape[1]
     result = sums = np.zeros((2, count, joints))
     for tick in range(len(seconds)):
         for j in range(joints):

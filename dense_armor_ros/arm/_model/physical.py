@@ -13,12 +13,11 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.nearest import nearest
-from dense_armor_ros.arm._model.prior import LINK_SIZE, body, link_masses
-from dense_armor_ros.arm._signals.friction import COULOMB, SOFT_SPEED
+from dense_armor_ros.arm._model.terms import LINK_SIZE, body, link_masses
+from dense_armor_ros.arm._signals.friction import SOFT_SPEED, forward_signals
 from dense_armor_ros.errors import Error
 
 _SOLVED = weakref.WeakKeyDictionary[Model, Vector]()
-_POSITIVE = ("presliding", "viscous", "load_friction", "rotor_inertia")
 _LINE_SPEED = 5.0 * SOFT_SPEED  # up to which a line is fitted to friction: beyond, it is straight
 _SHARES = np.linspace(0.0, 1.0, 51)[1:]  # of that speed, at which the line is fitted
 _LINE_FIT = np.linalg.pinv(np.vander(_SHARES, 2))
@@ -49,11 +48,14 @@ def friction_line(model: Model) -> tuple[Vector, Vector]:
 
 def _solve(model: Model) -> Vector:
     """Constrain links and drives. The rest, such as the sensors' filters, follows by covariance."""
-    regressor, robot, kalman = model.regressor, model.regressor.robot, model.kalman
-    usual = np.where(model.prior.stddev > 0.0, model.prior.stddev, np.inf)
+    regressor = model.regressor
+    robot = model.regressor.robot
+    kalman = model.kalman
+    usual = np.where(model.regressor.stddev > 0.0, model.regressor.stddev, np.inf)
     if not (abs(kalman.mean) < _WILDEST * usual).all():
         raise Error("what was learned is far from any real arm: learn it again")
-    rows, urdf = np.eye(regressor.size), np.zeros(regressor.size)
+    rows = np.eye(regressor.size)
+    urdf = np.zeros(regressor.size)
     urdf[regressor.blocks["inertial"]] = robot.inertial.ravel()
 
     links = rows[regressor.blocks["inertial"]].reshape(robot.size, 10, -1)
@@ -63,14 +65,15 @@ def _solve(model: Model) -> Vector:
     units = np.outer(np.append(masses, masses[tip]), body(min(LINK_SIZE, robot.reach / 4)))
     bodies = np.r_[links, [loaded]] / units[..., None]
 
-    at_speed = regressor.selector(**dict.fromkeys(COULOMB, 1.0))
-    positive = [at_speed, at_speed - regressor.selector(coulomb_soft=1.0), friction_line(model)[1]]
-    positive += [rows[regressor.blocks[n]] for n in _POSITIVE]
+    creeping = regressor.friction_rows({**forward_signals(0.0), "urdf_load": 0.0})
+    coulomb = creeping + regressor.selector(coulomb_soft=1.0)
+    positive = [coulomb, creeping, friction_line(model)[1], rows[regressor.each("positive")]]
 
     spread = np.sqrt(kalman.prior)
     scale = np.where(spread > 0.0, spread, np.inf)
     sizes, axes = np.linalg.eigh(kalman.covariance / np.outer(scale, scale))
-    mean, root = urdf + kalman.mean, spread[:, None] * axes * np.sqrt(abs(sizes) + _LEAST_VARIANCE)
+    mean = urdf + kalman.mean
+    root = spread[:, None] * axes * np.sqrt(abs(sizes) + _LEAST_VARIANCE)
 
     # What the load has moved by since its zero was held belongs to the last link.
     tare = np.pad(mean[regressor.blocks["tare"]], (0, 6))
@@ -81,5 +84,6 @@ def _solve(model: Model) -> Vector:
     # No rotor turns with two joints, so that the mass matrix is symmetric and definite.
     coupled = regressor.indices("wrist_coupling")[: regressor.shapes["wrist_coupling"][1]]
     gain = root @ np.linalg.pinv(root[coupled])
-    mean, root = mean - gain @ mean[coupled], root - gain @ root[coupled]
+    mean = mean - gain @ mean[coupled]
+    root = root - gain @ root[coupled]
     return nearest(mean, root, bodies, np.vstack(positive)) - urdf

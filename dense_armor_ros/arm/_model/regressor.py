@@ -3,22 +3,24 @@
     torque = (URDF's parameters + learned corrections) @ rows(q, dq, ddq)
 
 Torque is linear in the links' inertial parameters (Atkeson, An and Hollerbach 1986), and in the
-drives' parameters of `_friction`. docs/checkpoints.md lists each block's feature.
+joints' own. Each block holds the parameters of one of the `terms`.
 """
 
 from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._model.rows import COUPLED, DRIVE, RowWriter
-from dense_armor_ros.arm._signals.filters import FILTERS, picking
-from dense_armor_ros.arm._signals.friction import COULOMB
+from dense_armor_ros.arm._model.rows import RowWriter
+from dense_armor_ros.arm._model.terms import COUPLED, TERMS, Scales
+from dense_armor_ros.arm._signals.filters import picking
 from dense_armor_ros.arm._signals.motion import Motion
 
 _URDF_FILTER = picking("35 ms")  # for the URDF's own torque: a fair choice for any sensor
@@ -28,7 +30,9 @@ class Regressor:
     """Computes a row for each parameter, with a column for each joint.
 
     Attributes:
-        shapes, blocks: Each block's shape, and where its parameters are.
+        terms, joint_terms: All terms, the arm's own first; those with one parameter a joint.
+        shapes, blocks: Each term's shape, and where its parameters are.
+        stddev, drift: Each parameter's prior, and the share of that by which it drifts.
         size, learnable: The number of parameters; that of those before the load, the arm's own.
         nominal_error: The robot's, unless its effort limits have proved too low.
         offset_scale: The unit of offsets, in Nm. A wrist's sensor errs by more than its share.
@@ -39,29 +43,37 @@ class Regressor:
 
     def __init__(self, robot: Robot, nominal_error: Vector | None = None) -> None:
         """Lay out the blocks."""
-        self.robot, joints = robot, robot.size
+        self.robot = robot
         self.nominal_error = robot.nominal_error if nominal_error is None else nominal_error
         self.offset_scale = np.sqrt(self.nominal_error * self.nominal_error.max())
-        self.shapes: dict[str, tuple[int, ...]] = {
-            "inertial": (joints, 10),
-            "filter_mix": (len(FILTERS) - 1,),
-            **dict.fromkeys(DRIVE, (joints,)),
-            "wrist_coupling": (len(COUPLED), 2 * (joints > 1)),
-            "load": (10,),
-            "tare": (4,),
-            "baseline": (2, joints),
-        }
-        ends = list(itertools.accumulate(map(math.prod, self.shapes.values()), initial=0))
+        self.terms = sorted(TERMS, key=lambda term: not term.of_arm)
+        self.joint_terms = [term for term in self.terms if term.feature]
+
+        scales = Scales(robot, self.nominal_error, robot.speed_limit)
+        priors = {term.name: term.stddev(scales) for term in self.terms}
+        self.shapes = {name: stddev.shape for name, stddev in priors.items()}
+        sizes = [math.prod(shape) for shape in self.shapes.values()]
+        ends = list(itertools.accumulate(sizes, initial=0))
         self.blocks = dict(zip(self.shapes, map(slice, ends, ends[1:]), strict=True))
-        self.size, self.learnable = ends[-1], self.blocks["load"].start
+        self.size = ends[-1]
+        self.learnable = len(self.indices(*(term.name for term in self.terms if term.of_arm)))
+        self.stddev = np.concatenate([stddev.ravel() for stddev in priors.values()])
+        self.drift = self.each("drift")
 
         self.of_urdf = np.zeros(self.size)
         self.of_urdf[self.blocks["inertial"]] = robot.inertial.ravel()
         self.of_urdf[self.blocks["filter_mix"]] = _URDF_FILTER[1:] * robot.inertial.any()
+        self.friction_terms = [term for term in self.joint_terms if term.group == "friction"]
         self.friction_masks = np.zeros((2, self.size))
-        for name in (*COULOMB, "viscous", "load_friction"):
-            self.friction_masks[:, self.blocks[name]] = [[1.0], [float(name == "viscous")]]
-        self.writer = RowWriter(robot, self.blocks, self.of_urdf)
+        self.friction_masks[0, self.indices(*(term.name for term in self.friction_terms))] = 1.0
+        self.friction_masks[1, self.blocks["viscous"]] = 1.0
+        features = {term.name: term.feature for term in self.joint_terms}
+        self.writer = RowWriter(robot, self.blocks, features, COUPLED, self.of_urdf)
+
+    def each(self, attribute: str) -> NDArray[Any]:
+        """Return an attribute of the terms, once for each of their parameters."""
+        sizes = [math.prod(shape) for shape in self.shapes.values()]
+        return np.repeat([getattr(term, attribute) for term in self.terms], sizes)
 
     def compute(self, motion: Motion) -> tuple[Vector, Vector, Vector]:
         """Return the rows, the URDF's torque, and the mass matrix."""
@@ -82,3 +94,11 @@ class Regressor:
         for name, factor in factors.items():  # the diagonal of that block
             rows.ravel()[self.blocks[name].start :: self.size + 1] = factor
         return rows
+
+    def friction_rows(self, signals: Mapping[str, Vector | float]) -> Vector:
+        """Return a row for each joint that gives its friction, at those values of the signals."""
+        features = {
+            term.name: math.prod(signals[name] for name in term.feature)
+            for term in self.friction_terms
+        }
+        return self.selector(**features)

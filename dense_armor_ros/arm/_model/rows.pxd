@@ -8,11 +8,11 @@ cdef Py_ssize_t _LAGGING_FILTER
 
 cdef class RowWriter:
     cdef object _robot
-    cdef const double[::1] _of_urdf, _middle, _has_spring
+    cdef const double[::1] _of_urdf, _middle, _has_stops
     cdef const double[:, :] _load_to_link
-    cdef Py_ssize_t _tip, _load, _filter_mix, _lag, _rotor_inertia, _viscous, _coulomb
-    cdef Py_ssize_t _coulomb_soft, _hysteresis, _presliding, _load_friction, _offset, _spring
-    cdef Py_ssize_t _coupling
+    cdef const Py_ssize_t[::1] _starts
+    cdef const Py_ssize_t[:, ::1] _factors
+    cdef Py_ssize_t _tip, _load, _filter_mix, _coupling
     cdef list _coupled
 
     @cython.locals(
@@ -30,8 +30,8 @@ cdef class RowWriter:
         const double[:, :] accelerations, const double[:, :] inertia,
     )
 
-    @cython.locals(start=Py_ssize_t)
-    cdef _write_drives(
+    @cython.locals(start=Py_ssize_t, signals=double[::1], product=double)
+    cdef _write_joints(
         self, double[:, ::1] rows, double[::1] torque, const double[:] position,
         const double[:] velocity, const double[:, :] accelerations, const double[:, :] hysteresis,
         const double[:, :] inertia,

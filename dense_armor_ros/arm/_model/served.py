@@ -31,7 +31,8 @@ class ServedModel:
         self.descent: Descent | None = None
         self._handover: Vector | None = None
         self._axes: Vector | None = None
-        self.snapshot, self.payload = Snapshot(model, model.kalman.mean), Payload.of(model.load)
+        self.snapshot = Snapshot(model, model.kalman.mean)
+        self.payload = Payload.of(model.load)
 
     @property
     def optimizer(self) -> Optimizer:
@@ -40,7 +41,8 @@ class ServedModel:
 
     def start(self, model: Model, descent: Descent | None) -> None:
         """Serve an unrelated model. Without its `descent`, the present optimizer starts from it."""
-        before, self._handover = self.snapshot.model.regressor.nominal_error, None
+        before = self.snapshot.model.regressor.nominal_error
+        self._handover = None
         if not np.array_equal(before, model.regressor.nominal_error):
             self._axes = None
         self.snapshot = Snapshot(model, model.kalman.mean)
@@ -55,7 +57,8 @@ class ServedModel:
             parameters = np.concatenate((own, parameters[len(own) :]))
         if self._handover is not None:
             parameters = parameters + self._handover
-        self.snapshot, self.payload = Snapshot(model, parameters), Payload.of(model.load)
+        self.snapshot = Snapshot(model, parameters)
+        self.payload = Payload.of(model.load)
 
     def follow(self, before: Model, tracker: Tracker, learned: list[LearnedBlock]) -> None:
         """Catch up with the tracker, whose model was `before` until it learned those blocks."""
@@ -77,10 +80,12 @@ class ServedModel:
         """Change the optimizer, or go over to one that has been learning, with no jump."""
         if optimizer == self.optimizer:
             return
-        model, served = self.snapshot.model, self.snapshot.parameters
+        model = self.snapshot.model
+        served = self.snapshot.parameters
         if isinstance(optimizer, GradientOptimizer) and not descent:
             descent = self.new_descent(optimizer)
-        self.descent, self._handover = descent, None
+        self.descent = descent
+        self._handover = None
         self.serve(model)
         if not np.array_equal(served, self.snapshot.parameters):
             self._handover = served - self.snapshot.parameters

@@ -19,9 +19,12 @@ class Snapshot:
 
     def __init__(self, model: Model, parameters: Vector) -> None:
         """Derive what all samples share."""
-        self.model, self.parameters, self._writer = model, parameters, model.regressor.writer
+        self.model = model
+        self.parameters = parameters
+        self._writer = model.regressor.writer
         self._with_urdf = model.regressor.of_urdf + parameters
-        self._filter_weights, self._trusted = model.filter_weights(parameters), model.trusted_mix
+        self._filter_weights = model.filter_weights(parameters)
+        self._trusted = model.trusted_mix
 
     def predict(self, motion: Motion) -> Prediction:
         """Return the torque for a state of motion."""
@@ -34,7 +37,8 @@ class Snapshot:
 
     def variance(self, sample: Prediction) -> Vector:
         """Return each joint's expected squared residual: noise, and the parameters' errors."""
-        kalman, variance = self.model.kalman, self.model.noise.of(sample, LEARNING)
+        kalman = self.model.kalman
+        variance = self.model.noise.of(sample, LEARNING)
         variance += UNCERTAINTY_FACTOR * kalman.variances(sample.rows.T)
         if self.parameters is not kalman.mean:
             variance += np.square((self.parameters - kalman.mean).dot(sample.rows))
@@ -46,7 +50,8 @@ def acceleration_extrapolation(motion: Motion, weights: Vector, trusted: float) 
 
     Smooth work teaches a slow mix of filters, which would lag in a brisk move.
     """
-    accelerations, squares = motion.accelerations, 0.0
+    accelerations = motion.accelerations
+    squares = 0.0
     for j in range(accelerations.shape[1]):
         correction = 0.0
         for row in range(len(weights)):

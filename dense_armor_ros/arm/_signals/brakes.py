@@ -21,7 +21,8 @@ def drives_are_off(robot: Robot, sample: Prediction, effort: Vector, touched: bo
     """
     if sample.motion.activity == 1.0:
         return False
-    size, torque = dot(effort, effort), sample.torque
+    size = dot(effort, effort)
+    torque = sample.torque
     if size >= _LITTLE_EFFORT**2 * dot(torque, torque):
         return False
     if abs(torque / robot.effort_limit).max() <= _HOLDING:

@@ -54,13 +54,15 @@ class Clock:
             else:
                 self.gaps += 1
         elif step == 0.0:
-            self._repeats, self._arrival = self._repeats + 1, arrival
+            self._repeats = self._repeats + 1
+            self._arrival = arrival
             return "repeated_stamp"
         elif -LONGEST_STEP < step < 0.0:
             return "out_of_order"
         elif step < 0.0:
             self.jumps += 1
-            step, true_step = 2.0 * LONGEST_STEP, self.period
+            step = 2.0 * LONGEST_STEP
+            true_step = self.period
         else:
             self.gaps += 1
             if step < _OUTAGE:
@@ -68,7 +70,8 @@ class Clock:
         if step > LONGEST_STEP:  # a driver that starts again may have another rate
             self._steps = 0
         self._same_stamp_for = self._same_stamp_for + true_step if stamp == self._stamp else 0.0
-        self._stamp, self._arrival = stamp, arrival
+        self._stamp = stamp
+        self._arrival = arrival
         self.time += min(step, 2.0 * LONGEST_STEP)
         self.elapsed += true_step
         self.longest_gap = max(self.longest_gap, true_step)

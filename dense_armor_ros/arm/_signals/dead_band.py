@@ -22,12 +22,14 @@ class DeadBand:
     def __init__(self, joints: int) -> None:
         """Start with no sample seen."""
         self.width = self._typed_width = np.full(joints, np.inf)
-        self.zeros, self.samples = np.zeros(joints), 0
+        self.zeros = np.zeros(joints)
+        self.samples = 0
 
     def uncensored(self, sample: Prediction, effort: Vector) -> tuple[Prediction, Vector]:
         """Return the sample and the effort to learn from. A censored joint has no rows."""
         self.samples += 1
-        values, any_zero = effort, False
+        values = effort
+        any_zero = False
         for j in range(len(values)):
             if values[j]:
                 self._typed_width[j] = min(self._typed_width[j], abs(values[j]))

@@ -20,7 +20,8 @@ class FilterBank:
 
     def __init__(self, velocity: Vector) -> None:
         """Start from a steady velocity."""
-        self.velocity, self.slope = velocity.copy(), velocity.copy()
+        self.velocity = velocity.copy()
+        self.slope = velocity.copy()
         self._raw_slope = velocity.copy()
         self._chains = [(each.source, each.time_constants) for each in FILTERS.values()]
         stages = sum([len(time_constants) for _, time_constants in self._chains])
@@ -33,15 +34,18 @@ class FilterBank:
 
         `out` receives the main filter's estimate, and then each other one's difference from that.
         """
-        signals, joints = self._signals, len(travel)
+        signals = self._signals
+        joints = len(travel)
         rounded = math.exp(math.floor(math.log(step) * _STEPS_PER_E_FOLD + 0.5) / _STEPS_PER_E_FOLD)
-        per_step, keep = derivable / step, math.exp(-rounded / _SLOPE_SMOOTHING)
+        per_step = derivable / step
+        keep = math.exp(-rounded / _SLOPE_SMOOTHING)
         for j in range(joints):
             slope = travel[j] / step
             signals[OF_VELOCITY, j] = (velocity[j] - self.velocity[j]) * per_step
             signals[OF_POSITION, j] = (slope - self._raw_slope[j]) * per_step
             self.slope[j] = slope + keep * (self.slope[j] - slope)
-            self.velocity[j], self._raw_slope[j] = velocity[j], slope
+            self.velocity[j] = velocity[j]
+            self._raw_slope[j] = slope
 
         stage = 2
         for row, (source, time_constants) in enumerate(self._chains):
@@ -49,6 +53,7 @@ class FilterBank:
                 gain = 1.0 - math.exp(-rounded / time_constant)
                 for j in range(joints):
                     signals[stage, j] += gain * (signals[source, j] - signals[stage, j])
-                source, stage = stage, stage + 1
+                source = stage
+                stage = stage + 1
             for j in range(joints):
                 out[row, j] = signals[source, j] - (out[0, j] if row else 0.0)

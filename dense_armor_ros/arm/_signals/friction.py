@@ -25,24 +25,29 @@ GEAR_HYSTERESIS = 0.005  # rad or m of travel over which a gear's friction chang
 PRESLIDING = 0.00005  # rad or m over which that of a seal or a bearing does
 
 BREAKAWAY_SPEED = PRESLIDING / 0.01  # rad/s or m/s at which presliding is over in 10 ms
-COULOMB = ("coulomb", "coulomb_soft", "hysteresis", "presliding")
-"""The parameters that add up to the Coulomb friction of a joint at speed."""
 
 _STICTION_STDDEV = 0.5  # of the friction, so that its two limits are four deviations apart
 _BREAKAWAY = 1.5  # times the sliding friction, that a joint can hold before it starts (Stribeck)
 _SLOW_SPEED = 0.1  # rad/s or m/s below which a joint may still be breaking away
 
 
-def sliding_shapes(velocity: Vector) -> dict[str, Vector]:
-    """Return the friction per unit of each parameter, for joints that slide steadily."""
-    sharp = np.tanh(velocity / SHARP_SPEED)
+def sliding_signals(velocity: Vector) -> dict[str, Vector]:
+    """Return the signals that friction depends on, for joints that slide steadily."""
+    direction = np.tanh(velocity / SHARP_SPEED)
     return {
-        "viscous": velocity,
-        "coulomb": sharp,
-        "coulomb_soft": np.tanh(velocity / SOFT_SPEED),
-        "hysteresis": sharp,
-        "presliding": np.tanh(velocity / BREAKAWAY_SPEED),
+        "velocity": velocity,
+        "speed": abs(velocity),
+        "direction": direction,
+        "soft_direction": np.tanh(velocity / SOFT_SPEED),
+        "gear_travel": direction,
+        "presliding_travel": np.tanh(velocity / BREAKAWAY_SPEED),
     }
+
+
+def forward_signals(speed: Vector | float) -> dict[str, Vector | float]:
+    """Return the same for joints that slide forward with all of their Coulomb friction."""
+    broken_away = dict.fromkeys(("direction", "gear_travel", "presliding_travel"), 1.0)
+    return {**sliding_signals(np.asarray(speed)), **broken_away}
 
 
 def sticking(velocity: Vector) -> Vector:
@@ -83,11 +88,9 @@ class Stiction(NamedTuple):
         A slow joint may have all of its breakaway friction in the way that it moves. In the other
         way it has less, the faster it goes.
         """
-        breakaway, along, against = (
-            _BREAKAWAY * self.expected,
-            slowness(velocity),
-            sticking(velocity),
-        )
+        breakaway = _BREAKAWAY * self.expected
+        along = slowness(velocity)
+        against = sticking(velocity)
         below = np.where(velocity < 0.0, along, against) * np.minimum(-breakaway - predicted, 0.0)
         above = np.where(velocity > 0.0, along, against) * np.maximum(breakaway - predicted, 0.0)
         return below, above

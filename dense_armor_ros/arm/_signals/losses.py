@@ -21,12 +21,15 @@ class Losses:
 
     def __init__(self) -> None:
         """Start with none."""
-        self.count, self._period, self._unsettled = 0, 0.0, 0
+        self.count = 0
+        self._period = 0.0
+        self._unsettled = 0
         self._steps: list[float] = []
 
     def add(self, step: float, period: float) -> None:
         """Take a step, and the period up to it, or 0 if that is not known."""
-        steps, self._unsettled = self._steps, self._unsettled - 1
+        steps = self._steps
+        self._unsettled = self._unsettled - 1
         if steps:
             steps.append(step / self._period)
             in_burst = steps[-1] < _SHORT or steps[-1] > _LONG > steps[-2]  # or just before one
@@ -39,7 +42,8 @@ class Losses:
             steps.append(step / self._period)
 
     def _judge(self) -> None:
-        steps, self._steps = self._steps, []
+        steps = self._steps
+        self._steps = []
         if statistics.median(steps) > _SLOWER or len(steps) == _MOST:
             return
         if min(steps) > _SHORT:

@@ -23,7 +23,8 @@ class Means:
         self._position = np.zeros(robot.size)
         self._sums = self._typed_sums = np.zeros((2, robot.size))  # of positions, and of values
         self._time = self._start = self._times = -math.inf
-        self._count, self._follows = 0, False
+        self._count = 0
+        self._follows = False
 
     def add(self, time: float, position: Vector, value: Vector) -> Mean | None:
         """Take a sample. If it is the first of a window, return the window before."""
@@ -32,14 +33,20 @@ class Means:
         for j in range(len(value)):
             self._typed_sums[0, j] += unwrapped[j]
             self._typed_sums[1, j] += value[j]
-        self._time, self._times, self._count = time, self._times + time, self._count + 1
+        self._time = time
+        self._times = self._times + time
+        self._count = self._count + 1
         return mean
 
     def _next_window(self, time: float) -> Mean | None:
-        mean, unbroken = None, time - self._time <= LONGEST_STEP
+        mean = None
+        unbroken = time - self._time <= LONGEST_STEP
         if unbroken:
             position, value = self._sums / self._count
             mean = Mean(self._times / self._count, position, value, self._follows)
-        self._start, self._follows = time, unbroken
-        self._sums[:], self._times, self._count = 0.0, 0.0, 0
+        self._start = time
+        self._follows = unbroken
+        self._sums[:] = 0.0
+        self._times = 0.0
+        self._count = 0
         return mean

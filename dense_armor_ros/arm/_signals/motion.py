@@ -4,7 +4,7 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._signals.filters import FILTERS
-from dense_armor_ros.arm._signals.friction import sliding_shapes
+from dense_armor_ros.arm._signals.friction import sliding_signals
 
 MOVING_SPEED = 0.1  # rad/s or m/s, over all joints, from which the activity is 1
 SETTLING_TIME = 0.3  # s over which the activity falls after a stop, while the arm still vibrates
@@ -17,7 +17,7 @@ class Motion:
 
     Attributes:
         accelerations: A row for each of the `FILTERS`: the main one, then differences from that.
-        hysteresis: The h of `_friction`, from -1 to 1: a row for the gears, one for presliding.
+        hysteresis: The h of `friction.py`, from -1 to 1: a row for the gears, one for presliding.
         age: Seconds since the filters started.
         activity: From 0 for an arm that has come to rest to 1 for one that moves.
         rest: Seconds in this pose.
@@ -36,18 +36,23 @@ class Motion:
         rest: float = 0.0,
     ) -> None:
         """Keep the arrays, without copying them."""
-        self.position, self.velocity = position, velocity
-        self.accelerations, self.hysteresis = accelerations, hysteresis
-        self.age, self.activity, self.rest = age, activity, rest
+        self.position = position
+        self.velocity = velocity
+        self.accelerations = accelerations
+        self.hysteresis = hysteresis
+        self.age = age
+        self.activity = activity
+        self.rest = rest
         self.moving = self.activity > _LEAST_ACTIVITY
         self.weight = 1.0 / (1.0 + (self.rest / _POSE_LEARNED) ** 2)
 
     @classmethod
     def exact(cls, position: Vector, velocity: Vector, acceleration: Vector) -> "Motion":
         """Return a planned state, in which no filter disagrees with another."""
-        accelerations, shapes = np.zeros((len(FILTERS), len(position))), sliding_shapes(velocity)
+        accelerations = np.zeros((len(FILTERS), len(position)))
         accelerations[0] = acceleration
-        hysteresis = np.array([shapes["hysteresis"], shapes["presliding"]])
+        signals = sliding_signals(velocity)
+        hysteresis = np.array([signals["gear_travel"], signals["presliding_travel"]])
         return cls(position, velocity, accelerations, hysteresis)
 
 
@@ -63,5 +68,8 @@ class Prediction:
         self, torque: Vector, urdf: Vector, motion: Motion, rows: Vector, inertia: Vector
     ) -> None:
         """Keep the arrays, without copying them."""
-        self.torque, self.urdf, self.motion = torque, urdf, motion
-        self.rows, self.inertia = rows, inertia
+        self.torque = torque
+        self.urdf = urdf
+        self.motion = motion
+        self.rows = rows
+        self.inertia = inertia

@@ -26,7 +26,8 @@ class MotionFilter:
 
     def __init__(self, robot: Robot) -> None:
         """Start with no sample seen."""
-        self._robot, self._top_speed = robot, float(robot.speed_limit.max())
+        self._robot = robot
+        self._top_speed = float(robot.speed_limit.max())
         self._restart(0.0, np.clip(0.0, robot.lower, robot.upper), None)
         self._time = -math.inf
 
@@ -36,11 +37,14 @@ class MotionFilter:
         check_state(self._robot, position, reported)
         joints = len(position)
         velocity = np.zeros(joints) if reported is None else reported
-        self._bank, self._steps = FilterBank(velocity), StepEstimator()
+        self._bank = FilterBank(velocity)
+        self._steps = StepEstimator()
         self._velocity = VelocityFilter(velocity, self._top_speed)
-        self._time, self._reported = time, reported
+        self._time = time
+        self._reported = reported
         self._step = self._age = self._activity = self._rest = 0.0
-        self._travel, self._from_pose = np.zeros(joints), np.zeros(joints)
+        self._travel = np.zeros(joints)
+        self._from_pose = np.zeros(joints)
         hysteresis = self._hysteresis = np.zeros((2, joints))
         accelerations = np.zeros((len(FILTERS), joints))
         self._motion = Motion(position, velocity, accelerations, hysteresis, activity=0.0)
@@ -48,11 +52,14 @@ class MotionFilter:
 
     def update(self, time: float, position: Vector, reported: Vector | None) -> Motion:
         """Take a sample. A bad one raises and changes nothing; a gap or a jump sets `age` to 0."""
-        last, stamped, bank = self._motion, time - self._time, self._bank
+        last = self._motion
+        stamped = time - self._time
+        bank = self._bank
         distance = self._measure_travel(position)
         if not distance and is_last_reading(stamped, reported, self._reported, bank.velocity):
             return last
-        longest, fastest = max(stamped, self._step), ABSURD * self._top_speed
+        longest = max(stamped, self._step)
+        fastest = ABSURD * self._top_speed
         plausible = reported is None or dot(reported, reported) < fastest * fastest
         if not (_SHORTEST_STEP < stamped <= LONGEST_STEP and plausible):
             return self._restart(time, position, reported)
@@ -62,7 +69,8 @@ class MotionFilter:
         # Each of these is returned as an array, and filled through a typed name when compiled.
         velocity = cleaned = np.empty(len(position)) if reported is None else reported.copy()
         accelerations = filtered = np.empty((len(FILTERS), len(position)))
-        travel, before = self._travel, bank.velocity
+        travel = self._travel
+        before = bank.velocity
         if reported is None:
             # An unchanged position may be a held reading, which tells nothing of the arm's period.
             step = self._steps.step(stamped, travel, before, None) if distance else stamped
@@ -73,18 +81,23 @@ class MotionFilter:
         bank.advance(step, travel, cleaned, self._age > 0.0 or self._reported is not None, filtered)
         self._velocity.gate_standstill(cleaned, filtered, bank.slope, step)
 
-        self._time, self._reported, self._step = time, reported, step
+        self._time = time
+        self._reported = reported
+        self._step = step
         self._age += step
         self._follow_rest(step)
         hysteresis = self._follow_hysteresis()
-        age, activity, rest = self._age, self._activity, self._rest
+        age = self._age
+        activity = self._activity
+        rest = self._rest
         self._motion = Motion(position, velocity, accelerations, hysteresis, age, activity, rest)
         return self._motion
 
     def _measure_travel(self, position: Vector) -> float:
         """Set each joint's travel since the last sample, and return its length."""
         last = before = self._motion.position
-        now, squares = self._robot.unwrapped(position, last), 0.0
+        now = self._robot.unwrapped(position, last)
+        squares = 0.0
         for j in range(len(self._travel)):
             self._travel[j] = now[j] - before[j]
             squares += self._travel[j] * self._travel[j]
@@ -105,7 +118,7 @@ class MotionFilter:
         self._activity = max(activity, self._activity * math.exp(-step / SETTLING_TIME))
 
     def _follow_hysteresis(self) -> Vector:
-        """Return the h of `_friction`: the travel in widths, held between -1 and 1."""
+        """Return the h of `friction.py`: the travel in widths, held between -1 and 1."""
         before = self._hysteresis
         hysteresis = self._hysteresis = np.empty((2, len(self._travel)))
         for row in range(2):

@@ -44,7 +44,9 @@ class Repeats:
 
     def __init__(self) -> None:
         """Start before the first sample."""
-        self.copies, self.seconds, self._hold = 0, 0.0, 0.0
+        self.copies = 0
+        self.seconds = 0.0
+        self._hold = 0.0
         self._values = self._position = b""
         self._changed = self._moved = -math.inf
 
@@ -52,14 +54,19 @@ class Repeats:
         """Take a sample."""
         values = effort.tobytes() + position.tobytes()
         if values == self._values:
-            self.copies, self.seconds = self.copies + 1, time - self._changed
+            self.copies = self.copies + 1
+            self.seconds = time - self._changed
         else:
             self._hold = self.seconds if self.seconds < _LONGEST_HOLD else 0.0
-            self._values, self._changed, self.copies, self.seconds = values, time, 0, 0.0
+            self._values = values
+            self._changed = time
+            self.copies = 0
+            self.seconds = 0.0
 
     def held(self, time: float, position: Vector) -> bool:
         """Tell a copy by its position, and by how long the reading before was held."""
-        before, self._position = self._position, position.tobytes()
+        before = self._position
+        self._position = position.tobytes()
         hold = 1.5 * self._hold or _LONGEST_HOLD * (0.0 < self.seconds < _LONGEST_HOLD)
         if self._position == before and time - self._moved < hold:
             return True

@@ -30,7 +30,8 @@ class StepEstimator:
         self._count += self._count < _MEMORY
         rate = 1.0 / self._count
         self._period += rate * (stamped - self._period)
-        period, jitter = self._period, stamped - self._period
+        period = self._period
+        jitter = stamped - self._period
         self._jitter += rate * (jitter * jitter - self._jitter)
         if self._jitter < (_ROUNDING * period) ** 2:
             return stamped

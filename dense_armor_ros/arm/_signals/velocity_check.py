@@ -44,9 +44,12 @@ class VelocityCheck:
     def __init__(self, robot: Robot) -> None:
         """Start with no doubt."""
         size = robot.size
-        self.failures, self.factor = np.zeros(size, int), np.ones(size)
+        self.failures = np.zeros(size, int)
+        self.factor = np.ones(size)
         self.verdicts = self.agreed = 0
-        self._means, self._scores, self._slope = Means(robot), np.zeros((2, size)), np.zeros(size)
+        self._means = Means(robot)
+        self._scores = np.zeros((2, size))
+        self._slope = np.zeros(size)
         self._last: Mean | None = None
         self._latest: tuple[float, Vector, Vector]
         self._products: Any = 0.0  # of v, |v|, d, |d| and d - v, since the doubt began
@@ -55,7 +58,8 @@ class VelocityCheck:
         """Take a sample, and tell whether it ended a window."""
         self._latest = time, position, velocity
         if mean := self._means.add(time, position, velocity):
-            last, self._last = self._last, mean
+            last = self._last
+            self._last = mean
             if last and mean.follows:
                 self._test(*self._compare(last, *mean[:3]))
         return mean is not None
@@ -70,16 +74,19 @@ class VelocityCheck:
         self, last: Mean, time: float, position: Vector, velocity: Vector
     ) -> tuple[Vector, Vector, Vector]:
         """Return v and d since a window, and what they add to the scores."""
-        step, reported = time - last.time, 0.5 * (velocity + last.value)
+        step = time - last.time
+        reported = 0.5 * (velocity + last.value)
         slope = (position - last.position) / step
-        speed, along = abs(slope), reported * np.copysign(1.0, slope)
+        speed = abs(slope)
+        along = reported * np.copysign(1.0, slope)
         if self.verdicts:
             along = np.where(self.failures, self.factor * abs(reported), along)
         slack = _NOISE + _SHARE * speed + abs(slope - self._slope) * (_LAG / step)
         return reported, slope, np.minimum(_SIDES * ((along - speed) / slack), 2.0) - 1.0
 
     def _test(self, reported: Vector, slope: Vector, gains: Vector) -> None:
-        speed, self._slope = abs(slope), slope
+        speed = abs(slope)
+        self._slope = slope
         self._scores = scores = np.maximum(self._scores + gains, 0.0)
         doubt = scores.max()
         self.agreed += not doubt and speed.max() > 2 * _NOISE
@@ -95,16 +102,19 @@ class VelocityCheck:
         if doubt > _VERDICT:
             failed = (scores > _VERDICT).any(axis=0)
             self.failures += failed
-            self.verdicts, scores[:, failed] = self.verdicts + 1, 0.0
+            self.verdicts = self.verdicts + 1
+            scores[:, failed] = 0.0
 
     def findings(self, names: Sequence[str]) -> Iterator[Finding]:
         """Say which joints' velocity is wrong, and how."""
         if not self.verdicts:
             return
-        size, products = len(self.failures), self._products
+        size = len(self.failures)
+        products = self._products
         power = products.diagonal() + 1e-12
         alike = products**2 > _ALIKE * np.outer(power, power)
-        faults, coupled = defaultdict(list), []
+        faults = defaultdict(list)
+        coupled = []
         for joint in np.flatnonzero(self.failures).tolist():
             slope, speed, surplus = joint + size * np.arange(2, 5)
             factor = products[joint, slope] / power[slope]

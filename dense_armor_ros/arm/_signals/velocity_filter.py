@@ -22,7 +22,8 @@ class VelocityFilter:
 
     def __init__(self, velocity: Vector, top_speed: float) -> None:
         """Start from a velocity that is taken to be true."""
-        self._recent_speed, self._top_speed = abs(velocity), top_speed
+        self._recent_speed = abs(velocity)
+        self._top_speed = top_speed
 
     def derive(
         self, velocity: Vector, before: Vector, travel: Vector, step: float, smooth: bool
@@ -51,7 +52,8 @@ class VelocityFilter:
         """
         keep = math.exp(-step / _CREEP_MEMORY)
         for j in range(len(velocity)):
-            own, lead = velocity[j], _LEAD * slope[j]
+            own = velocity[j]
+            lead = _LEAD * slope[j]
             confirmed = 0.0 if own * lead <= 0.0 else own if abs(own) < abs(lead) else lead
             self._recent_speed[j] = max(keep * self._recent_speed[j], abs(confirmed))
             if self._recent_speed[j] < _CREEP_SPEED:

@@ -27,9 +27,11 @@ class VelocityGuard(Generic[_State]):
 
     def __init__(self, robot: Robot, present_state: Callable[[], _State]) -> None:
         """Take the learner's present state to be sound."""
-        self.check, self._present_state = VelocityCheck(robot), present_state
+        self.check = VelocityCheck(robot)
+        self._present_state = present_state
         self.rollback_state: _State | None = None
-        self._states, self._due = deque([present_state()], maxlen=2), _VOUCHED
+        self._states = deque([present_state()], maxlen=2)
+        self._due = _VOUCHED
         self._measured = self._derived = False
         self._position = self._direction = np.zeros(robot.size)
 
@@ -44,7 +46,9 @@ class VelocityGuard(Generic[_State]):
         self._measured = self._measured or size > 0.0
         if not self._measured:
             return None
-        check, before, self._position = self.check, self._position, position
+        check = self.check
+        before = self._position
+        self._position = position
         if position.tobytes() != before.tobytes() and dot(position, position) < _FARTHEST**2:
             verdicts = check.verdicts
             if check.add(time, position, velocity) and not self._derived:
@@ -66,7 +70,8 @@ class VelocityGuard(Generic[_State]):
         """After a test: offer the old state if it failed, or keep a new one now and then."""
         check = self.check
         if failed:
-            self.rollback_state, self._derived = self._states[0], check.failures.max() > 1
+            self.rollback_state = self._states[0]
+            self._derived = check.failures.max() > 1
             self._states.append(self.rollback_state)
         elif check.agreed >= self._due:
             self._due += _VOUCHED

@@ -26,11 +26,17 @@ class Cell:
 
     def __init__(self, arm: Arm, rng: np.random.Generator) -> None:
         """Draw the tool and the stations, and stand for a second."""
-        self.arm, self.rng, self.override = arm, rng, 1.0
-        self.home, self.rated_force = np.array(arm.home, float), 9.81 * arm.rated_load
+        self.arm = arm
+        self.rng = rng
+        self.override = 1.0
+        self.home = np.array(arm.home, float)
+        self.rated_force = 9.81 * arm.rated_load
         self.tool = arm.rated_load * rng.uniform(0.1, 0.35)
-        self._rows, self.now = [self.home[None]], STEP
-        self._mass, self.warmth, self.wear = [(0.0, self.tool)], [(0.0, 0.0)], [(0.0, 1.0)]
+        self._rows = [self.home[None]]
+        self.now = STEP
+        self._mass = [(0.0, self.tool)]
+        self.warmth = [(0.0, 0.0)]
+        self.wear = [(0.0, 1.0)]
         self._forces: list[tuple[float, float, float, np.ndarray]] = []  # start, end, ramp, N
         self._announcements: list[tuple[float, float]] = []
         self.faults: list[tuple[float, str]] = []
@@ -63,7 +69,8 @@ class Cell:
 
     def shifted(self, metres: np.ndarray) -> np.ndarray:
         """Return the pose in which the tip has moved by about so much."""
-        model, jacobian = self._model, np.zeros((6, len(self.home)))
+        model = self._model
+        jacobian = np.zeros((6, len(self.home)))
         data = mujoco.MjData(model)
         data.qpos[:] = self.here
         mujoco.mj_forward(model, data)
@@ -106,12 +113,14 @@ class Cell:
     def run(self, rate: int) -> Log:
         """Simulate the script, and report at that rate in Hz."""
         path = np.concatenate(self._rows)
-        time, force = np.arange(len(path)) * STEP, np.zeros((len(path), 3))
+        time = np.arange(len(path)) * STEP
+        force = np.zeros((len(path), 3))
         for start, end, ramp, newtons in self._forces:
             share = np.minimum((time - start) / ramp, (end - time) / 0.1)
             force += np.outer(np.clip(share, 0, 1), newtons)
         script = Script(path, force, self._mass, self.warmth, self.wear)
-        starts, ends = self._mass[1::2], self._mass[2::2]
+        starts = self._mass[1::2]
+        ends = self._mass[2::2]
         return replace(
             simulate(self.arm, script, rate, self.rng),
             changes=[(start[0], end[1]) for start, end in zip(starts, ends, strict=True)],

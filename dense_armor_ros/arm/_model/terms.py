@@ -1,0 +1,142 @@
+"""The table of the model's terms. To add one, add a row to `TERMS`.
+
+    torque = URDF's torque + Σ parameter × feature
+
+Learning, checkpoints, feed-forward, the physical model, the report and the exports all follow from
+this table. Air drag on each joint, for example, would be
+
+    Term("drag", "Nm s^2/rad^2", lambda s: s.error / s.speed**2, ("velocity", "speed"), "friction")
+
+Each parameter starts as N(0, stddev²). Some then drift, as a random walk whose variance grows by
+(drift × stddev)² in the time that `rls.forgetting` remembers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
+from dense_armor_ros.arm._signals.filters import FILTERS
+
+LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first moments and inertias
+LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load
+LIGHTEST_LINK = 0.1  # of the mean mass: a URDF may give a link no mass at all
+_LINK_MASS_ERROR = 0.025  # of the link's mass, as CAD models have it
+_USUAL_LOAD = 0.12  # of the arm's mass: about what arms are made to carry
+
+COUPLED = ("rotor_inertia", "viscous", "coulomb")
+"""The terms that also act across the last two joints, as they do in a geared wrist."""
+
+
+class Scales(NamedTuple):
+    """What a prior is stated in: each joint's nominal error in Nm, and its speed limit."""
+
+    robot: Robot
+    error: Vector
+    speed: Vector
+
+
+@dataclass(frozen=True)
+class Term:
+    """One kind of parameter.
+
+    Attributes:
+        name: Its name in checkpoints and reports. A stored name must keep its meaning.
+        stddev: Gives the prior's standard deviations, whose shape is that of the parameters.
+        feature: For a term with one parameter a joint: the `rows.SIGNALS` whose product it is.
+            Without them, `rows.py` writes the term's rows by its name, or it has none.
+        group: The name under which feed-forward gives its torque. Without one, it is left out.
+        drift: See above. What drifts is also what can change all at once, as in a repair.
+        positive: Whether a real arm has it at zero or above.
+        at_rest: Whether an arm that has not yet moved can tell anything of it.
+        of_arm: False for the load and for the filter's own records, which only `rls` learns.
+        usual_share: Its usual size as a share of its prior, for the gradient optimizers' steps.
+        exported_as: Its key in the exported YAML, if not its name. Terms with one key are summed.
+    """
+
+    name: str
+    unit: str
+    stddev: Callable[[Scales], Vector]
+    feature: tuple[str, ...] = ()
+    group: str = ""
+    drift: float = 0.0
+    positive: bool = False
+    at_rest: bool = False
+    of_arm: bool = True
+    usual_share: float = 1.0
+    exported_as: str = ""
+
+
+def body(size: float) -> Vector:
+    """Return the scale of a body's mass, first moments and inertias, per kg."""
+    return np.repeat([1.0, size, size**2], [1, 3, 6])
+
+
+LOAD_SHAPE = body(LOAD_SIZE)
+
+
+def link_masses(robot: Robot) -> Vector:
+    """Return the masses to which the links' errors are in proportion."""
+    return np.maximum(robot.masses, LIGHTEST_LINK * robot.masses.mean())
+
+
+def _links(scales: Scales) -> Vector:
+    share = _LINK_MASS_ERROR if scales.robot.inertial.any() else 1.0
+    return np.outer(share * link_masses(scales.robot), body(LINK_SIZE))
+
+
+def _wrist_coupling(scales: Scales) -> Vector:
+    """Give a quarter of the prior of each joint's own drive: most wrists are not coupled."""
+    own = np.array([term.stddev(scales) for term in TERMS if term.name in COUPLED])
+    return 0.25 * own[:, -2:] if scales.robot.size > 1 else own[:, :0]
+
+
+# fmt: off
+TERMS = [
+    # Corrections to each link's mass, first moments and inertias.
+    Term("inertial", "kg, kg m, kg m^2", _links, group="inertia", at_rest=True),
+    # Weights on the filters of the acceleration. Ones this large can undo the filters' lag.
+    Term("filter_mix", "1", lambda _: np.full(len(FILTERS) - 1, 8.0)),
+
+    # The drives. Their priors are wide enough for a gearbox.
+    Term("rotor_inertia", "kg m^2", lambda s: 6.0 * s.error / s.speed,
+         ("acceleration",), "inertia", positive=True, usual_share=0.2),
+    Term("viscous", "Nm s/rad", lambda s: 15.0 * s.error / s.speed,
+         ("velocity",), "friction", drift=0.002, positive=True, usual_share=0.5,
+         exported_as="curve_viscous"),
+    Term("coulomb", "Nm", lambda s: 6.0 * s.error,
+         ("direction",), "friction", drift=0.012, exported_as="curve_sharp"),
+    Term("coulomb_soft", "Nm", lambda s: 2.0 * s.error,
+         ("soft_direction",), "friction", exported_as="curve_soft"),
+    Term("hysteresis", "Nm", lambda s: 2.0 * s.error,
+         ("gear_travel",), "friction", exported_as="curve_sharp"),
+    Term("load_friction", "Nm/Nm", lambda s: np.full(s.robot.size, 1.5 * NOMINAL_ERROR),
+         ("urdf_load", "direction"), "friction", positive=True, exported_as="curve_load"),
+    # By which an elastic joint's torque lags, as a share of its own inertial torque.
+    Term("lag", "1", lambda s: np.full(s.robot.size, 0.2), ("lagging_torque",)),
+    Term("offset", "Nm", lambda s: s.error, ("one",), "offset", drift=0.04, at_rest=True),
+    Term("presliding", "Nm", lambda s: 2.0 * s.error,
+         ("presliding_travel",), "friction", positive=True, exported_as="curve_breakaway"),
+    # A cable is as stiff at the wrist as at the base. The prior is narrow: gravity can mimic it.
+    Term("spring", "Nm/rad", lambda s: np.full(s.robot.size, 0.1 * s.error.max()),
+         ("angle",), "offset"),
+    Term("wrist_coupling", "as those", _wrist_coupling, group="friction"),
+
+    # All that is at the tip beyond the URDF. It drifts, since cables sag.
+    Term("load", "kg, kg m, kg m^2", lambda s: _USUAL_LOAD * s.robot.masses.sum() * LOAD_SHAPE,
+         group="payload", drift=0.003, at_rest=True, of_arm=False),
+
+    # Records with no feature. They are in the filter, so that later data corrects them too.
+    # The zero of the published load:
+    Term("tare", "kg, kg m", lambda _: np.zeros(4), of_arm=False),
+    # Friction and offset when the baseline for wear was taken:
+    Term("baseline", "Nm", lambda s: np.zeros((2, s.robot.size)), of_arm=False),
+    # The share of the load that is a part, and not the empty tool:
+    Term("part", "kg, kg m, kg m^2", lambda _: np.zeros(10), of_arm=False),
+]
+# fmt: on
