@@ -37,7 +37,7 @@ def frozen_errors(recording: Recording) -> dict[str, float]:
     errors = []
     for step in play(pipeline, recording.messages(), recording.freeze):
         estimator = pipeline.estimator
-        if step.urdf is None or estimator.learning:
+        if step.urdf is None or estimator.served.learning:
             continue
         if model is None:
             model = estimator.model

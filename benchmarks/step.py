@@ -94,8 +94,8 @@ def given_rows() -> Iterator[list[Any]]:
     """Time predict and learn on the Panda's seven rows a sample, beside padasip and River."""
     estimator = estimator_of(ArmLearner())
     items = []
-    axes = estimator.new_descent(optim.SGD()).axes
-    unit = estimator.regressor.nominal_error
+    axes = estimator.served.new_descent(optim.SGD()).axes
+    unit = estimator.model.regressor.nominal_error
     axes = np.linalg.svd(axes / np.linalg.norm(axes, axis=0))[0].T[:_WEIGHTS] @ axes
     for reading in SyntheticArm("panda", 10.0, n_cycles=1).readings():
         prediction = estimator.predict(*reading[:3])

@@ -17,6 +17,7 @@ from simulation.arms import Arm
 from simulation.log import Log
 
 _FOLDER = Path(__file__).parents[1] / ".cache"
+_NO_SIMULATORS = ("cache.py", "field.py", "trials.py")
 
 Result = TypeVar("Result")
 
@@ -37,7 +38,8 @@ def cell_log(job: Callable[[Arm, int], Result], arm: Arm, seed: int) -> Result:
 
 
 def _cached(arm: Arm, simulate: Callable[..., Result], *arguments: object) -> Result:
-    sources = sorted(Path(sys.modules[simulate.__module__].__file__).parent.glob("*.py"))
+    folder = Path(sys.modules[simulate.__module__].__file__).parent
+    sources = sorted(path for path in folder.glob("*.py") if path.name not in _NO_SIMULATORS)
     contents = [file.read_bytes() for file in (arm.urdf, *sources)]
     key = repr((mujoco.__version__, simulate.__name__, arguments, contents))
     path = _FOLDER / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.pickle"

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+_MOVING = 0.1  # rad/s, over all joints
+
 
 @dataclass
 class Log:
@@ -54,6 +56,11 @@ class Log:
         for start, end in spans:
             inside |= (self.time >= start) & (self.time < end)
         return inside
+
+    def moves_again(self, time: float) -> float:
+        """Return the first time from this one on at which the arm moves."""
+        moving = (self.time >= time) & (np.linalg.norm(self.velocity, axis=1) > _MOVING)
+        return self.time[moving][0] if moving.any() else self.time[-1]
 
     def write_csv(self, path: Path | str) -> Path:
         """Write a recording with the plain header, and the announcements in the column `load`."""

@@ -10,15 +10,15 @@ from dense_armor_ros.arm._internal import estimator_of
 def shift(learner, block, change):
     """Add to a block of parameters, or with None for the block, to all of them."""
     estimator = estimator_of(learner)
-    model, whole = estimator.model, np.zeros(estimator.regressor.size)
-    (estimator.regressor.named(whole)[block] if block else whole)[:] = change
-    estimator.adopt(replace(model, kalman=model.kalman.shifted(whole)), estimator.descent)
+    model, whole = estimator.model, np.zeros(estimator.model.regressor.size)
+    (estimator.model.regressor.named(whole)[block] if block else whole)[:] = change
+    estimator.adopt(replace(model, kalman=model.kalman.shifted(whole)), estimator.served.descent)
 
 
 def ruin(learner, block, change):
     """The same in mid-run, with no gap after which a change would be expected."""
     estimator = estimator_of(learner)
-    model, whole = estimator.model, np.zeros(estimator.regressor.size)
-    estimator.regressor.named(whole)[block][:] = change
+    model, whole = estimator.model, np.zeros(estimator.model.regressor.size)
+    estimator.model.regressor.named(whole)[block][:] = change
     estimator._tracker.model = replace(model, kalman=model.kalman.shifted(whole))
     estimator._served.serve(estimator._tracker.model)

@@ -74,9 +74,9 @@ def test_format_1_still_loads_and_predicts_the_same():
     expected = json.loads((DATA / "format_1.json").read_text())
     learner = checkpoint.load(DATA / "format_1.npz")
     estimator = estimator_of(learner)
-    rows, urdf, _ = estimator.regressor.compute(Motion.exact(*np.array(expected["plan"])))
+    rows, urdf, _ = estimator.model.regressor.compute(Motion.exact(*np.array(expected["plan"])))
     np.testing.assert_allclose(
-        urdf + estimator.snapshot.parameters @ rows, expected["plan_torque"], atol=1e-8
+        urdf + estimator.served.snapshot.parameters @ rows, expected["plan_torque"], atol=1e-8
     )
     for x in expected["samples"]:
         torque = learner.predict_one(Sample(*x))

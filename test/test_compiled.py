@@ -97,4 +97,4 @@ def test_an_array_that_is_too_short_raises_and_is_not_read_beyond(short):
     arrays = [np.zeros(shape) for shape in (7, 7, (12, 7), (2, 7))]
     arrays[short] = arrays[short][:1]
     with pytest.raises((IndexError, ValueError)):
-        estimator_of(ArmLearner()).snapshot.predict(Motion(*arrays))
+        estimator_of(ArmLearner()).served.snapshot.predict(Motion(*arrays))

@@ -100,7 +100,7 @@ def test_a_touch_is_put_on_its_link_with_its_force(trained):
     learner, touches = trained(), []
     for reading in list(PANDA.arm(24.0, faults=[Fault("push", 22.0, 20.0)]).readings())[1000:]:
         learner.learn_one(Sample(*reading[:3]), reading.effort)
-        touches.append(estimator_of(learner).touch())
+        touches.append(estimator_of(learner).sensor.touch())
     assert not any(touches[:100])
     assert {touch.link for touch in touches[120:]} == {"panda_link7"}
     np.testing.assert_allclose([np.linalg.norm(t.force) for t in touches[120:]], 20.0, rtol=0.15)
@@ -120,7 +120,7 @@ def test_an_arm_that_has_changed_for_good_is_learned_anew(trained):
     result = run(
         learner, list(PANDA.arm(60.0, faults=[Fault("friction", 22.0, 6.0)]).readings())[1000:]
     )
-    assert estimator_of(learner).tallies.arm_changes
+    assert estimator_of(learner).state.arm_changes
     assert not result.contact[result.time > 50.0].any()
     assert result.rmse(50.0) < 0.2 * result.rmse(50.0, of="urdf_error")
 

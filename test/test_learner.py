@@ -206,7 +206,7 @@ def test_a_recording_may_be_predicted_whole_and_then_learned_whole(readings):
 def test_one_velocity_glitch_is_no_divergence_or_contact(trained, readings, optimizer_name):
     learner, stream = trained(optimizer_name), readings[1000:1400]
     stream[100] = stream[100]._replace(velocity=stream[100].velocity + 5.0)
-    result, descent = run(learner, stream), estimator_of(learner).descent
+    result, descent = run(learner, stream), estimator_of(learner).served.descent
     assert not (result.contact.any() or (descent and descent.rollbacks))
     assert result.rmse(24.0) < 1.2 * run(trained(optimizer_name), readings[1000:1400]).rmse(24.0)
 
@@ -256,7 +256,7 @@ def test_a_learner_is_ready_once_every_joint_has_moved_both_ways(trained, readin
         state = np.array(plant._motion.at(reading.time))
         state[:, 2] = 0.0
         learner.learn_one(Sample(reading.time, *state[:2]), plant.robot.torque(*state))
-    assert (learner.ready, estimator_of(learner).unready) == (False, ["panda_joint3"])
+    assert (learner.ready, estimator_of(learner).health.unready) == (False, ["panda_joint3"])
 
 
 @pytest.mark.parametrize(
@@ -275,7 +275,7 @@ def test_the_last_good_state_comes_back_after_divergence(trained, readings, name
     learner = trained(name)
     learner.optimizer = dataclasses.replace(learner.optimizer, **change)
     result = run(learner, readings[1000:1500])
-    assert estimator_of(learner).descent.rollbacks
+    assert estimator_of(learner).served.descent.rollbacks
     assert result.rmse(20.5) < result.rmse(20.5, of="urdf_error")
 
 

@@ -51,7 +51,7 @@ def test_the_sound_model_serves_again_once_the_driver_is_mended(sound, seconds):
     errors = [step.measured - step.predicted for step in steps[len(wrong) + 100 :]]
     assert np.sqrt(np.mean(np.square(errors))) < 0.1
     assert pipeline.ready
-    assert pipeline.estimator.learning
+    assert pipeline.estimator.served.learning
 
 
 def test_the_node_keeps_its_checkpoint_under_a_wrong_effort(ros, sound, readings):

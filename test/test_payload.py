@@ -34,7 +34,7 @@ def test_a_load_is_found_at_its_centre_and_leaves_the_friction_alone(trained, lo
     np.testing.assert_allclose(friction(learner), friction(unloaded), atol=0.02)
     run(learner, loaded[350:])
     assert learner.payload.mass == pytest.approx(empty.mass, abs=0.05)
-    assert estimator_of(learner).tallies.loads_found == 2
+    assert estimator_of(learner).state.load.found == 2
 
 
 @pytest.mark.parametrize("mass", [2.0, None, -1.0])
@@ -68,7 +68,7 @@ def test_contact_is_still_found_after_ctrl_c_while_a_load_was_weighed(trained, l
     run(learner, loaded[:100])
 
     def interrupted(model, block, weight):
-        if estimator_of(learner).tallies.loads_found:
+        if estimator_of(learner).state.load.found:
             raise KeyboardInterrupt
         return learned(model, block, weight)
 

@@ -77,11 +77,11 @@ def test_a_prefix_picks_one_arm_of_a_urdf_with_two():
 def test_an_unusable_message_is_counted_and_leaves_the_weights_alone(messages, case):
     spoil, cause, predicts = UNUSABLE[case]
     pipeline, _ = fed(messages[:100])
-    parameters = pipeline.estimator.snapshot.parameters.copy()
+    parameters = pipeline.estimator.served.snapshot.parameters.copy()
     assert (pipeline.predict(spoil(messages[100])) is not None) == predicts
     assert not (predicts and pipeline.learn())
     assert pipeline.counts[cause] == 1
-    np.testing.assert_array_equal(pipeline.estimator.snapshot.parameters, parameters)
+    np.testing.assert_array_equal(pipeline.estimator.served.snapshot.parameters, parameters)
     predicted = np.array([step.predicted for step in play(pipeline, messages[101:])])
     assert error(predicted, messages) < 0.1
 

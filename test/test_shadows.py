@@ -34,7 +34,9 @@ def test_a_shadow_that_comes_to_serve_brings_its_state_and_no_jump(messages):
     for pipeline in swapped, always, never:
         predicted(pipeline, messages[:400])
     swapped.apply(settings.changed({"optimizer": "adam"}))
-    np.testing.assert_array_equal(*(each.estimator.descent.weights for each in (swapped, always)))
+    np.testing.assert_array_equal(
+        *(each.estimator.served.descent.weights for each in (swapped, always))
+    )
     after, of_adam, of_rls = (predicted(each, messages[400:]) for each in (swapped, always, never))
     np.testing.assert_allclose(after[0], of_rls[0], atol=1e-12)
     np.testing.assert_allclose(after[-1], of_adam[-1], atol=0.005)

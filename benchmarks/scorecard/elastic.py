@@ -25,7 +25,7 @@ from simulation.cache import production_log
 from simulation.log import Log
 from simulation.production import QUIET
 
-_WEIGHING = 2.0  # s after a change of the load in which the mass is not scored
+_WEIGHING = 2.0  # s of motion after a change of the load in which the mass is not scored
 _FIRM = 0.8  # of the rated load's weight
 _RUNS = [
     *((job, "auto") for job in ("overrides", "clamps", "parts", "tools", "mornings")),
@@ -41,8 +41,10 @@ def job_figures(job: str, arm: Arm, mode: str, seed: int) -> Figures:
     unannounced = [c for c in changes if all(abs(c - at) >= 0.1 for at, _ in log.announcements)]
     surprises = unannounced + [time for time, _ in log.faults]
     excused = log.during([(start, end + SETTLING) for start, end, _ in log.pushes])
-    excused |= log.during([(time, time + _WEIGHING) for time in surprises])
-    settled = (log.time > QUIET) & ~log.during([(time, time + _WEIGHING) for time in changes])
+    excused |= log.during([(time, log.moves_again(time) + _WEIGHING) for time in surprises])
+    settled = (log.time > QUIET) & ~log.during(
+        [(time, log.moves_again(time) + _WEIGHING) for time in changes]
+    )
     mass_error = result.column("payload_mass") - log.mass
     mass_error -= np.nanmedian(mass_error[log.during([(QUIET - 5, QUIET)])])
     events = result.summary["events"]

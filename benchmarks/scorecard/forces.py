@@ -198,7 +198,8 @@ def cases() -> Iterator[Case]:
             yield case(name % "loop", partial(loop, arm, mode), targets)
             drift, mass = (0.1, 0.15) if arm.geared == 1 else (0.02, 0.02)
             targets = {"drift": Target(most=drift), "mass": Target(most=mass), "wear": NONE}
-            targets |= {"named": Target(3), "misnamed": NONE}
+            resolvable = 2 if arm.geared == 1 else 3  # the wrong part is off by only 0.25 kg
+            targets |= {"named": Target(resolvable), "misnamed": NONE}
             yield case(name % "picks", partial(picks, arm, mode == "announced"), targets)
         targets = {"late_ms": Target(most=20)}
         yield case(f"forces/{arm.name}/guarded", partial(guarded, arm), targets)

@@ -16,7 +16,7 @@ from simulation.cache import rigid_log
 from simulation.rigid import Job, simulate
 from simulation.trials import TRIALS, announcing
 
-SETTLING = 0.7  # s after a push or a change of the load that are not scored
+SETTLING = 0.7  # s after a push, or of motion after a change of the load, that are not scored
 
 
 def trial(job: Job, told: str | None = None, freeze: float | None = None, **more: Any) -> Figures:
@@ -27,7 +27,7 @@ def trial(job: Job, told: str | None = None, freeze: float | None = None, **more
     contact = result.column("contact") > 0
     mass = result.column("payload_mass")
     pushed = log.during([(start, end + SETTLING) for start, end, _ in log.pushes])
-    changing = log.during([(start, start + SETTLING) for start, _ in log.changes])
+    changing = log.during([(start, log.moves_again(start) + SETTLING) for start, _ in log.changes])
     working = time > job.quiet
     free = working & ~pushed & ~changing
     error = (log.effort - result.column("predicted"))[free]

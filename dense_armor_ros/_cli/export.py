@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
     if not options.force and options.out.is_file() and options.out.read_bytes() == own_urdf:
         raise refusal("out", options.out, "the URDF that the checkpoint was learned with")
     with replacing(options.out) as file:
-        file.write(write(estimator.model))
+        file.write(write(estimator.physical_model.without_part()))
     print(printable(f"Wrote '{options.out}'. This format does not hold {lacks}."))
-    if estimator.unready:
-        warn([f"the model is unreliable after too little motion of {', '.join(estimator.unready)}"])
+    if joints := estimator.health.unready:
+        warn([f"the model is unreliable after too little motion of {', '.join(joints)}"])

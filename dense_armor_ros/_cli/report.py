@@ -33,7 +33,9 @@ def _one(options: Namespace) -> None:
     estimator, saved = read_with_cautions(path)
     report = {"file": str(path), "saved": saved.isoformat(), **summary(estimator)}
     if options.plot:
-        draw_friction(options.plot, f"Friction in {path.name}", friction_curves(estimator.model))
+        draw_friction(
+            options.plot, f"Friction in {path.name}", friction_curves(estimator.physical_model)
+        )
     if options.json:
         print(json.dumps(report, indent=2))
         return
@@ -71,10 +73,10 @@ def _several(options: Namespace) -> None:
                     f"checkpoints '{paths[0]}' and '{path}' have different joints: "
                     "compare arms of one model"
                 )
-            arms.append(joint_figures(estimator.model))
+            arms.append(joint_figures(estimator.physical_model))
             dates.append(saved)
             advance(len(arms) / len(paths))
-    marks = outliers(arms, estimator.regressor.nominal_error, Settings().wear_threshold)
+    marks = outliers(arms, estimator.model.regressor.nominal_error, Settings().wear_threshold)
     if options.plot:
         draw_trend(options.plot, paths, dates, arms, marks)
     if not options.json:

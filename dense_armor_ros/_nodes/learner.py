@@ -132,7 +132,9 @@ class TorqueLearner(ConfiguredNode):
         self._monitor = Monitor(pipeline)
         self._outputs.flags(pipeline)
         self._events.follow(pipeline)
-        pipeline.estimator.new_descent(SGD())  # slow only the first time, which so delays no sample
+        pipeline.estimator.served.new_descent(
+            SGD()
+        )  # slow only the first time, which so delays no sample
         origin = f"checkpoint '{load}'" if load else "the URDF"
         self.get_logger().info(printable(f"learning with {self._settings.chosen}, from {origin}"))
 

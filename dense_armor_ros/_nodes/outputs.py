@@ -92,7 +92,7 @@ class Outputs:
                 for name, wrench in zip(_WRENCHES, pipeline.estimator.wrench(), strict=True):
                     if name in wanted:
                         wanted[name].publish(self._wrench(wrench))
-            if "contact_force" in wanted and (touch := pipeline.estimator.touch()):
+            if "contact_force" in wanted and (touch := pipeline.estimator.sensor.touch()):
                 wanted["contact_force"].publish(self._force(pipeline, touch))
         if self._now >= self._slow_due:
             self._slow_due = self._now + _SLOW_PERIOD

@@ -44,7 +44,7 @@ def fill_in(
 
     order = [names.index(arms[0][joint]) for joint in joints]
     motion = np.array([[getattr(point, field) for point in plan.points] for field in _FIELDS])
-    model = restore(snapshot).model
+    model = restore(snapshot).physical_model
     parts = torques_by_term(model, motion[..., order])
     torques = np.sum([parts[term] for term in set(terms)], axis=0)
     _check_limits(model.regressor.robot, torques)

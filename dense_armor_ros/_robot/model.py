@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -20,9 +21,6 @@ _USUAL_BUILD = 12.0  # kg of arm per m² of reach, where the URDF gives no mass
 _FASTEST = 15.0  # rad/s or m/s; a larger velocity limit is a placeholder
 _USUAL_SPEED = 2.0
 _FULL_TURN = 6.2  # rad; URDFs give endless joints limits of ±pi or ±2 pi, rounded either way
-# Most contacts are a force near the tip, so a moment counts as a force on a lever this long.
-_LEVER = np.array([1.0, 1.0, 1.0, 0.07, 0.07, 0.07])  # m
-_DAMPING = 0.005  # m
 
 
 class Robot:
@@ -41,7 +39,7 @@ class Robot:
         load_to_link: Turns a row of ten parameters in the tip frame into those of that link.
         inertial: The URDF's ten parameters for each link, in pinocchio's order.
         reach: The length of the stretched arm.
-        masses: The links' masses, or a guess at them if the URDF has none.
+        masses, mass: The links' masses, or a guess at them if the URDF has none; their sum.
     """
 
     def __init__(
@@ -76,6 +74,7 @@ class Robot:
             for joint, mass in enumerate(self.masses, 1):
                 self._solid.inertias[joint] = pin.Inertia.FromSphere(mass, 0.1 * self.reach)
 
+        self.mass = float(self.masses.sum())
         self._slots = np.array(list(model.idx_qs)[1:])
         self.continuous = np.array(list(model.nqs)[1:]) == 2
         self._has_continuous = model.nq != model.nv
@@ -141,14 +140,14 @@ class Robot:
         jacobian = pin.computeFrameJacobian(self.model, self.data, configuration, self.tip, axes)
         return np.reshape(jacobian, (6, self.size))
 
-    def wrench_per_torque(self, position: Vector) -> Vector:
-        """Return the matrix from joint torques to the wrench on the tip that they resist.
+    def tip_position(self, position: Vector) -> Vector:
+        """Return where the tip is, in the base's frame."""
+        pin.forwardKinematics(self.model, self.data, self.configuration(position))
+        return pin.updateFramePlacement(self.model, self.data, self.tip).translation.copy()
 
-        Damping bounds the force by `|torques| / (2 * _DAMPING)`, even in a singular pose.
-        """
-        jacobian = self.tip_jacobian(position) * _LEVER[:, None]
-        damped = jacobian @ jacobian.T + _DAMPING**2 * np.eye(6)
-        return -_LEVER[:, None] * np.linalg.solve(damped, jacobian)
+    def distance(self, position: Vector, other: Vector) -> float:
+        """Return how far two poses are apart, over all joints."""
+        return math.dist(self.unwrapped(position, other).tolist(), other.tolist())
 
     def kilogram_at(self, centre: Vector, radius: float = 0.0) -> Vector:
         """Return the ten parameters of a ball of 1 kg, given its centre in the tip frame."""

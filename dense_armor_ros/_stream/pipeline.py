@@ -109,7 +109,7 @@ class Pipeline:
     @property
     def ready(self) -> bool:
         """Whether the model can be trusted."""
-        return self.estimator.ready
+        return self.estimator.health.ready
 
     def state(self) -> State:
         """Return what a checkpoint holds, with how the arm is read and what is wrong with that."""
@@ -178,7 +178,8 @@ class Pipeline:
         if isinstance(rls := settings.optimizers["rls"], RecursiveLeastSquares):
             self.estimator.configure(rls)
         self.shadows.arrange(settings.chosen, shadows)
-        self.estimator.learning = settings.learning and self.setup.trust is not Trust.FAULTY
+        self.estimator.set_learning(settings.learning)
+        self.estimator.suspended = self.setup.trust is Trust.FAULTY
         self.estimator.options = settings.options
         self.interval = 1.0 / settings.max_rate if settings.max_rate else 0.0
 
@@ -279,7 +280,7 @@ class Pipeline:
         copied = self.repeats.copies > 1 and not stands_still(prediction.motion.velocity)
         cause = self._repeat or ("repeated_values" if copied else None)
         if not cause:
-            served = estimator.snapshot
+            served = estimator.served.snapshot
             doubts = self.velocity.doubts
             cause = estimator.observe(self.clock.elapsed, prediction, effort, doubts) or "learned"
             if estimator.learned_blocks:
@@ -333,7 +334,7 @@ class Pipeline:
 
     def _start(self, estimator: Estimator) -> None:
         """Begin with an arm of which nothing has been seen."""
-        is_sound = self._loaded and not (self._loaded_findings or estimator.unready)
+        is_sound = self._loaded and not (self._loaded_findings or estimator.health.unready)
         self.setup = SetupSupervisor(estimator, is_sound)
         self._adopt(estimator)
         self.velocity = self._new_guard()
@@ -354,7 +355,7 @@ class Pipeline:
     def _review_trust(self) -> None:
         """A model in doubt that has become far worse than the URDF learned a fault that is over."""
         setup = self.setup
-        if setup.sound and setup.trust is Trust.IN_DOUBT and self.estimator.spoiled:
+        if setup.sound and setup.trust is Trust.IN_DOUBT and self.estimator.health.watchdog.failed:
             self._go_back_to(setup.sound)
         setup.compare_with_sound_model()
 

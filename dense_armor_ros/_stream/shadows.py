@@ -40,11 +40,11 @@ class Shadows:
         estimator = self._estimator
         while self._jobs:
             self.catch_up()
-        known = [*self._descents.values(), *filter(None, [estimator.descent])]
+        known = [*self._descents.values(), *filter(None, [estimator.served.descent])]
         learned: dict[Optimizer, Descent] = {descent.optimizer: descent for descent in known}
         estimator.use(serving, learned.get(serving))
         self._descents = {
-            name: learned.get(optimizer) or estimator.new_descent(optimizer)
+            name: learned.get(optimizer) or estimator.served.new_descent(optimizer)
             for name, optimizer in shadows.items()
             if isinstance(optimizer, GradientOptimizer) and optimizer != serving
         }
@@ -64,7 +64,7 @@ class Shadows:
     def queue(self, learned: Iterable[LearnedBlock], served: Vector) -> None:
         """Take the blocks that the estimator has just learned, and its parameters before that."""
         for block, _, before, after in learned if self._names else ():
-            if self._estimator.descent:
+            if self._estimator.served.descent:
                 self._score(self._names[-1], block, served)
             if "rls" in self._names:
                 self._score("rls", block, before.kalman.mean)

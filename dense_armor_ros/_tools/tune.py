@@ -61,11 +61,11 @@ def training_set(settings: Settings, messages: Sequence[Message], split: float) 
     seen = None
     for step in play(pipeline, messages, split):
         estimator = pipeline.estimator
-        if estimator.regressor is not last.regressor:  # the learner has started afresh
+        if estimator.model.regressor is not last.regressor:  # the learner has started afresh
             last = estimator.model
             blocks = []
             test = []
-        load = estimator.regressor.blocks["load"]
+        load = estimator.model.regressor.blocks["load"]
         if estimator.learned_blocks is not seen:
             seen = estimator.learned_blocks
             for block, weight, before, after in seen:
@@ -126,7 +126,7 @@ def _draw(spec: Spec, value: float, count: int, rng: np.random.Generator) -> Vec
 
 def _filter(rls: RecursiveLeastSquares, data: TrainingSet) -> Vector:
     """Return the parameters that the Kalman filter ends with."""
-    model = Model.of_urdf(data.estimator.regressor, rls)
+    model = Model.of_urdf(data.estimator.model.regressor, rls)
     for block, weight, change, variance, _ in data.blocks:
         if change.any() or variance.any():
             model = model.with_load_moved(change).widened("load", variance)
@@ -138,9 +138,9 @@ def _descend(optimizer: Optimizer, drawn: dict[str, Vector], data: TrainingSet) 
     """Return the parameters that each setting ends with. The load is the Kalman filter's."""
     import jax
 
-    assert data.estimator.descent
-    axes = data.estimator.descent.axes
-    unit = data.estimator.descent.unit
+    assert data.estimator.served.descent
+    axes = data.estimator.served.descent.axes
+    unit = data.estimator.served.descent.unit
     ticks = [
         (rows @ axes.T, targets, each.block.motion.weight)
         for each in data.blocks

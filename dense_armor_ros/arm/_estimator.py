@@ -1,20 +1,19 @@
 """The steps of one sample, behind `ArmLearner`, the node and `torques`. Start reading here.
 
     predict:  sample -> `MotionFilter` -> `Snapshot.predict` -> torque
-    observe:  effort -> `ContactDetector.test` -> `BlockBuilder`
-              and for each full block: `Tracker.take` -> `ServedModel.follow` -> a new `Snapshot`
+    observe:  effort -> `Gate.clean` -> `ForceSensor.test` -> `BlockBuilder`
+              for each full block:      `steps.judged`
+              at the samples after it:  `steps.learned`, and once a second `HealthMonitor`
 
-A block is about 0.1 s of samples. A snapshot is the fixed model that predictions are made from, and
-`ServedModel` chooses it.
-
-Only samples and commands change the state. Reading it, as saving and diagnostics do, does not.
+A block is about 0.1 s of samples. This class only passes results from one owner to the next. Only
+samples and commands change the state; reading it does not.
 """
 
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,120 +22,72 @@ from dense_armor_ros._common.events import Event
 from dense_armor_ros._common.findings import Finding
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_problem
-from dense_armor_ros.arm._forces.classifier import Cause
-from dense_armor_ros.arm._forces.contact import ContactDetector
-from dense_armor_ros.arm._forces.parts import LEAST_PART, PartSupervisor
-from dense_armor_ros.arm._forces.payload import Payload, light_load
-from dense_armor_ros.arm._forces.tracker import LEAST_WEIGHT, LearnedBlock, Tracker
-from dense_armor_ros.arm._forces.wrench import TARE_RANGE, Touch, Wrench, locate_touch, tip_wrench
+from dense_armor_ros._robot.sites import Sites
+from dense_armor_ros.arm._forces.payload import Payload
+from dense_armor_ros.arm._forces.sensor import ForceSensor
+from dense_armor_ros.arm._forces.wrench import Wrench
+from dense_armor_ros.arm._health.monitor import HealthMonitor
 from dense_armor_ros.arm._health.watchdog import Watchdog
-from dense_armor_ros.arm._health.wear import (
-    Wear,
-    known_joints,
-    settled_joints,
-    wear,
-    with_baseline,
-    with_wear_confirmed,
-)
+from dense_armor_ros.arm._health.wear import Wear, known_joints, with_baseline, with_lasting_change
+from dense_armor_ros.arm._learning import startup, steps
+from dense_armor_ros.arm._learning.announcements import Announcement
+from dense_armor_ros.arm._learning.load import LoadState
+from dense_armor_ros.arm._learning.steps import LEAST_WEIGHT, Cause, LearnedBlock, Learning
+from dense_armor_ros.arm._learning.trust import Models
 from dense_armor_ros.arm._model.block_builder import BlockBuilder
-from dense_armor_ros.arm._model.blocks import Block
+from dense_armor_ros.arm._model.blocks import TICK, Block
 from dense_armor_ros.arm._model.descent import Descent
-from dense_armor_ros.arm._model.model import CORRELATION_TIME, FIRST_MOTION, Model
+from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.optimizers import RLS
 from dense_armor_ros.arm._model.regressor import Regressor
-from dense_armor_ros.arm._model.served import ServedModel
-from dense_armor_ros.arm._model.snapshot import Snapshot
 from dense_armor_ros.arm._options import Options
-from dense_armor_ros.arm._reporter import Reporter
+from dense_armor_ros.arm._served import ServedModel
 from dense_armor_ros.arm._signals import LONGEST_STEP
-from dense_armor_ros.arm._signals.brakes import drives_are_off
-from dense_armor_ros.arm._signals.dead_band import DeadBand
+from dense_armor_ros.arm._signals.gate import Gate
 from dense_armor_ros.arm._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._signals.motion_filter import MotionFilter
-from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
+from dense_armor_ros.optim import Optimizer, RecursiveLeastSquares
 
-WARM_UP = 0.3  # s after a start in motion: three time constants of the slowest filter
-_TEST_PERIOD = 0.0035  # s between two tests for contact, which is well within their smoothing
-_DATA_BEFORE_CONTACT = 0.15  # s that must have been learned before a standing arm can be touched
-_MOTION_BEFORE_CONTACT = 0.5  # s of motion, the same for an arm that moves
-_RESCALE_THRESHOLD = 80.0  # nominal errors by which no URDF is off, unless its limits are too low
-_RESCALED_ERROR = 20.0  # nominal errors by which a rough arm's URDF is off
-
-
-def _warms_up(motion: Motion) -> bool:
-    """Tell whether young filters are still unusable. At rest they need hardly any time."""
-    return motion.moving or motion.age < CORRELATION_TIME
-
-
-class Tallies(NamedTuple):
-    """What the diagnostics count. A count starts again when the part that keeps it does."""
-
-    rollbacks: int
-    recoveries: int
-    loads_found: int
-    arm_changes: int
-    wrong_announcements: int
-    announcement_error: str
-    contact_seconds: float
+_MOST_EVENTS = 10_000  # that wait for a program that never takes any; the oldest are dropped
+_NO_CHANGE = (Cause.NOISE, Cause.UNCLEAR, Cause.FORCE)
 
 
 class Estimator:
     """Takes arrays of the right shape.
 
     Attributes:
+        gate, sensor, served, health: The owners of cleaning, forces, outputs and health.
+        state: That of the learning of blocks.
+        suspended: While True, no block is judged or learned, as under a wrong set-up.
         latest: The latest prediction.
         learned_blocks: Those that the latest `observe` has learned, for others to learn from too.
-        unready: The joints that need more motion.
         learned: Samples that have been learned from.
     """
+
+    sensor: ForceSensor
+    learned_blocks: list[LearnedBlock]
+    largest_effort: float
 
     def __init__(self, robot: Robot, optimizer: Optimizer) -> None:
         """Start from the URDF."""
         self.robot = robot
-        self._options = Options()
-        self._reporter = Reporter()
-        self._time = -math.inf
-        self._findings = list[Finding]()
+        self.options = Options()
+        self.suspended = False
+        self._events: deque[Event] = deque(maxlen=_MOST_EVENTS)
+        self.gate = Gate(robot)
+        self.health = HealthMonitor(self._events.append)
         rls = optimizer if isinstance(optimizer, RecursiveLeastSquares) else RLS
-        self._served = ServedModel(Model.of_urdf(Regressor(robot), rls))
-        self.reset()
-        self.use(optimizer)
-
-    def reset(self) -> None:
-        """Forget all that was learned and seen. The settings stay."""
+        model = Model.of_urdf(Regressor(robot), rls)
+        self.served = ServedModel(model)
+        self.state = Learning(Models.of(model), Sites(robot))
         self.learned = 0
-        self._watchdog = Watchdog()
-        self.dead_band = DeadBand(self.robot.size)
-        self._parts = PartSupervisor(light_load(self.robot), self._reporter.events.append)
-        self.options = self._options
-        self.adopt(Model.of_urdf(Regressor(self.robot), self.model.rls))
-
-    def adopt(self, model: Model, descent: Descent | None = None) -> None:
-        """Go on from a model, with the filters at their start."""
-        self._reporter.released(self._time)
-        self._served.start(model, descent)
-        self._tracker = Tracker(model, self._parts)
-        self._motion = MotionFilter(self.robot)
-        self._detector = ContactDetector(model)
-        self._blocks = BlockBuilder(self.robot.speed_limit)
-        self._age = 0.0
-        self._interrupted = False
-        self._since_test = 0.0
-        self._tare: Block | None = None
-        self._review_due = False
-        self.learned_blocks: list[LearnedBlock] = []
-        largest = ABSURD / NOMINAL_ERROR * model.regressor.nominal_error
-        self.largest_effort = dot(largest, largest)
-        self.unready = list(self.robot.names)
-        self._review_readiness()
-        zeros = self._residual = np.zeros(self.robot.size)
-        first = self.snapshot.predict(Motion.exact(zeros, zeros, zeros))
-        self.latest = Prediction(zeros, zeros, first.motion, first.rows, first.inertia)
+        self._start(Models.of(model), None)
+        self.use(optimizer)
 
     def predict(self, time: float, position: Vector, velocity: Vector | None) -> Prediction:
         """Take the next sample. Its arrays must not be changed afterwards."""
         motion = self._motion.update(float(time), position, velocity)
-        self.latest = self._served.snapshot.predict(motion)
+        self.latest = self.served.snapshot.predict(motion)
         return self.latest
 
     def observe(
@@ -152,322 +103,258 @@ class Estimator:
         """
         if not dot(effort, effort) < self.largest_effort:
             raise effort_error(self.robot, effort)
-        if self._time == -math.inf:
-            self._reporter.begin(time)
-        elif time - self._time > LONGEST_STEP:
-            self.dismiss_contact()
-            self._reporter.gap(self._time, time)
-        motion = sample.motion
-        self._time = time
-        braked = drives_are_off(self.robot, sample, effort, self._detector.active)
-        if not braked:
-            sample, effort = self.dead_band.uncensored(sample, effort)
-        self._residual = effort - sample.torque
+        if not time - self.gate.time <= LONGEST_STEP:
+            self._begin(time)
+        sensor = self.sensor
+        clean = self.gate.clean(time, sample, effort, sensor.detector.active)
+        sample, target, step, unusable, resumes = clean
+        sensor.take(sample, target, step)
         self.learned_blocks = []
-        step = min(motion.age - self._age, LONGEST_STEP)
-        self._age = motion.age
-        if self._tare and math.dist(self._tare.motion.position, motion.position) > TARE_RANGE:
-            self._tare = None
-        if braked or step < 0.0 or (motion.age < WARM_UP and _warms_up(motion)):
-            self._interrupted = True
-            self.dismiss_contact()
-            return "drives_off" if braked else "warm_up"
-        if self._interrupted:
+        if unusable:
+            self.end_contact()
+            return unusable
+        if resumes:
             self._resume()
         if not step:
             return "repeated_values"
 
-        target = effort - sample.urdf
-        touched = self._detector.active
-        tracker = self._tracker
-        self._since_test += step
-        if self._since_test >= _TEST_PERIOD:
-            touched = self._test_for_contact(sample, target, velocity_in_doubt)
-        if block := self._blocks.add(sample, target, self._detector.signal, touched, step):
-            self._learn(block)
-        elif self._review_due:
-            self._review_health(motion)
-        if not self._served.learning:
-            return "learning_off"
-        if self._detector.active or tracker.previous_block_had_contact:
-            return "contact"
-        if tracker.cause is Cause.UNCLEAR and not tracker.context.after_gap:
-            return "load_change"
-        if motion.weight <= LEAST_WEIGHT:
-            return "at_rest"
-        self.learned += 1
-        return None
+        can_detect = startup.can_detect_contact(sensor.model, sample.motion)
+        sensor.test(time, step, self.options.contact_sensitivity * can_detect, velocity_in_doubt)
+        detector = sensor.detector
+        block = self._blocks.add(sample, target, detector.signal, detector.active, step)
+        if not self.suspended:
+            self._work_on_blocks(block, sample.motion, all_at_once=step >= TICK)
+        cause = self._why_not_learned(sample.motion)
+        self.learned += cause is None
+        return cause
 
-    def announce(self, mass: float | None, com: Vector | None) -> None:
-        """Take the whole load at the tip; with no mass or a negative one, only that it changes.
+    def announce(self, mass: float | None, com: Vector | None, of_part: bool = False) -> None:
+        """Take the mass of the part, or of the whole load; with None or -1, only that it changes.
 
         What this arm could not carry counts as a mistake, and the load is weighed instead.
         """
-        mass = None if mass is None or mass < 0.0 else mass
+        mass, com, _ = Announcement.of(mass, com, of_part)
+        state = self.state
         if doubt := load_problem(self.robot, mass, com):
-            self._parts.complain(f"{doubt}. The load is weighed instead")
+            state = state._replace(load=state.load.complained(f"{doubt}. It is weighed instead"))
             mass = None if load_problem(self.robot, mass, None) else mass
             com = None
-        before = self._tracker.model
-        if self._tracker.announce(mass, com) and mass is not None:
+        said = Announcement(mass, com, of_part)
+        state, events = steps.announced(state, said, max(self.gate.time, 0.0), self.options)
+        self._events.extend(events)
+        if state.models is not self.state.models:  # the samples so far were of another load
             self._blocks = BlockBuilder(self.robot.speed_limit)
-            self._served.follow(before, self._tracker, [])
+        self._take(state)
 
-    def dismiss_contact(self, explanation: str = "") -> None:
-        """End any contact, because its cause has gone or is now part of the model."""
-        self._reporter.released(self._time, explanation)
-        self._detector = ContactDetector(self._tracker.model)
-
-    def flush(self) -> None:
-        """Learn the latest samples now, without waiting to see whether a contact follows them."""
-        if self.learning:
-            if block := self._blocks.close():
-                self._learn(block)
-            self._served.follow(self._tracker.model, self._tracker, self._tracker.flush())
+    def end_contact(self) -> None:
+        """End any contact now, because the samples do."""
+        self.sensor.dismiss(self.gate.time)
 
     def tare(self) -> bool:
         """Zero the wrench until the arm moves away. Tell whether there have been samples to use."""
-        self._tare = self._tracker.latest
-        return self._tare is not None
+        self.sensor.tare = self._latest_block
+        return self._latest_block is not None
 
     def set_baseline(self) -> int:
         """Take every joint that is known as it is now, and return how many there are."""
-        known = known_joints(self._tracker.model)
-        self._tracker.model = with_baseline(self._tracker.model, known)
-        self._served.serve(with_baseline(self.model, known))
+        known = known_joints(self.state.models.trusted)
+        self._change_models(lambda model: with_baseline(model, known))
         return int(known.sum())
 
     def report_findings(self, findings: Iterable[Finding]) -> None:
         """Take all that is known to be wrong with the set-up."""
-        self._findings = list(findings)
-        self._reporter.compare_findings(self._time, self._findings)
-        self._review_readiness()
+        self.health.take_findings(self.gate.time, findings)
+        self.health.review_readiness(self.gate.time, self.model)
 
     def take_events(self) -> list[Event]:
         """Return the events since the last call. There are none before the first sample."""
-        return self._reporter.take() if self._reporter.events and self._time > -math.inf else []
+        count = len(self._events) if self.gate.time > -math.inf else 0
+        return [self._events.popleft() for _ in range(count)]
 
     def use(self, optimizer: Optimizer, descent: Descent | None = None) -> None:
         """Change the optimizer, or go over to one that has been learning, with no jump."""
         if isinstance(optimizer, RecursiveLeastSquares):
             self.configure(optimizer)
-        self._served.use(optimizer, descent)
+        self.served.use(optimizer, descent)
 
     def configure(self, rls: RecursiveLeastSquares) -> None:
         """Set the Kalman filter's hyper-parameters, whichever optimizer serves."""
         if rls != self.model.rls:
-            self._tracker.model = self._tracker.model.configured(rls)
-            self._served.serve(self.model.configured(rls))
+            self._change_models(lambda model: model.configured(rls))
 
-    def new_descent(self, optimizer: GradientOptimizer) -> Descent:
-        """Start a gradient optimizer from the parameters that are served."""
-        return self._served.new_descent(optimizer)
-
-    @property
-    def options(self) -> Options:
-        """The settings that can change between two samples."""
-        return self._options
-
-    @options.setter
-    def options(self, options: Options) -> None:
-        self._options = options
-        self._parts.mode = options.payload_mode
-        self._parts.tolerance = options.load_tolerance
-
-    @property
-    def learning(self) -> bool:
-        """Whether the model takes in more than changes of the load."""
-        return self._served.learning
-
-    @learning.setter
-    def learning(self, learning: bool) -> None:
-        if learning and not self.learning:
-            self._tracker.model = self.model
-            self._interrupted = True
-        elif self.learning and not learning:
+    def set_learning(self, learning: bool) -> None:
+        """Let the outputs follow what is learned, or else only the changes of the load."""
+        if learning and not self.served.learning:
+            self._take(self.state._replace(models=self.served.models))
+            self.gate.interrupted = True
+        elif self.served.learning and not learning:
             self.flush()
-        self._served.learning = bool(learning)
+        self.served.learning = bool(learning)
 
-    @property
-    def snapshot(self) -> Snapshot:
-        """What is served."""
-        return self._served.snapshot
+    def flush(self) -> None:
+        """Learn the latest samples now, without waiting to see whether a contact follows them."""
+        if self.served.learning and not self.suspended:
+            if block := self._blocks.close():
+                self._judge(block)
+            self.state = steps.flushed(self.state, self.options)
+            while self.state.due:
+                self._learn()
+
+    def reset(self) -> None:
+        """Forget all that was learned and seen. The settings stay."""
+        self.learned = 0
+        self.health.watchdog = Watchdog()
+        self.gate.dead_band = Gate(self.robot).dead_band
+        self.state = Learning(self.state.models, self.state.sites)
+        self.adopt(Model.of_urdf(Regressor(self.robot), self.model.rls))
+
+    def adopt(
+        self, model: Model, descent: Descent | None = None, trusted: Model | None = None
+    ) -> None:
+        """Go on from a model, with the filters at their start."""
+        self.end_contact()
+        self._start(Models(trusted or model, model, model), descent)
+
+    def wrench(self) -> Wrench:
+        """Return the latest residual as a wrench on the tip."""
+        return self.sensor.wrench(self.served.trusted)
+
+    def stddev(self) -> Vector:
+        """Return the expected standard deviation of the latest prediction's residual, in Nm."""
+        return np.sqrt(self.served.snapshot.variance(self.latest))
+
+    def wear(self) -> list[Wear]:
+        """Compare the arm with its baseline."""
+        return self.health.wear(self.state.models.trusted, self.options.wear_threshold)
 
     @property
     def model(self) -> Model:
-        """The model that is served and saved."""
-        return self._served.snapshot.model
+        """The model behind the predictions."""
+        return self.served.snapshot.model
+
+    @property
+    def physical_model(self) -> Model:
+        """The model for feed-forward, reports and exports: the trusted one, once it is of use."""
+        trusted = self.served.trusted
+        return trusted if known_joints(trusted).all() else self.model
 
     @property
     def payload(self) -> Payload:
-        """The load of that model."""
-        return self._served.payload
-
-    @property
-    def regressor(self) -> Regressor:
-        """The model's features."""
-        return self.model.regressor
-
-    @property
-    def descent(self) -> Descent | None:
-        """The gradient optimizer that gives the predictions, or None for `rls`."""
-        return self._served.descent
-
-    @property
-    def optimizer(self) -> Optimizer:
-        """The optimizer that gives the predictions."""
-        return self._served.optimizer
+        """The load at the tip."""
+        return Payload.of(self.served.trusted.load)
 
     @property
     def contact(self) -> bool:
         """Whether something touched the arm at the latest effort. It holds while none comes."""
-        return self._detector.active
+        return self.sensor.detector.active
 
-    @property
-    def ready(self) -> bool:
-        """Whether the model can be trusted."""
-        return self._reporter.ready
+    def _start(self, models: Models, descent: Descent | None) -> None:
+        old = self.state.load
+        load = LoadState(tool_changes=old.tool_changes, found=old.found, wrong=old.wrong)
+        self.state = Learning(models, self.state.sites, load._replace(error=old.error))
+        self.served.start(models, descent)
+        self.gate.restart()
+        self._motion = MotionFilter(self.robot)
+        self._blocks = BlockBuilder(self.robot.speed_limit)
+        self._latest_block: Block | None = None
+        self._review_due = self._gap_in_contact = False
+        self.learned_blocks = []
+        largest = ABSURD / NOMINAL_ERROR * models.latest.regressor.nominal_error
+        self.largest_effort = dot(largest, largest)
+        zeros = np.zeros(self.robot.size)
+        first = self.served.snapshot.predict(Motion.exact(zeros, zeros, zeros))
+        self.latest = Prediction(zeros, zeros, first.motion, 0.0 * first.rows, first.inertia)
+        self.sensor = ForceSensor(models.trusted, self.latest, self._events.append)
+        self.health.unready = list(self.robot.names)
+        self.health.review_readiness(self.gate.time, self.model)
 
-    @property
-    def spoiled(self) -> bool:
-        """Whether the model is far worse than the URDF alone."""
-        return self._watchdog.failed
-
-    @property
-    def least_part(self) -> float:
-        """The mass in kg of the lightest part that gets a verdict, in the present pose."""
-        return LEAST_PART * self._tracker.context.resolution
-
-    @property
-    def wrong_announcements(self) -> int:
-        """How many announcements have been wrong."""
-        return self._parts.wrong_announcements
-
-    @property
-    def tallies(self) -> Tallies:
-        """How often each thing worth a warning has happened."""
-        parts = self._parts
-        tracker = self._tracker
-        descent = self.descent
-        return Tallies(
-            rollbacks=descent.rollbacks if descent else 0,
-            recoveries=self._watchdog.recoveries,
-            loads_found=parts.loads_found,
-            arm_changes=tracker.arm_changes,
-            wrong_announcements=parts.wrong_announcements,
-            announcement_error=parts.announcement_error,
-            contact_seconds=tracker.evidence.contact_seconds,
-        )
-
-    def wear(self) -> list[Wear]:
-        """Compare the arm with its baseline. Under a wrong set-up the model drifts, not the arm."""
-        sound = not (self.spoiled or any(finding.spoils_model for finding in self._findings))
-        return wear(self._tracker.model, self._options.wear_threshold * sound)
-
-    def touch(self) -> Touch | None:
-        """Return the likeliest place of a contact, and the force there."""
-        return self._locate(self.latest, self._detector.signal) if self.contact else None
-
-    def wrench(self) -> Wrench:
-        """Return the latest residual as a wrench on the tip."""
-        return tip_wrench(self.snapshot, self.latest, self._residual, self._tare, self.contact)
-
-    def stddev(self) -> Vector:
-        """Return the expected standard deviation of the latest prediction's residual, in Nm."""
-        return np.sqrt(self.snapshot.variance(self.latest))
+    def _begin(self, time: float) -> None:
+        """Take the first sample of all, or the first after a gap."""
+        start = self.gate.time
+        if start == -math.inf:
+            for event in self._events:
+                event["start"] = time
+            return
+        self._gap_in_contact |= self.contact
+        self.end_contact()
+        text = f"No usable joint states came for {time - start:.1f} s."
+        self._events.append(Event.of("gap", start, text, time, seconds=time - start))
 
     def _resume(self) -> None:
         """Go on after a gap, or after the drives were off."""
-        self._interrupted = False
-        self._since_test = 0.0
-        self._tracker.restart()
-        self._served.serve(self.model.after_stop())
+        if not self.served.learning:
+            self.served.change(Model.after_stop)
+        self._take(steps.restarted(self.state, self.gate.time, self._gap_in_contact))
+        self._gap_in_contact = False
         self._blocks = BlockBuilder(self.robot.speed_limit)
 
-    def _test_for_contact(
-        self, sample: Prediction, target: Vector, velocity_in_doubt: Callable[[], bool]
-    ) -> bool:
-        """Run the detector and report its result. Tell whether the sample must not be learned."""
-        tracker = self._tracker
-        model = self._tracker.model
-        detector = self._detector
-        if sample.motion.moving:
-            enough_data = model.seconds_moved > _MOTION_BEFORE_CONTACT
-        else:
-            enough_data = model.seconds > _DATA_BEFORE_CONTACT
-        sensitivity = self._options.contact_sensitivity if enough_data else 0.0
-        residual = target - model.kalman.mean.dot(sample.rows)
-        was_active = detector.active
-        step = self._since_test
-        self._since_test = 0.0
-        weighing = tracker.seconds_to_weigh > 0.0
-        detector.test(model, sample, residual, step, sensitivity, tracker.jump_stddev(), weighing)
-        if not detector.active:
-            self._reporter.released(self._time)
-        elif was_active or not velocity_in_doubt():
-            self._reporter.touched(self._time, sample, detector.signal, self._locate)
-        else:
-            self.dismiss_contact()
-        return detector.active
+    def _work_on_blocks(self, block: Block | None, motion: Motion, all_at_once: bool) -> None:
+        """Do one job at each sample of a fast stream, so that no step is long."""
+        if block:
+            self._judge(block)
+        elif self.state.due:
+            self._learn()
+        elif self._review_due:
+            self._review_health(motion)
+        while all_at_once and self.state.due:
+            self._learn()
+        if all_at_once and self._review_due and (not block or len(block.last) == 1):
+            self._review_health(motion)
 
-    def _locate(self, sample: Prediction, signal: Vector) -> Touch:
-        tracker = self._tracker
-        return locate_touch(
-            tracker.model, tracker.sites, tracker.evidence.site_odds, sample, signal
-        )
+    def _judge(self, block: Block) -> None:
+        self._latest_block = block
+        watchdog = self.health.watchdog
+        if watchdog.gives_up(self.served.snapshot, block) and self.served.learning:
+            sound = watchdog.take_sound_model()  # the hyper-parameters may be at fault too
+            self.adopt(sound.configured(RLS) if sound else Model.of_urdf(self.model.regressor, RLS))
+            return
+        state, events = steps.judged(self.state, block, self.gate.time, self.options)
+        if state.cause is Cause.CHANGED_ARM:
+            state = state._replace(models=state.models.changed(with_lasting_change))
+            self._review_due = True
+        self._take(state)
+        if state.cause not in _NO_CHANGE:
+            self.sensor.dismiss(self.gate.time, state.cause.name.lower(), state.cause.value)
+        self._events.extend(events)
+        if watchdog.failed or not self.health.ready:  # so readiness may be out of date
+            self.health.review_readiness(self.gate.time, self.model)
 
-    def _learn(self, block: Block) -> None:
-        tracker = self._tracker
-        before = self._tracker.model
-        if self._watchdog.gives_up(self.snapshot, block) and self.learning:
-            self._recover()
-            return
-        learned = tracker.take(self._time, block)
-        if tracker.cause not in (Cause.NOISE, Cause.UNCLEAR, Cause.FORCE):
-            self.dismiss_contact(f" It turned out that {tracker.cause.value}.")
-        if learned and self.learning and self._restart_if_limits_are_too_low(learned[-1].block):
-            return
-        self._served.follow(before, tracker, learned)
-        self.learned_blocks = learned if self.learning else []
-        self._review_due |= int(tracker.model.seconds) != int(before.seconds)
-        if self.spoiled or not self.ready:  # so readiness may be out of date
-            self._review_readiness()
+    def _learn(self) -> None:
+        state, learned = steps.learned(self.state)
+        if learned and self.served.learning:
+            if rescaled := startup.rescaled(learned.after, learned.block):
+                self.adopt(rescaled)
+                return
+            self.learned_blocks.append(learned)
+        if learned:
+            self._review_due |= int(learned.after.seconds) != int(learned.before.seconds)
+        self._take(state, learned)
 
     def _review_health(self, motion: Motion) -> None:
-        """Look at wear and readiness: once a second, at a sample that has no block to learn."""
-        tracker = self._tracker
-        before = self._tracker.model
         self._review_due = False
-        tracker.model = with_baseline(before, settled_joints(before))
-        entries = self.wear()
-        tracker.model = with_wear_confirmed(tracker.model, entries, motion.velocity)
-        self._reporter.compare_wear(self._time, entries)
-        self._served.follow(before, tracker, [])
-        self._review_readiness()
+        time = self.gate.time
+        threshold = self.options.wear_threshold
+        models = self.health.review_wear(time, self.state.models, motion.velocity, threshold)
+        self._take(self.state._replace(models=models))
+        self.health.review_readiness(time, self.model)
 
-    def _restart_if_limits_are_too_low(self, block: Block) -> bool:
-        """Start again with larger nominal errors if the effort limits are placeholders."""
-        model = self._tracker.model
-        unit = self.regressor.nominal_error
-        if not 0.0 < model.seconds_moved < FIRST_MOTION:
-            return False
-        if (error := np.median(model.urdf_error(block) / unit)) > _RESCALE_THRESHOLD:
-            self.adopt(
-                Model.of_urdf(Regressor(self.robot, unit * error / _RESCALED_ERROR), model.rls)
-            )
-        return bool(error > _RESCALE_THRESHOLD)
+    def _take(self, state: Learning, learned: LearnedBlock | None = None) -> None:
+        """Go on from a new state of the learning, and pass it on."""
+        self.state = state
+        self.served.follow(state, learned)
+        self.sensor.model = state.models.trusted
+        self.sensor.expectation = steps.expectation(state, self.options)
 
-    def _recover(self) -> None:
-        """Go back to a sound model or to the URDF. The hyper-parameters may be at fault too."""
-        sound = self._watchdog.take_sound_model()
-        self.adopt(sound.configured(RLS) if sound else Model.of_urdf(self.regressor, RLS))
+    def _change_models(self, change: Callable[[Model], Model]) -> None:
+        if not self.served.learning:
+            self.served.change(change)
+        self._take(self.state._replace(models=self.state.models.changed(change)))
 
-    def _review_readiness(self) -> None:
-        """Report a change. A joint that has been known stays so, until another model is adopted."""
-        if self.unready:
-            known = dict(zip(self.robot.names, known_joints(self.model), strict=True))
-            self.unready = [name for name in self.unready if not known[name]]
-        reasons = [f"the set-up is wrong ({f.cause})" for f in self._findings if f.spoils_model]
-        reasons += ["it is far worse than the URDF alone"] * self.spoiled
-        reasons += ["its joints have not moved enough"] * bool(self.unready)
-        self._reporter.compare_readiness(self._time, reasons)
+    def _why_not_learned(self, motion: Motion) -> str | None:
+        if self.suspended or not self.served.learning:
+            return "learning_off"
+        if self.contact or self.state.cause is Cause.FORCE:
+            return "contact"
+        if self.state.cause in (Cause.UNCLEAR, Cause.LOAD) and not self.state.after_gap:
+            return "load_change"
+        return "at_rest" if motion.weight <= LEAST_WEIGHT else None

@@ -1,9 +1,8 @@
 """All that the rest of this package may import from `arm`, beyond its public names."""
 
 from dense_armor_ros.arm._compiled import COMPILED, NOT_COMPILED
-from dense_armor_ros.arm._estimator import WARM_UP, Estimator
+from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._forces.payload import Payload
-from dense_armor_ros.arm._forces.tracker import LearnedBlock
 from dense_armor_ros.arm._forces.wrench import Touch, Wrench
 from dense_armor_ros.arm._health.wear import (
     KNOWN,
@@ -13,6 +12,8 @@ from dense_armor_ros.arm._health.wear import (
     known_joints,
 )
 from dense_armor_ros.arm._learner import ArmLearner, estimator_of, learner_of
+from dense_armor_ros.arm._learning.steps import LearnedBlock
+from dense_armor_ros.arm._learning.verdicts import LEAST_PART
 from dense_armor_ros.arm._model.blocks import TICK, Block
 from dense_armor_ros.arm._model.descent import Descent, gradient, tick_rows
 from dense_armor_ros.arm._model.feed_forward import (
@@ -29,7 +30,6 @@ from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._model.rows import SIGNALS
 from dense_armor_ros.arm._model.terms import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, Term, body
 from dense_armor_ros.arm._options import Options
-from dense_armor_ros.arm._reporter import wear_sentence
 from dense_armor_ros.arm._signals import Mean
 from dense_armor_ros.arm._signals.clock import Clock
 from dense_armor_ros.arm._signals.friction import (
@@ -38,6 +38,7 @@ from dense_armor_ros.arm._signals.friction import (
     SOFT_SPEED,
     sliding_signals,
 )
+from dense_armor_ros.arm._signals.gate import WARM_UP
 from dense_armor_ros.arm._signals.means import Means
 from dense_armor_ros.arm._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._signals.repeats import Repeats, stands_still

@@ -120,15 +120,15 @@ class ArmLearner:
             self.predict_one(x)
         estimator.observe(time, self._unlabelled[time], effort)
         del self._unlabelled[time]
-        if estimator.wrong_announcements > self._wrong_announcements:
-            self._wrong_announcements = estimator.wrong_announcements
-            warnings.warn(estimator.tallies.announcement_error, stacklevel=2)
+        if estimator.state.load.wrong > self._wrong_announcements:
+            self._wrong_announcements = estimator.state.load.wrong
+            warnings.warn(estimator.state.load.error, stacklevel=2)
 
     def announce_load(self, mass: float | None = None, com: ArrayLike | None = None) -> None:
         """Say that the load is changing, so that this is no contact.
 
         Args:
-            mass: The whole load at the tip beyond the URDF, in kg. None or negative if unknown.
+            mass: The whole load at the tip beyond the URDF, in kg. -1 or None if not known.
                 A wrong one is corrected from the data, with a warning and an event.
             com: Its centre in the tip frame, in m.
         """
@@ -137,6 +137,17 @@ class ArmLearner:
         if doubt := load_problem(self._estimator.robot, mass, centre, ABSURD):
             raise SampleError(doubt)
         self._estimator.announce(mass, centre)
+
+    def announce_part(self, mass: float | None) -> None:
+        """Say which part is now held, so that this is no contact. The learner knows the empty tool.
+
+        Args:
+            mass: The part's own mass in kg: 0 for none, and -1 or None if it is not known.
+        """
+        mass = Spec(None, "Kilograms.").check("mass", mass)
+        if doubt := load_problem(self._estimator.robot, mass, None, ABSURD):
+            raise SampleError(doubt)
+        self._estimator.announce(mass, None, of_part=True)
 
     def tare(self) -> None:
         """Zero `external_wrench`, as on a force sensor, until the arm moves away from its pose."""
@@ -172,7 +183,9 @@ class ArmLearner:
         if plan.ndim not in (2, 3) or plan.shape[-1:] != self._shape:
             raise SampleError(f"a plan needs {self._shape[0]} values a point, not {plan.shape[1:]}")
         points = plan.reshape(3, -1, *self._shape)
-        return feed_forward(self._estimator.model, points, terms, payload).reshape(plan[0].shape)
+        return feed_forward(self._estimator.physical_model, points, terms, payload).reshape(
+            plan[0].shape
+        )
 
     def reset(self) -> None:
         """Forget everything learned and seen, and return to the URDF."""
@@ -192,16 +205,16 @@ class ArmLearner:
     @property
     def learning(self) -> bool:
         """While False the weights stay. Contact is still detected, and a new load is weighed."""
-        return self._estimator.learning
+        return self._estimator.served.learning
 
     @learning.setter
     def learning(self, learning: bool) -> None:
-        self._estimator.learning = learning
+        self._estimator.set_learning(learning)
 
     @property
     def optimizer(self) -> Optimizer:
         """The optimizer. Setting it, to an optimizer or a name, keeps what was learned."""
-        return self._estimator.optimizer
+        return self._estimator.served.optimizer
 
     @optimizer.setter
     def optimizer(self, optimizer: str | Optimizer) -> None:
@@ -237,7 +250,7 @@ class ArmLearner:
     @property
     def ready(self) -> bool:
         """Whether every joint has moved enough for the model to be trusted where the arm works."""
-        return self._estimator.ready
+        return self._estimator.health.ready
 
     @property
     def urdf_torque(self) -> Vector:
@@ -257,12 +270,12 @@ class ArmLearner:
     @property
     def external_wrench(self) -> Vector:
         """The force (N) and moment (Nm) that act on the tip from outside, in the tip's axes."""
-        return self._estimator.wrench().value
+        return self._estimator.wrench().value.copy()
 
     @property
     def external_wrench_stddev(self) -> Vector:
         """The standard deviation of each part of `external_wrench`."""
-        return self._estimator.wrench().stddev
+        return self._estimator.wrench().stddev.copy()
 
     @property
     def payload(self) -> Payload:

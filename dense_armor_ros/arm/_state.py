@@ -24,6 +24,7 @@ from dense_armor_ros.arm._options import Options
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
+_TRUSTED = "trusted_"  # starts the names of that model's arrays, if it is not the latest
 _BY_JOINT = (
     "usual_torque",
     "usual_speed",
@@ -69,35 +70,45 @@ def state_of(estimator: Estimator) -> State:
     """Take the state. That changes nothing, and is quick enough between two samples."""
     robot = estimator.robot
     model = estimator.model
-    descent = estimator.descent
+    descent = estimator.served.descent
     facts = {
         "urdf": robot.urdf.text,
         "joints": robot.names,
         "gravity": robot.gravity,
         "tip_frame": robot.tip_frame,
         **asdict(estimator.options),
-        "spoiled": estimator.spoiled,
+        "spoiled": estimator.health.watchdog.failed,
         "lineage": model.lineage,
         "samples_learned": estimator.learned,
         "seconds_learned": model.seconds,
         "seconds_moved": model.seconds_moved,
-        "blocks": list(estimator.regressor.shapes),
+        "blocks": list(estimator.model.regressor.shapes),
     }
-    arrays = {
-        **estimator.regressor.named(model.kalman.mean),
-        "covariance": model.kalman.covariance,
-        "prior_variance": model.kalman.prior,
-        "nominal_error": estimator.regressor.nominal_error,
-        "noise": model.noise.weights,
-        "noise_evidence": model.noise.evidence,
-        "mix_range": np.array(model.mix_range),
-        **{name: getattr(model, name) for name in _BY_JOINT},
-    }
+    arrays = _arrays(model) | {"nominal_error": model.regressor.nominal_error}
+    if (trusted := estimator.served.trusted) is not model:
+        arrays |= {f"{_TRUSTED}{name}": array for name, array in _arrays(trusted).items()}
+        facts["trusted"] = {
+            "seconds_learned": trusted.seconds,
+            "seconds_moved": trusted.seconds_moved,
+        }
     if descent:
         own = {name: getattr(descent, name) for name in ("anchor", "axes", "weights", "unit")}
         own |= {f"state_{index}": np.asarray(part) for index, part in enumerate(descent.state)}
         arrays |= {f"optimizer_{name}": array for name, array in own.items()}
-    return State(facts, arrays, estimator.optimizer, model.rls)
+    return State(facts, arrays, estimator.served.optimizer, model.rls)
+
+
+def _arrays(model: Model) -> dict[str, Vector]:
+    return {
+        **model.regressor.named(model.kalman.mean),
+        "covariance": model.kalman.covariance,
+        "prior_variance": model.kalman.prior,
+        "noise": model.noise.weights,
+        "noise_evidence": model.noise.evidence,
+        "mix_range": np.array(model.mix_range),
+        "pose_range": model.pose_range,
+        **{name: getattr(model, name) for name in _BY_JOINT},
+    }
 
 
 def restore(state: State, robot: Robot | None = None) -> Estimator:
@@ -113,16 +124,30 @@ def restore_into(estimator: Estimator, state: State, own: Robot | None = None) -
     """Put an estimator back to a state. `own` is that state's robot, if it is another one."""
     robot = estimator.robot
     regressor = Regressor(robot, abs(state.array("nominal_error", (robot.size,))))
-    model = _model(state, regressor)
-    if own and own.tip_frame != robot.tip_frame:
-        load = regressor.blocks["load"]
-        tare = regressor.blocks["tare"]
-        rows = np.eye(regressor.size)
-        to_tip = (own.load_to_link @ np.linalg.inv(robot.load_to_link)).T
-        kalman = model.kalman.cloned(to_tip @ rows[load], np.r_[load])
-        model = replace(model, kalman=kalman.cloned(to_tip[:4, :4] @ rows[tare], np.r_[tare]))
-    estimator.adopt(model, _descent(state, regressor))
+    model = trusted = _in_tip_frame(_model(state, regressor), own or robot)
+    if "trusted" in state.facts:
+        arrays = {
+            name.removeprefix(_TRUSTED): array
+            for name, array in state.arrays.items()
+            if name.startswith(_TRUSTED)
+        }
+        earlier = state._replace(facts=state.facts | state.facts["trusted"], arrays=arrays)
+        trusted = _in_tip_frame(_model(earlier, regressor), own or robot)
+    estimator.adopt(model, _descent(state, regressor), trusted)
     estimator.learned = int(state.facts["samples_learned"])
+
+
+def _in_tip_frame(model: Model, stored: Robot) -> Model:
+    """Move the load from the tip frame of the `stored` robot into that of the model's."""
+    regressor = model.regressor
+    if stored.tip_frame == regressor.robot.tip_frame:
+        return model
+    to_tip = (stored.load_to_link @ np.linalg.inv(regressor.robot.load_to_link)).T
+    kalman = model.kalman
+    for name in ("load", "part", "tare"):
+        rows = regressor.picker(name)
+        kalman = kalman.cloned(to_tip[: len(rows), : len(rows)] @ rows, regressor.indices(name))
+    return replace(model, kalman=kalman)
 
 
 def _places(state: State, regressor: Regressor) -> NDArray[np.intp]:
@@ -139,18 +164,19 @@ def _model(state: State, regressor: Regressor) -> Model:
     fresh = Model.of_urdf(regressor, state.rls)
 
     def stored(name: str, otherwise: Vector | float) -> Any:
-        return abs(state.array(name, np.shape(otherwise))) if name in state.arrays else otherwise
+        return state.array(name, np.shape(otherwise)) if name in state.arrays else otherwise
 
     noise = fresh.noise._replace(
-        weights=stored("noise", fresh.noise.weights),
-        evidence=stored("noise_evidence", fresh.noise.evidence),
+        weights=abs(stored("noise", fresh.noise.weights)),
+        evidence=abs(stored("noise_evidence", fresh.noise.evidence)),
     )
     return replace(
         fresh,
         kalman=_estimate(state, fresh),
         noise=noise,
-        **{name: stored(name, getattr(fresh, name)) for name in _BY_JOINT},
-        mix_range=float(stored("mix_range", fresh.mix_range)),
+        **{name: abs(stored(name, getattr(fresh, name))) for name in _BY_JOINT},
+        mix_range=abs(float(stored("mix_range", fresh.mix_range))),
+        pose_range=stored("pose_range", fresh.pose_range),
         lineage=str(state.facts.get("lineage", fresh.lineage)),
         seconds=float(state.facts["seconds_learned"]),
         seconds_moved=float(state.facts["seconds_moved"]),

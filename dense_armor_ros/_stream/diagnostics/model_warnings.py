@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dense_armor_ros.arm._internal import Estimator, Wear, name_of, wear_sentence
+from dense_armor_ros.arm._internal import Estimator, Wear, name_of
 
 _LONG_CONTACT = 30.0  # s
 
@@ -16,34 +16,34 @@ SPOILED = (
 
 def model_warnings(estimator: Estimator) -> dict[str, tuple[int, str]]:
     """Return how often each thing worth a warning has happened, and the warning."""
-    tallies = estimator.tallies
-    diverged = (
-        f"{name_of(type(estimator.optimizer))} diverged, and the last good state was restored: "
-        "lower its step size"
-    )
+    state = estimator.state
+    optimizer = name_of(type(estimator.served.optimizer))
+    diverged = f"{optimizer} diverged, and the last good state was restored: lower its step size"
     changed = (
         "the arm's friction or offsets have changed permanently: check its joints and sensors. "
-        + ("They were learned anew" if estimator.learning else "The predictions stay as they were")
+        + (
+            "They were learned anew"
+            if estimator.served.learning
+            else "The predictions stay as they were"
+        )
     )
     stuck = (
         f"a contact has lasted over {_LONG_CONTACT:g} s, and nothing is learned meanwhile: "
-        "if nothing touches the arm, call ~/reset"
+        "if nothing touches the arm, move it freely, so that a new load or offset can show"
     )
     recovered = (
         "the model had become far worse than the URDF alone, and went back to an earlier state, "
         "with the default rls parameters: check those, and the checkpoint"
     )
     return {
-        "recovered": (tallies.recoveries, recovered),
-        "diverged": (tallies.rollbacks, diverged),
-        "announcement": (tallies.wrong_announcements, tallies.announcement_error),
-        "changed": (tallies.arm_changes, changed),
-        "stuck": (int(tallies.contact_seconds) * (tallies.contact_seconds > _LONG_CONTACT), stuck),
+        "recovered": (estimator.health.watchdog.recoveries, recovered),
+        "diverged": (estimator.served.rollbacks, diverged),
+        "announcement": (state.load.wrong, state.load.error),
+        "changed": (state.arm_changes, changed),
+        "stuck": (int(state.contact_seconds) * (state.contact_seconds > _LONG_CONTACT), stuck),
     }
 
 
 def wear_warnings(entries: Iterable[Wear]) -> dict[str, str]:
     """Return a sentence for each alarming change, under a key of its own."""
-    return {
-        f"{each.joint}/{each.quantity}": wear_sentence(each) for each in entries if each.alarming
-    }
+    return {f"{each.joint}/{each.quantity}": each.sentence for each in entries if each.alarming}

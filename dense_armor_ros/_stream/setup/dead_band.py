@@ -19,14 +19,14 @@ _LEAST_WIDTH = 3.0  # nominal errors: a narrower band is no worse than rounding
 
 def dead_joints(estimator: Estimator) -> Flags:
     """Tell which joints are often zero within a band that matters, or always zero."""
-    band = estimator.dead_band
+    band = estimator.gate.dead_band
     wide = band.width > _LEAST_WIDTH * estimator.robot.nominal_error
     return wide & (band.zeros > _LEAST_SHARE * band.samples)
 
 
 def dead_band_findings(estimator: Estimator, names: Sequence[str]) -> Iterator[Finding]:
     """Yield a finding if the width of some joint's band is known."""
-    band = estimator.dead_band
+    band = estimator.gate.dead_band
     dead = dead_joints(estimator)
     known = (
         dead

@@ -66,7 +66,7 @@ class SetupSupervisor:
         """Note the model that a check is about to judge. The next waits for twice the motion."""
         estimator = self._estimator
         self._due = self.survey.seconds + min(self.survey.seconds, _LONGEST_PAUSE)
-        usable = not (estimator.unready or estimator.spoiled)
+        usable = not (estimator.health.unready or estimator.health.watchdog.failed)
         self._candidate = (state_of(estimator), estimator.model) if usable else None
 
     def end_check(self, diagnosis: Diagnosis) -> None:

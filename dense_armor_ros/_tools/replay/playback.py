@@ -39,14 +39,14 @@ def play(
         any_predicted = True
         step = Step(now, pipeline.names, predicted, stddev=estimator.stddev())
         if now >= freeze:
-            estimator.learning = False
+            estimator.set_learning(False)
         began = time.perf_counter()
         usable = pipeline.learn()
         seconds += time.perf_counter() - began
         pipeline.shadows.catch_up()
         if usable:
             contact = estimator.contact
-            if touch := estimator.touch():
+            if touch := estimator.sensor.touch():
                 touch = touch._replace(link=pipeline.driver_name(touch.link))
             urdf = estimator.latest.urdf if pipeline.driven else None  # brakes' torque is not seen
             wrench = estimator.wrench() if with_wrench else None

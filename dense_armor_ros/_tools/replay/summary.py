@@ -27,7 +27,7 @@ def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[
     clock = pipeline.clock
     estimator = pipeline.estimator
     yield from (text for count, text in model_warnings(estimator).values() if count)
-    if estimator.spoiled:
+    if estimator.health.watchdog.failed:
         yield SPOILED
     yield from wear_warnings(pipeline.estimator.wear()).values()
     if clock.longest_gap > max(_LEAP, 0.5 * clock.elapsed):
@@ -44,6 +44,7 @@ def summarize(
 ) -> dict[str, Any]:
     """Close the journal, and return what `torques replay --json` prints."""
     warnings = list(dict.fromkeys(cautions(pipeline, freeze_after)))
+    pipeline.estimator.end_contact()
     score.add_events(last_events := pipeline.take_events())
     if journal and (error := journal.close(last_events)):
         warnings.append(error)
@@ -52,7 +53,7 @@ def summarize(
         "optimizer": pipeline.settings.optimizer,
         "learned": skipped.pop("learned", 0),
         "skipped": skipped,
-        "rollbacks": pipeline.estimator.tallies.rollbacks,
+        "rollbacks": pipeline.estimator.served.rollbacks,
         "shadows": pipeline.shadows.rmse,
         "wear": [
             {
@@ -63,10 +64,10 @@ def summarize(
             for entry in pipeline.estimator.wear()
             if entry.alarming
         ],
-        "needs_motion": pipeline.estimator.unready,
+        "needs_motion": pipeline.estimator.health.unready,
         "warnings": warnings,
     }
-    if pipeline.estimator.spoiled or any(
+    if pipeline.estimator.health.watchdog.failed or any(
         finding.spoils_model for finding in pipeline.setup.findings
     ):
         summary["ready_at"] = None  # and what was taken for wear was the model's own drift

@@ -19,7 +19,7 @@ _IN_URDF = {"coulomb": "friction", "viscous": "damping"}
 
 def summary(estimator: Estimator) -> dict[str, Any]:
     """Return the report. docs/model.md lists its keys."""
-    model = estimator.model
+    model = estimator.physical_model
     robot = estimator.robot
     figures = joint_figures(model)
     (mass, *moments) = load_figures(model)
@@ -53,5 +53,5 @@ def summary(estimator: Estimator) -> dict[str, Any]:
         "payload": {"frame": robot.tip_frame, "mass": mass._asdict(), "com": centre},
         "links": {"determined": determined, "combinations": count},
         "undetermined": undetermined + ["payload/mass"] * (not mass.determined),
-        "needs_motion": estimator.unready,
+        "needs_motion": estimator.health.unready,
     }

@@ -4,7 +4,8 @@ With the smoothed residual e, its covariance S = H P H' + R, and n joints, a sam
 
     level = sensitivity sqrt(e' S⁻¹ e) / (sqrt(n) + 4)
 
-which is a chi-squared test with its threshold at 1. `next_state` turns levels into contacts.
+which is a chi-squared test with its threshold at 1. A force on the tip that is clear in the wrench
+reaches that level too. `next_state` turns levels into contacts.
 """
 
 from __future__ import annotations
@@ -102,6 +103,7 @@ class ContactDetector:
         sensitivity: float,
         jump_stddev: Vector | None = None,
         weighing: bool = False,
+        level_of_wrench: float = 0.0,
     ) -> None:
         """Take a sample.
 
@@ -131,6 +133,7 @@ class ContactDetector:
                     add_to_diagonal(covariance, _self_driven(signal, motion, model, seconds))
                     level = scale * _mahalanobis(signal, covariance)
 
+        level = max(level, sensitivity * level_of_wrench)
         self._seconds_in_state += step
         state = next_state(self.state, self._seconds_in_state, level, onset)
         if state is not self.state:

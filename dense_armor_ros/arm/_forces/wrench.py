@@ -1,8 +1,8 @@
 """From the joints' residuals r to forces. A force is the one that acts on the arm.
 
-    wrench on the tip = W (r - tare),    its covariance = W S W'
-
-W is the damped pseudo-inverse of `Robot.wrench_per_torque`, and S the covariance of r.
+The residual is taken against the trusted model. Its covariance S has the errors of that model's
+parameters, the noise, and the torque that friction may hold in a joint that stands or creeps.
+`least_squares.py` turns both into the wrench on the tip.
 """
 
 from __future__ import annotations
@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._common.blas import Vector, add_to_diagonal
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.contact import cable_variance
+from dense_armor_ros.arm._forces.least_squares import solve_wrench
 from dense_armor_ros.arm._forces.likelihood import explain, force_effects
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import DETECTION, LEARNING
-from dense_armor_ros.arm._model.snapshot import Snapshot
+from dense_armor_ros.arm._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED
 from dense_armor_ros.arm._signals.motion import Prediction
 
-TARE_RANGE = (
-    0.05  # rad or m, over all joints, within which a tare holds: a press bends the arm less
-)
+_USUAL_FORCE = 3.0  # N for each kg of the arm: the size of a force that it cannot feel
+_TURNING_SHARE = 0.5  # of a slow joint's residual, as far as that is within its friction
 _GAIN_ERROR = 0.02  # of a residual: sensors' gains and gears' efficiencies are known no better
 
 
@@ -51,22 +51,42 @@ def locate_touch(
     return Touch(sites.links[site], sites.in_link(site, force.coefficients[site, :3]))
 
 
+def parameter_covariance(model: Model, sample: Prediction, tare: Block | None) -> Vector:
+    """Return the part of S that comes from the model's parameters."""
+    rows = sample.rows.T - tare.mean_rows if tare else sample.rows.T
+    return UNCERTAINTY_FACTOR * model.kalman.covariance_of(rows)
+
+
 def tip_wrench(
-    snapshot: Snapshot, sample: Prediction, residual: Vector, tare: Block | None, touched: bool
+    model: Model,
+    sample: Prediction,
+    residual: Vector,
+    covariance: Vector,
+    tare: Block | None,
 ) -> Wrench:
     """Return the wrench that a residual stands for, less what it was in the block `tare`."""
-    model = snapshot.model
-    rows = sample.rows.T
     if tare:  # by today's parameters, or what is learned meanwhile would be taken off twice
-        residual = residual - tare.mean_target + tare.mean_rows.dot(snapshot.parameters)
-        rows = rows - tare.mean_rows
-    covariance = UNCERTAINTY_FACTOR * model.kalman.covariance_of(rows)
-    noise = model.noise.of(sample, DETECTION if tare else LEARNING) + (_GAIN_ERROR * residual) ** 2
-    if touched:  # stiction holds a part of a force, and no joint can tell which part
-        noise += model.stiction.variance(sample.motion.velocity)
-    if snapshot.parameters is not model.kalman.mean:
-        noise += np.square(rows.dot(snapshot.parameters - model.kalman.mean))
-    add_to_diagonal(covariance, noise)
-    per_torque = model.regressor.robot.wrench_per_torque(sample.motion.position)
-    variances = abs(np.sum(per_torque.dot(covariance) * per_torque, axis=1))
-    return Wrench(per_torque.dot(residual), np.sqrt(variances))
+        residual = residual - tare.mean_target + tare.mean_rows.dot(model.kalman.mean)
+    noise = model.noise.for_wrench(sample, DETECTION if tare else LEARNING)
+    noise += (_GAIN_ERROR * residual) ** 2
+    noise += _friction_variance(
+        model, sample, np.maximum(abs(residual) - 2.0 * np.sqrt(noise), 0.0)
+    )
+    robot = model.regressor.robot
+    jacobian = robot.tip_jacobian(sample.motion.position)
+    return Wrench(*solve_wrench(jacobian, residual, covariance, noise, _USUAL_FORCE * robot.mass))
+
+
+def _friction_variance(model: Model, sample: Prediction, beyond_noise: Vector) -> Vector:
+    """Return what friction adds in joints that stand or creep.
+
+    A joint that stands may hold any torque within its friction, whichever way it last moved. In one
+    that creeps, friction may be setting in, or may not have been learned yet.
+    """
+    expected, limit, _ = model.stiction
+    speed = abs(sample.motion.velocity)
+    held = model.holding_friction / (1.0 + (speed / BREAKAWAY_SPEED) ** 2)
+    turning = _TURNING_SHARE * np.minimum(beyond_noise, expected)
+    return (
+        held**2 + (turning**2 + (limit - expected) ** 2) / (1.0 + (speed / SHARP_SPEED) ** 2) ** 2
+    )

@@ -52,6 +52,17 @@ class Wear(NamedTuple):
     severity: float
     alarming: bool
 
+    @property
+    def sentence(self) -> str:
+        """The change in words."""
+        size = f"{self.change:+.0%}" if self.quantity == "friction" else f"{self.change:+.2f} Nm"
+        return f"{self.quantity} of {self.joint} has changed by {size} since the baseline"
+
+    @property
+    def fields(self) -> dict[str, str | float]:
+        """What its event holds."""
+        return {"joint": self.joint, "quantity": self.quantity, "change": self.change}
+
 
 def known_joints(model: Model) -> NDArray[np.bool_]:
     """Tell which joints have moved enough, both ways, for their friction to be known.
@@ -102,6 +113,11 @@ def with_wear_confirmed(model: Model, entries: Sequence[Wear], velocity: Vector)
         [1 if e.severity > 1 else -1 for e in entries], (2, -1)
     )
     return replace(model, wear_seconds=np.clip(model.wear_seconds + alike * votes, 0, 2 * _LASTING))
+
+
+def with_lasting_change(model: Model) -> Model:
+    """Count any change as lasting, since seconds of wide motion have just shown it."""
+    return replace(model, wear_seconds=np.full(model.wear_seconds.shape, 2 * _LASTING))
 
 
 def wear(model: Model, threshold: float) -> list[Wear]:

@@ -15,7 +15,6 @@ import math
 import uuid
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -44,7 +43,7 @@ _OWN_COOLING = 0.04  # of a joint's friction, the same for each joint by itself
 _OFFSET_AFTER_STOP = 0.15  # `offset_scale`s by which a sensor may have drifted during a stop
 
 
-def _in_first_pose(motion: Motion) -> bool:
+def in_first_pose(motion: Motion) -> bool:
     """Tell whether the arm is still where it was when the filters started."""
     return motion.rest == motion.age
 
@@ -60,6 +59,7 @@ class Model:
         wear_seconds: For how long its friction, and its offset, have been seen to differ from that.
         seconds, seconds_moved: Seconds of data learned; those of them in motion.
         mix_range: The most that the mix of filters has had to add to the acceleration, of late.
+        pose_range: Each joint's least and greatest position in all the motion that was learned.
         lineage: Shared by all models that were learned from one start, and by no others.
     """
 
@@ -73,6 +73,7 @@ class Model:
     baseline_speed: Vector
     baseline_torque: Vector
     wear_seconds: Vector
+    pose_range: Vector
     seconds: float = 0.0
     seconds_moved: float = 0.0
     mix_range: float = 0.0
@@ -86,10 +87,19 @@ class Model:
         kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
         noise = Noise.first_guess(unit, regressor.robot.speed_limit).with_floor(rls.noise * unit)
         zeros = np.zeros(len(unit))
-        usual = dict.fromkeys(("usual_torque", "usual_speed", "seconds_slid"), zeros)
-        baseline = dict.fromkeys(("baseline_speed", "baseline_torque"), zeros)
-        arrays: dict[str, Any] = usual | baseline | {"wear_seconds": np.array([zeros, zeros])}
-        return cls(regressor, rls, kalman, noise, **arrays)
+        return cls(
+            regressor,
+            rls,
+            kalman,
+            noise,
+            usual_torque=zeros,
+            usual_speed=zeros,
+            seconds_slid=zeros,
+            baseline_speed=zeros,
+            baseline_torque=zeros,
+            wear_seconds=np.array([zeros, zeros]),
+            pose_range=np.array([regressor.robot.lower, regressor.robot.upper]),
+        )
 
     def configured(self, rls: RecursiveLeastSquares) -> Model:
         """Go on with other hyper-parameters. A new first guess at the noise replaces its floor.
@@ -98,7 +108,7 @@ class Model:
         sure than the default prior is.
         """
         if not self.seconds and rls != self.rls:
-            return Model.of_urdf(self.regressor, rls).with_load_moved(self.load)
+            return self._afresh(rls)
         kalman = self.kalman
         noise = self.noise
         if rls.noise != self.rls.noise:
@@ -124,6 +134,35 @@ class Model:
     def with_load_moved(self, change: Vector) -> Model:
         """Add to the load's parameters."""
         return replace(self, kalman=self.kalman.shifted(self._in_block("load", change)))
+
+    @property
+    def part(self) -> Vector:
+        """The share of the load that is a part in the gripper. The rest is the empty tool."""
+        return self.kalman.mean[self.regressor.blocks["part"]]
+
+    def with_part_moved(self, change: Vector, stddev: Vector | None = None) -> Model:
+        """Add to the part, and so to the load: a change that is known to that `stddev`."""
+        kalman = self.kalman.shifted(change.dot(self._part_rows))
+        if stddev is not None:
+            kalman = kalman.drifted(0.0 * kalman.mean, stddev[:, None] * self._part_rows)
+        return replace(self, kalman=kalman)
+
+    def without_part(self) -> Model:
+        """Go back to the empty tool, whatever error there was in the part's estimate."""
+        if not self.part.any():
+            return self
+        places = self.regressor.indices("load", "part")
+        rows = np.vstack((self._tool_rows, 0.0 * self._tool_rows))
+        return replace(self, kalman=self.kalman.cloned(rows, places))
+
+    def with_part_as_tool(self) -> Model:
+        """Take the whole load for the empty tool."""
+        places = self.regressor.indices("part")
+        return replace(self, kalman=self.kalman.cloned(0.0 * self._tool_rows, places))
+
+    def aged(self, seconds: float) -> Model:
+        """Admit the drift that so many seconds of motion bring."""
+        return replace(self, kalman=self._drifted(self.kalman, seconds))
 
     def widened(self, block: str, variance: Vector) -> Model:
         """Admit that a block's parameters may have changed, with that variance."""
@@ -156,6 +195,12 @@ class Model:
         friction = np.maximum(rows.dot(self.kalman.mean), 0.0)
         return Stiction.of(friction, self.kalman.variances(rows) ** 0.5)
 
+    @cached_property
+    def holding_friction(self) -> Vector:
+        """The friction that stays when a joint stops: most of a gear's, and none of a seal's."""
+        rows = self.regressor.selector(hysteresis=1.0, presliding=1.0)
+        return np.clip(rows.dot(self.kalman.mean), 0.0, self.stiction.expected)
+
     def friction_band(self, sample: Prediction) -> tuple[Vector, Vector]:
         """Return by how much each joint's true friction can be below, and above, the predicted."""
         all_friction, _ = self._warmth
@@ -181,14 +226,11 @@ class Model:
 
     def learned(self, block: Block, weight: float) -> Model:
         """Learn from a block. `weight` is under 1 where it tells little that is new."""
-        moves = block.last[-1].motion.moving and not _in_first_pose(block.motion)
+        moves = block.last[-1].motion.moving and not in_first_pose(block.motion)
         moved = self.seconds_moved + block.duration * moves
         start = self._without_first_pose() if moved and not self.seconds_moved else self
         kalman, noise = start._measured(block, weight, moved)
-        forgotten = (1.0 - self.rls.forgetting) * weight * block.duration / CORRELATION_TIME
-        kalman = kalman.drifted(
-            forgotten * self.regressor.drift**2, _WARMING * forgotten**0.5 * self._warmth
-        )
+        kalman = self._drifted(kalman, weight * block.duration)
         if self.seconds_moved < _TARE_AFTER <= moved:
             kalman = self._tared(kalman)
 
@@ -201,10 +243,14 @@ class Model:
         sliding = block.duration * (speed > SHARP_SPEED)
         torque_rate = block.duration / min(seconds, _USUAL_MEMORY)
         speed_rate = sliding / np.minimum(self.seconds_slid + block.duration, _USUAL_MEMORY)
+        poses = self.pose_range
+        if moves:
+            poses = np.vstack((block.motion.position, *(poses if self.seconds_moved else ())))
         return replace(
             self,
             kalman=kalman,
             noise=noise,
+            pose_range=np.array([poses.min(axis=0), poses.max(axis=0)]),
             usual_torque=self.usual_torque
             + torque_rate * (abs(block.last[0].urdf) - self.usual_torque),
             usual_speed=self.usual_speed + speed_rate * (speed - self.usual_speed),
@@ -225,8 +271,24 @@ class Model:
         What stiction held in the first pose was learned as offsets and weights. To keep that would
         rule out the very friction that held it, and the first reversal would look like a contact.
         """
-        first = Model.of_urdf(self.regressor, self.rls).with_load_moved(self.load)
-        return replace(self, kalman=first.kalman)
+        return replace(self, kalman=self._afresh(self.rls).kalman)
+
+    def _afresh(self, rls: RecursiveLeastSquares) -> Model:
+        first = Model.of_urdf(self.regressor, rls)
+        return first.with_load_moved(self.load - self.part).with_part_moved(self.part)
+
+    def _drifted(self, kalman: Estimate, seconds: float) -> Estimate:
+        forgotten = (1.0 - self.rls.forgetting) * seconds / CORRELATION_TIME
+        together = _WARMING * forgotten**0.5 * self._warmth
+        return kalman.drifted(forgotten * self.regressor.drift**2, together)
+
+    @property
+    def _part_rows(self) -> Vector:
+        return self.regressor.picker("load") + self.regressor.picker("part")
+
+    @property
+    def _tool_rows(self) -> Vector:
+        return self.regressor.picker("load") - self.regressor.picker("part")
 
     def _measured(self, block: Block, weight: float, moved: float) -> tuple[Estimate, Noise]:
         """Update the filter, and then the noise."""
@@ -238,7 +300,7 @@ class Model:
         motion = block.motion
         innovations = block.targets.ravel() - rows.dot(self.kalman.mean)
         held: Vector | float = 0.0
-        if not moved or _in_first_pose(motion):
+        if not moved or in_first_pose(motion):
             # The arm has not moved since the filters started. Its joints may hold any torque within
             # their friction, and only give way to touches. That tells nothing about its drives.
             rows = rows * regressor.each("at_rest")
@@ -264,10 +326,6 @@ class Model:
         return parameters
 
     def _tared(self, kalman: Estimate) -> Estimate:
-        blocks = self.regressor.blocks
-        size = self.regressor.size
-        kalman = kalman.cloned(
-            np.eye(4, size, blocks["load"].start), self.regressor.indices("tare")
-        )
-        kalman.mean[blocks["tare"]] = 0.0
+        kalman = kalman.cloned(self._tool_rows[:4], self.regressor.indices("tare"))
+        kalman.mean[self.regressor.blocks["tare"]] = 0.0
         return kalman

@@ -105,13 +105,22 @@ class Noise(NamedTuple):
         terms[_DRIVE_TERMS:] /= sample.motion.activity**0.5 or 1.0
         return self.variance(terms, DETECTION)
 
+    def for_wrench(self, sample: Prediction, purpose: int) -> Vector:
+        """Return the variance for one sample, in which that error sets in with the speed itself."""
+        terms = squared_terms(sample.motion, sample.inertia, self.speed)
+        variance = self.variance(terms, purpose)
+        if 0.0 < (activity := sample.motion.activity) < 1.0:
+            starting = (terms * self.weights[DETECTION])[_DRIVE_TERMS:].sum(axis=0)
+            variance += (activity**-0.75 - 1.0) * starting
+        return variance
+
     def variance(self, terms: Vector, purpose: int) -> Vector:
         """Return each joint's variance, for one sample's terms or for several."""
         return np.add.reduce(terms * self.weights[purpose], -2)
 
-    def lower_bound(self, activity: float) -> Vector:
-        """Return the least variance for detection, whatever the velocity and the acceleration."""
-        return self.weights[DETECTION, _FLOOR] + activity * self.weights[DETECTION, _MOVING]
+    def lower_bound(self, activity: float, purpose: int = DETECTION) -> Vector:
+        """Return the least variance, whatever the velocity and the acceleration."""
+        return self.weights[purpose, _FLOOR] + activity * self.weights[purpose, _MOVING]
 
     def in_steady_motion(self, share_of_speed_limit: float) -> Vector:
         """Return the standard deviation of joints that slide at that speed."""

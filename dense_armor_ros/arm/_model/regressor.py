@@ -88,6 +88,11 @@ class Regressor:
         """Return a view of each block, in its shape."""
         return {n: parameters[self.blocks[n]].reshape(shape) for n, shape in self.shapes.items()}
 
+    def picker(self, block: str) -> Vector:
+        """Return a row for each of a block's parameters that picks it out."""
+        own = self.blocks[block]
+        return np.eye(own.stop - own.start, self.size, own.start)
+
     def selector(self, **factors: Vector | float) -> Vector:
         """Return a row for each joint that sums its parameters in those blocks, times a factor."""
         rows = np.zeros((self.robot.size, self.size))

@@ -1,0 +1,91 @@
+"""Judge the model and the arm: readiness, faults of the set-up, and wear. Report what changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.events import Event
+from dense_armor_ros._common.findings import Finding
+from dense_armor_ros.arm._health.watchdog import Watchdog
+from dense_armor_ros.arm._health.wear import (
+    Wear,
+    known_joints,
+    settled_joints,
+    wear,
+    with_baseline,
+    with_wear_confirmed,
+)
+from dense_armor_ros.arm._learning.trust import Models
+from dense_armor_ros.arm._model.model import Model
+
+_WEAR_OVER = 0.5  # the severity below which a change that was reported can be reported anew
+
+
+class HealthMonitor:
+    """Keeps what has been reported, so that each change is reported once.
+
+    Attributes:
+        ready, unready: Whether the model can be trusted; the joints that need more motion.
+        findings: All that is known to be wrong with the set-up.
+    """
+
+    def __init__(self, emit: Callable[[Event], None]) -> None:
+        """Start with a model that is not ready."""
+        self.watchdog = Watchdog()
+        self.ready = False
+        self.unready: list[str] = []
+        self.findings: list[Finding] = []
+        self._emit = emit
+        self._worn: set[tuple[str, str]] = set()
+
+    @property
+    def sound(self) -> bool:
+        """Whether the model says something of the arm. Under a wrong set-up it merely drifts."""
+        return not (self.watchdog.failed or any(each.spoils_model for each in self.findings))
+
+    def take_findings(self, time: float, findings: Iterable[Finding]) -> None:
+        """Report each fault of the set-up that is new. An arm that moves little is at no fault."""
+        known = {"motion", *(finding.cause for finding in self.findings)}
+        self.findings = list(findings)
+        for cause, message, *_ in self.findings:
+            if cause not in known:
+                self._emit(Event.of("setup", time, f"The set-up is wrong: {message}.", cause=cause))
+
+    def review_readiness(self, time: float, model: Model) -> None:
+        """Report a change. A joint that has been known stays so, until another model is adopted."""
+        if self.unready:
+            known = dict(zip(model.regressor.robot.names, known_joints(model), strict=True))
+            self.unready = [name for name in self.unready if not known[name]]
+        reasons = [f"the set-up is wrong ({f.cause})" for f in self.findings if f.spoils_model]
+        reasons += ["it is far worse than the URDF alone"] * self.watchdog.failed
+        reasons += ["its joints have not moved enough"] * bool(self.unready)
+        if self.ready == bool(reasons):
+            self.ready = not reasons
+            text = f"The model is not ready: {reasons[0]}." if reasons else "The model is ready."
+            self._emit(Event.of("ready", time, text, ready=self.ready))
+
+    def wear(self, model: Model, threshold: float) -> list[Wear]:
+        """Compare the arm with its baseline."""
+        return wear(model, threshold * self.sound)
+
+    def review_wear(
+        self, time: float, models: Models, velocity: Vector, threshold: float
+    ) -> Models:
+        """Take the baselines that are due, count a second of motion, and report new wear."""
+        settled = settled_joints(models.trusted)
+        models = models.changed(lambda model: with_baseline(model, settled))
+        entries = self.wear(models.trusted, threshold)
+        seconds = with_wear_confirmed(models.trusted, entries, velocity).wear_seconds
+        worn = set()
+        for entry in entries:
+            key = entry.joint, entry.quantity
+            if entry.alarming and key not in self._worn:
+                self._emit(Event.of("wear", time, f"The {entry.sentence}.", None, **entry.fields))
+            if entry.alarming or (key in self._worn and entry.severity > _WEAR_OVER):
+                worn.add(key)
+        self._worn = worn
+        if (seconds == models.trusted.wear_seconds).all():
+            return models
+        return models.changed(lambda model: replace(model, wear_seconds=seconds))

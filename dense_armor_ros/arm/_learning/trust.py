@@ -1,0 +1,135 @@
+"""Keep what may be a force out of the model behind the wrench.
+
+The *latest* model learns from every block that is not flagged, so it may take in a force that is
+too weak to be flagged. The *trusted* model takes over what was learned only once a later wide move
+has borne it out, since a force from the surroundings does not follow the arm through such a move.
+
+This is cross-validation. The latest model at the start of a move is the *candidate*. Over the move,
+both models are scored by their mean squared whitened residual, with each block weighted by the new
+distance that it covers. So work in one small region has no say, however long it lasts.
+
+    the candidate is clearly worse                       the latest model goes back to the trusted
+    it is no worse, and no steady force explains that    it becomes the trusted model
+    otherwise                                            both stay
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros.arm._learning.residuals import Observation, Residuals
+from dense_armor_ros.arm._model.blocks import Block
+from dense_armor_ros.arm._model.model import Model
+
+_WIDE = 0.4  # rad or m, over all joints: the length of a move that tests a candidate
+_OF_RANGE = 0.4  # of all the range that the arm has used, if that makes a shorter move
+_CLEARLY = 3.0  # by which one score must be below another for that to be no chance
+_STEADY_FORCE = 9.0  # by which a force must lower the trusted model's score to be suspected
+_MOST_BLOCKS = 20  # of a move, that are learned again if the latest model goes back
+_AGEING_STEP = 5.0  # s of motion without a wide move, for which the trusted model ages at once
+_OLDEST = 600.0  # s of that, by when its uncertainty allows for an arm's whole warming up
+
+
+class Move(NamedTuple):
+    """The scores so far, as sums over the blocks that have led farther from `start`.
+
+    Attributes:
+        products: Of the whitened residuals of the trusted model and of the candidate, and of the
+            effects of a force on the tip along the base's three axes, each with each.
+    """
+
+    start: Vector
+    distance: float = 0.0
+    products: Vector = np.zeros((5, 5))
+    blocks: tuple[Block, ...] = ()
+
+
+class Models(NamedTuple):
+    """The three models, which are one and the same until more is learned.
+
+    Attributes:
+        seconds_untested: Of motion, since the trusted model was last the latest or a candidate.
+    """
+
+    trusted: Model
+    candidate: Model
+    latest: Model
+    move: Move | None = None
+    seconds_untested: float = 0.0
+
+    @classmethod
+    def of(cls, model: Model) -> Models:
+        """Trust a model."""
+        return cls(model, model, model)
+
+    def changed(self, change: Callable[[Model], Model]) -> Models:
+        """Make the same change to each model."""
+        new = {model: change(model) for model in dict.fromkeys(self[:3])}
+        return self._replace(
+            trusted=new[self.trusted], candidate=new[self.candidate], latest=new[self.latest]
+        )
+
+    def rolled_back(self) -> Model:
+        """Return the trusted model, to go on from. The count of the time learned never falls."""
+        if self.trusted is self.latest:
+            return self.trusted
+        return replace(self.trusted, seconds=self.latest.seconds)
+
+
+def wide_move(model: Model) -> float:
+    """Return the length of a move that counts as wide for this arm, over all joints."""
+    lowest, highest = model.pose_range.tolist()
+    return min(_WIDE, _OF_RANGE * math.dist(lowest, highest))
+
+
+def tested(
+    models: Models, observation: Observation, residuals: Residuals
+) -> tuple[Models, tuple[Block, ...]]:
+    """Score a block, and decide if it ends a wide move. Also return the blocks to learn again."""
+    block = observation.block
+    position = block.motion.position
+    models = _aged(models, block.duration * block.motion.moving)
+    move = models.move
+    if move is None or block.touched:
+        return models._replace(move=Move(position)), ()
+    robot = models.trusted.regressor.robot
+    distance = robot.distance(position, move.start)
+    if distance <= move.distance or not block.motion.moving:
+        return models._replace(move=move._replace(distance=max(distance, move.distance))), ()
+
+    per_newton = robot.tip_jacobian(position, base_axes=True)[:3]
+    others = np.vstack((observation.residual(models.candidate), per_newton))
+    columns = np.vstack((residuals.values, others.dot(residuals.whiten.T)))
+    products = move.products + (distance - move.distance) * columns.dot(columns.T)
+    move = Move(move.start, distance, products, (*move.blocks[1 - _MOST_BLOCKS :], block))
+    if distance < wide_move(models.latest):
+        return models._replace(move=move), ()
+    return _decided(models._replace(move=Move(position)), move)
+
+
+def _decided(models: Models, move: Move) -> tuple[Models, tuple[Block, ...]]:
+    scores = move.products / move.distance
+    trusted, candidate = scores.diagonal()[:2]
+    pulls = scores[0, 2:]
+    of_force = pulls.dot(np.linalg.solve(scores[2:, 2:] + 1e-9 * np.eye(3), pulls))
+    if candidate > trusted + _CLEARLY:
+        return Models.of(models.rolled_back())._replace(move=models.move), move.blocks
+    to_beat = trusted - of_force - _CLEARLY if of_force > _STEADY_FORCE else trusted
+    if candidate <= to_beat + 1e-9:
+        models = models._replace(trusted=models.candidate, seconds_untested=0.0)
+    return models._replace(candidate=models.latest), ()
+
+
+def _aged(models: Models, seconds: float) -> Models:
+    """Let the trusted model grow less sure while it is not renewed."""
+    before = models.seconds_untested
+    after = before + seconds
+    if before // _AGEING_STEP != after // _AGEING_STEP and after < _OLDEST:
+        models = models._replace(trusted=models.trusted.aged(_AGEING_STEP))
+    return models._replace(seconds_untested=after)

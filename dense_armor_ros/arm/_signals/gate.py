@@ -1,0 +1,72 @@
+"""Decide whether a sample's effort can be used, and how much time it stands for."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._robot.model import Robot
+from dense_armor_ros.arm._signals import LONGEST_STEP
+from dense_armor_ros.arm._signals.brakes import drives_are_off
+from dense_armor_ros.arm._signals.dead_band import DeadBand
+from dense_armor_ros.arm._signals.motion import Prediction
+
+WARM_UP = 0.3  # s after a start in motion: three time constants of the slowest filter
+_WARM_UP_AT_REST = 0.03  # s, the same for a standing arm, whose filters need hardly any
+
+
+class Clean(NamedTuple):
+    """A sample as it is to be learned.
+
+    Attributes:
+        target: The effort less the URDF's torque.
+        step: The seconds since the sample before.
+        unusable: Why it cannot be learned, or empty.
+        resumes: Whether it is the first usable one after some that were not.
+    """
+
+    sample: Prediction
+    target: Vector
+    step: float
+    unusable: str
+    resumes: bool
+
+
+class Gate:
+    """Keeps what is needed to clean the next sample.
+
+    Attributes:
+        time: That of the latest sample.
+        interrupted: Whether the next usable sample starts anew.
+    """
+
+    def __init__(self, robot: Robot) -> None:
+        """Start before the first sample."""
+        self.time = -math.inf
+        self.interrupted = False
+        self.dead_band = DeadBand(robot.size)
+        self._robot = robot
+        self._age = 0.0
+
+    def restart(self) -> None:
+        """Go on with filters that start again."""
+        self.interrupted = False
+        self._age = 0.0
+
+    def clean(self, time: float, sample: Prediction, effort: Vector, touched: bool) -> Clean:
+        """Take the next sample."""
+        motion = sample.motion
+        step = min(motion.age - self._age, LONGEST_STEP)
+        self.time = time
+        self._age = motion.age
+        unusable = ""
+        if drives_are_off(self._robot, sample, effort, touched):
+            unusable = "drives_off"
+        else:
+            sample, effort = self.dead_band.uncensored(sample, effort)
+            if step < 0.0 or motion.age < (WARM_UP if motion.moving else _WARM_UP_AT_REST):
+                unusable = "warm_up"
+        resumes = self.interrupted and not unusable
+        self.interrupted = bool(unusable)
+        return Clean(sample, effort - sample.urdf, step, unusable, resumes)
