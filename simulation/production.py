@@ -102,6 +102,17 @@ def mornings(cell: Cell, worn: float = 1.0) -> None:
             cell.wait(2.0)
 
 
+def creeps(cell: Cell) -> None:
+    """From a cold start, creep down at under 0.007 rad/s, press, and creep back up."""
+    cell.wait(1.0)
+    start = cell.here
+    way = cell.shifted(-0.01 * UP) - start
+    cell.push(0.6 * cell.rated_force * UP, 6.0, 4.0, after=10.0)
+    for goal in (start + 0.05 * way / abs(way).max(), start):
+        cell.go(goal, 14.0)
+    cell.wait(4.0)
+
+
 JOBS: dict[str, Callable[[Cell], None]] = {
     "overrides": overrides,
     "presses": presses,
@@ -116,7 +127,10 @@ JOBS: dict[str, Callable[[Cell], None]] = {
 def record(job: str, arm: Arm, seed: int) -> Log:
     """Simulate a job. Each seed draws another arm and tool, and a rate of 125, 50 or 250 Hz."""
     cell = Cell(arm, np.random.default_rng(seed))
-    cell.work_until(QUIET)
-    JOBS[job](cell)
-    cell.cycle()
+    if job == "creeps":
+        creeps(cell)
+    else:
+        cell.work_until(QUIET)
+        JOBS[job](cell)
+        cell.cycle()
     return cell.run((125, 50, 250)[seed % 3])

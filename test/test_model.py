@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
 from dense_armor_ros.arm._forces.parts import PartSupervisor
 from dense_armor_ros.arm._forces.tracker import LearnedBlock, Tracker
+from dense_armor_ros.arm._model.served import ServedModel
+
 from dense_armor_ros.arm._forces.wrench import tip_wrench
 from dense_armor_ros.arm._health.watchdog import Watchdog
 from dense_armor_ros.arm._model.block_builder import BlockBuilder
 from dense_armor_ros.arm._model.descent import Descent, gradient
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.noise import DETECTION, LEARNING
-from dense_armor_ros.arm._model.served import ServedModel
 from dense_armor_ros.arm._model.snapshot import Snapshot
 from dense_armor_ros.optim import SGD
 from test.models import (

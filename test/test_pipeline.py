@@ -17,7 +17,7 @@ from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros._tools.replay.summary import cautions
-from dense_armor_ros.arm._internal import TERMS, learner_of
+from dense_armor_ros.arm._internal import GROUPS, learner_of
 from dense_armor_ros.arm._signals.clock import Clock
 from dense_armor_ros.datasets import Fault
 from dense_armor_ros.errors import SettingError
@@ -197,8 +197,8 @@ def test_a_wrong_velocity_does_not_spoil_a_checkpoint(readings, trained, tmp_pat
     assert list(dict(problems(pipeline, pipeline.counts))) == ["velocity"]
     assert error(np.array([step.predicted for step in steps[-100:]]), messages) < 0.1
     plan = readings[1500].position, readings[1500].velocity, np.zeros(7)
-    after = learner_of(pipeline.estimator).feed_forward(*plan, terms=TERMS)
-    np.testing.assert_allclose(after, learner.feed_forward(*plan, terms=TERMS), atol=0.1)
+    after = learner_of(pipeline.estimator).feed_forward(*plan, terms=GROUPS)
+    np.testing.assert_allclose(after, learner.feed_forward(*plan, terms=GROUPS), atol=0.1)
 
 
 def test_a_contact_that_a_wrong_velocity_may_be_faking_is_no_event():

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
 from dense_armor_ros.arm._forces.classifier import Cause
-from dense_armor_ros.arm._forces.onset import came_at_once
 from dense_armor_ros.arm._forces.parts import PartSupervisor
 from dense_armor_ros.arm._forces.tracker import Tracker
+
+from dense_armor_ros.arm._forces.onset import came_at_once
 from test.models import JOINT, ONES, block, known, of_force, of_load, sample
 
 MODEL = known()

@@ -8,7 +8,7 @@ import sys
 from multiprocessing import Pool
 
 from benchmarks.report import print_table
-from benchmarks.scorecard import elastic, field, forces, real, rigid
+from benchmarks.scorecard import elastic, field, forces, joints, real, rigid, robots
 from benchmarks.scorecard.case import Case, Figures, Target
 
 _MET = "yes"
@@ -47,7 +47,8 @@ def main() -> int:
     parser.add_argument("patterns", nargs="*", default=[""], help="of the cases' names")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="default: 0")
     options = parser.parse_args()
-    every = [case for module in (rigid, elastic, forces, field, real) for case in module.cases()]
+    modules = rigid, elastic, forces, robots, joints, field, real
+    every = [case for module in modules for case in module.cases()]
     chosen = [case for case in every if any(re.search(p, case.name) for p in options.patterns)]
     with Pool() as pool:
         jobs = [

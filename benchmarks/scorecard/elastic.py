@@ -60,7 +60,7 @@ def job_figures(job: str, arm: Arm, mode: str, seed: int) -> Figures:
         "mass": np.nanpercentile(abs(mass_error[settled]), 95) / arm.rated_load,
         "wrongly_worn": len(ever_worn - ({log.names[1]} if job == "worn" else set())),
         "misnamed": len(verdicts) - named,
-        "warnings": len(result.summary["warnings"]),
+        "warnings": sum("stamps leap" not in text for text in result.summary["warnings"]),
     }
     if log.faults:
         figures["named"] = named / len(log.faults)
@@ -89,10 +89,27 @@ def _force_figures(log: Log, result: Replay, rated_force: float) -> Figures:
     }
 
 
+def creep_figures(arm: Arm, seed: int) -> Figures:
+    """Replay a slow press by an arm that has learned nothing."""
+    log = production_log("creeps", arm, seed)
+    result = replay_log(log, urdf=str(arm.urdf), tip_frame=arm.tip)
+    force, stddev = result.column("wrench")[..., :3].swapaxes(0, 1)
+    reversed_ = log.time > log.pushes[0][1] + SETTLING
+    return {
+        "force_in_2_sigma": (abs(force - log.force) < 2 * stddev)[log.time > 1.0].mean(),
+        "after_reversal": (abs(force - log.force) < 2 * stddev)[reversed_].mean(),
+        "stuck": result.column("contact")[-1],
+        "loads": sum(event.kind == "load" for event in result.summary["events"]),
+    }
+
+
 def cases() -> Iterator[Case]:
     """Yield a case for each job, arm and payload mode."""
     for arm in (UR10, XARM7, PANDA):
         geared = arm.effort_from == "motor"  # a sensor behind the gear cannot see the gear's wear
+        targets = {"force_in_2_sigma": Target(0.9), "after_reversal": Target(0.9)}
+        targets |= {"stuck": NONE, "loads": NONE}
+        yield Case(f"elastic/{arm.name}/creeps", partial(creep_figures, arm), targets, arm.at_hand)
         for job, mode in _RUNS + [("worn", "auto")] * geared:
             targets = {"false": Target(most=1), "mass": Target(most=0.05), "wrongly_worn": NONE}
             targets["misnamed"] = NONE

@@ -51,7 +51,7 @@ def _sound_arm(recording: Recording) -> Figures:
         "urdf_rmse": frozen.summary["urdf_rmse"],
         "in_2_sigma": frozen.summary["within_2_stddev"],
         "contacts": live.summary["contacts"],
-        "wear": len(live.summary["wear"]),
+        "wear": sum(event.kind == "wear" for event in live.summary["events"]),
         "findings": sum(finding.spoils_model for finding in live.pipeline.findings()),
     }
 
@@ -95,6 +95,16 @@ def _touches() -> Figures:
     }
 
 
+def _ripple() -> Figures:
+    """Give the line that is nearest to the gears' own, on each of the Panda's first five joints."""
+    result = replay(Pipeline(logs.PANDA_1KHZ.settings()), logs.PANDA_1KHZ.messages())
+    orders = result.pipeline.estimator.health.gears.signatures.lines[:, :, 0]
+    return {
+        f"joint{number}": min(orders[number - 1], key=lambda order: abs(order - expected))
+        for number, expected in enumerate((240, 240, 240, 240, 160), 1)
+    }
+
+
 def _released(path: Path, recording: Recording, optimizer: str) -> Figures:
     pipeline = Pipeline(recording.settings(optimizer), load=path)
     return {"frozen_rmse": replay(pipeline, recording.messages(), 0.0).summary["rmse"]}
@@ -121,6 +131,9 @@ def cases() -> Iterator[Case]:
         yield once(f"real/{log.file}/cold-starts", measure, {"contacts": NONE}, log.at_hand)
     targets = {"found": Target(0.97), "delay_ms": Target(most=40), "false": Target(most=1)}
     yield once("real/panda-touches", _touches, targets, logs.TOUCHES[0].at_hand)
+    targets = {f"joint{number}": Target(236, 244) for number in range(1, 5)}
+    targets["joint5"] = Target(158, 162)
+    yield once("real/panda-1khz/ripple", _ripple, targets, logs.PANDA_1KHZ.at_hand)
     for name, error in _RELEASED.items():
         file = Recording(f"../released/{name}.npz")
         log = logs.TX40 if "tx40" in name else logs.BAG

@@ -126,6 +126,13 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("--out", type=_path, required=True, metavar="FILE", help=formats)
     export.add_argument("--namespace", default="learned", help="of the C++ code; default: learned")
 
+    export.add_argument(
+        "--gravity",
+        type=_numbers,
+        metavar="X,Y,Z",
+        help="for .xml and .hpp, if the base moves: in the axes of the link that the arm stands on",
+    )
+
     teach = command("teach", "Write a motion to learn an arm from. It knows nothing of obstacles.")
     teach.add_argument("--urdf", help="'panda' (the default) or a URDF's path")
     teach.add_argument("--params", type=_path, metavar="FILE", help="the node's YAML")
@@ -154,9 +161,11 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _attached(arguments: Sequence[str]) -> list[str]:
-    """Join `--start` to its value, since argparse takes `-1,0` for an option."""
+    """Join `--start` and `--gravity` to their values, since argparse takes `-1,0` for an option."""
     words = iter(arguments)
-    return [f"{word}={next(words, '')}" if word == "--start" else word for word in words]
+    return [
+        f"{word}={next(words, '')}" if word in ("--start", "--gravity") else word for word in words
+    ]
 
 
 def _numbers(text: str) -> list[float]:

@@ -80,7 +80,9 @@ def messages_of(options: Namespace, settings: Settings) -> Iterator[Message]:
     joints = tuple(joint if joint.startswith(prefix) else prefix + joint for joint in joints)
     empty = True
     with progress(options.recording.name) as advance:
-        for message, share in read_recording(options.recording, joints, options.topic):
+        for message, share in read_recording(
+            options.recording, joints, options.topic, settings.imu
+        ):
             advance(share)
             empty = False
             yield message

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from dense_armor_ros._common.text import listed
 
+_SPOILING = ("gravity", "effort_scale", "effort_sign", "zero", "misfit", "moving_base", "swapped")
+
 
 class Finding(NamedTuple):
     """A cause, a sentence that ends in the fix, and the parameters that are that fix.
@@ -23,7 +25,7 @@ class Finding(NamedTuple):
     @property
     def spoils_model(self) -> bool:
         """Whether learning cannot make up for this fault. It can for a wrong velocity or mass."""
-        return self.cause in ("gravity", "effort_scale", "effort_sign", "zero", "misfit")
+        return self.cause in _SPOILING
 
 
 WHOLE_ROBOT = ". If the URDF is of a whole robot, name one arm's joints in `joints`"
@@ -32,6 +34,14 @@ MASSLESS = Finding(
     "urdf",
     "the URDF has no masses, so they are learned from the motion, and gravity and effort_scale "
     "go unchecked: give its links an <inertial> for a better model",
+)
+
+
+MOVING_BASE = Finding(
+    "moving_base",
+    "the base moves or has tipped, unknown to the learner, so the model cannot be trusted and only "
+    "hard contacts are felt: set imu to an IMU on the base, or publish the joints that carry the "
+    "arm. If the base stays tipped, set gravity",
 )
 
 

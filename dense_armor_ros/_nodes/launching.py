@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import difflib
 import importlib.util
+import re
 import sys
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo
@@ -21,6 +22,7 @@ from dense_armor_ros.errors import SettingError
 
 _PACKAGE = "dense_armor_ros"
 _OWN = {name: spec.doc for name, spec in specs(Settings).items()}
+_INPUTS = ("joint_states", "robot_description")
 _OVERRIDES = (*_OWN, "use_sim_time")
 
 
@@ -29,6 +31,7 @@ def arguments(namespace: str) -> list[DeclareLaunchArgument]:
     described = {
         "params_file": ("", "A parameter file, such as one from this package's config folder."),
         **{name: ("", f"{text} Overrides params_file.") for name, text in _OWN.items()},
+        "arms": ("", "Joint prefixes, such as left_,right_, to start a learner for each."),
         "joint_states": ("joint_states", "The JointState topic."),
         "namespace": (namespace, "The nodes' namespace."),
         "use_sim_time": ("", "true to follow /clock."),
@@ -60,19 +63,43 @@ def node(executable: str, given: dict[str, str], names: tuple[str, ...], file: s
         executable=executable,
         namespace=_namespace(given),
         parameters=[str(Path(file).expanduser())] * bool(file) + [texts] * bool(texts),
-        remappings=[("joint_states", given["joint_states"])],
+        remappings=[(topic, given.get(topic, topic)) for topic in _INPUTS],
         output="screen",
         on_exit=_fail_with_node,
     )
 
 
 def learner(given: dict[str, str]) -> list[Any]:
-    """Return the learner, and rqt_plot if it is wanted."""
+    """Return the learner or one for each of the `arms`, and the windows that are wanted."""
+    prefixes = re.findall(r"[^\s,\[\]'\"]+", given["arms"])
+    arms = [_of_arm(given, prefix) for prefix in prefixes]
+    if len({arm["namespace"] for arm in arms}) < len(arms):
+        raise SettingError(f"arms names an arm twice: '{given['arms']}'")
+    return [*_misspelled(given), *(action for arm in arms or [given] for action in _one(arm))]
+
+
+def _of_arm(given: dict[str, str], prefix: str) -> dict[str, str]:
+    """Give an arm its own namespace, checkpoint and journal. Its inputs stay those of the robot."""
+    name = re.sub(r"[^A-Za-z0-9]+", "_", prefix).strip("_")
+    if not name[:1].isalpha():
+        raise SettingError(f"arms must be joint prefixes such as left_,right_, not '{prefix}'")
+    robot = PurePosixPath(_namespace(given))
+    arm = {**given, "namespace": str(robot / name), "joint_prefix": prefix}
+    own = settings(arm)
+    arm |= {topic: str(robot / given.get(topic, topic)) for topic in _INPUTS}
+    if own.imu:
+        arm["imu"] = str(robot / own.imu)
+    if own.checkpoint:
+        path = Path(own.checkpoint)
+        arm["checkpoint"] = str(path.with_stem(f"{path.stem}-{name}"))
+    if own.journal:
+        arm["journal"] = str(Path(own.journal) / name)
+    return arm
+
+
+def _one(given: dict[str, str]) -> list[Any]:
     chosen = settings(given)
-    actions: list[Any] = [
-        *_misspelled(given),
-        node(LEARNER, given, _OVERRIDES, given["params_file"]),
-    ]
+    actions: list[Any] = [node(LEARNER, given, _OVERRIDES, given["params_file"])]
     if given["plot"].lower() in ("true", "1"):
         if importlib.util.find_spec("rqt_plot") is None:
             raise SettingError("plot:=true needs rqt_plot: apt install ros-$ROS_DISTRO-rqt-plot")

@@ -11,12 +11,14 @@ from typing import Any
 
 from geometry_msgs.msg import InertiaStamped
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import JointState
-from std_msgs.msg import String
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Float64, String
 from std_srvs.srv import Trigger
 
+from dense_armor_ros._common.message import ImuReading
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes.background import STEADY, Background
 from dense_armor_ros._nodes.configured import LATCHED, ConfiguredNode
@@ -34,7 +36,7 @@ from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros._stream.warm_up import warm_up
 from dense_armor_ros.arm._internal import COMPILED, NOT_COMPILED, State
-from dense_armor_ros.errors import Error, UrdfError
+from dense_armor_ros.errors import Error, SettingError, UrdfError
 from dense_armor_ros.optim import SGD
 
 # Best effort hears reliable publishers too. A full queue drops its oldest sample.
@@ -79,6 +81,9 @@ class TorqueLearner(ConfiguredNode):
         self.create_service(Trigger, "~/set_baseline", self._on_set_baseline)
         self.create_service(Trigger, "~/tare", self._on_tare)
         self.create_subscription(InertiaStamped, "~/load", self._on_load, 10)
+        self.create_subscription(Float64, "~/part", self._on_part, 10)
+        if settings.imu:
+            self._subscribe_to_imu(settings.imu)
         self.create_timer(1.0, self._report, clock=STEADY)
         samples = self.create_subscription(
             JointState, "joint_states", self._on_joint_state, _INPUT, raw=True
@@ -88,6 +93,8 @@ class TorqueLearner(ConfiguredNode):
     def close(self) -> None:
         """Save the checkpoint, and finish the journal."""
         try:
+            if self._pipeline:
+                self._pipeline.estimator.end_contact()
             self._saver.close()
         finally:
             self._events.close()
@@ -132,9 +139,7 @@ class TorqueLearner(ConfiguredNode):
         self._monitor = Monitor(pipeline)
         self._outputs.flags(pipeline)
         self._events.follow(pipeline)
-        pipeline.estimator.served.new_descent(
-            SGD()
-        )  # slow only the first time, which so delays no sample
+        pipeline.estimator.served.new_descent(SGD())  # only the first is slow, so make it now
         origin = f"checkpoint '{load}'" if load else "the URDF"
         self.get_logger().info(printable(f"learning with {self._settings.chosen}, from {origin}"))
 
@@ -207,7 +212,23 @@ class TorqueLearner(ConfiguredNode):
     def _on_load(self, load: InertiaStamped) -> None:
         if self._pipeline:
             com = load.inertia.com
-            self._pipeline.announce(load.inertia.m, (com.x, com.y, com.z), load.header.frame_id)
+            self._pipeline.announce_load(
+                load.inertia.m, (com.x, com.y, com.z), load.header.frame_id
+            )
+
+    def _on_part(self, part: Float64) -> None:
+        if self._pipeline:
+            self._pipeline.announce_part(part.data)
+
+    def _subscribe_to_imu(self, topic: str) -> None:
+        def on_imu(imu: Imu) -> None:
+            if self._pipeline:
+                self._pipeline.base.take_imu(ImuReading.of(imu))
+
+        try:
+            self.create_subscription(Imu, topic, on_imu, _INPUT)
+        except InvalidTopicNameException:
+            raise SettingError(f"imu must be the name of a topic, not '{topic}'") from None
 
     def _report(self) -> None:
         statuses = [Status("input", "", {}, {})]

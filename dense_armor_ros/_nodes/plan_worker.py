@@ -10,7 +10,9 @@ from trajectory_msgs.msg import JointTrajectory
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.text import listed
+from dense_armor_ros._robot.arms import carriers_of
 from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._stream.joints import arms_in
 from dense_armor_ros.arm._internal import State, restore, torques_by_term
 from dense_armor_ros.errors import SampleError
@@ -20,7 +22,12 @@ _FIELDS = ("positions", "velocities", "accelerations")
 
 
 def fill_in(
-    data: bytes, snapshot: State, terms: tuple[str, ...], prefix: str, followed: list[str]
+    data: bytes,
+    snapshot: State,
+    terms: tuple[str, ...],
+    prefix: str,
+    followed: list[str],
+    gravity: Vector | None,
 ) -> bytes:
     """Take a serialized `JointTrajectory`, and return it with those terms as `effort`.
 
@@ -32,6 +39,13 @@ def fill_in(
     joints = snapshot.facts["joints"]
     if not 0 < len(plan.points) <= MOST_POINTS:
         raise SampleError(f"it has {len(plan.points)} points; give 1 to {MOST_POINTS}")
+    if carriers := [
+        name for name in carriers_of(Urdf(snapshot.facts["urdf"]), joints) if name in names
+    ]:
+        raise SampleError(
+            f"it moves {listed(carriers)}, which carries the arm. Torques are for a base that "
+            "stands still: plan the arm's joints alone"
+        )
     arms = arms_in(names, joints, prefix)
     another_arm = followed and set(names) not in (set(followed), set(joints))
     if another_arm or not arms or not len(arms[0]) == len(joints) == len(names):
@@ -45,12 +59,11 @@ def fill_in(
     order = [names.index(arms[0][joint]) for joint in joints]
     motion = np.array([[getattr(point, field) for point in plan.points] for field in _FIELDS])
     model = restore(snapshot).physical_model
-    parts = torques_by_term(model, motion[..., order])
+    parts = torques_by_term(model, motion[..., order], gravity=gravity)
     torques = np.sum([parts[term] for term in set(terms)], axis=0)
     _check_limits(model.regressor.robot, torques)
-    _check_limits(
-        model.regressor.robot, sum(parts.values()) - parts["offset"]
-    )  # the arm adds the rest
+    with_what_the_arm_adds = sum(parts.values()) - parts["offset"]
+    _check_limits(model.regressor.robot, with_what_the_arm_adds)
     for point, torque in zip(plan.points, torques[:, np.argsort(order)], strict=True):
         point.effort = array("d", torque.tobytes())
     return serialize_message(plan)

@@ -69,10 +69,13 @@ class Planner:
             self._refuse(f"the parameter plan_terms is not set. {CHOOSE_TERMS}")
         elif not pipeline.ready:
             self._refuse("the model is not ready: the diagnostics say why")
+        elif pipeline.base.is_moving:
+            self._refuse("the base is moving, and torques are for one that stands still")
         else:
             state = state_of(pipeline.estimator)
             arguments = data, state, pipeline.settings.plan_terms, self._prefix, pipeline.names
-            job = self._helper.submit(plan_worker.fill_in, *arguments)
+            gravity = pipeline.base.gravity(pipeline.estimator.physical_model)
+            job = self._helper.submit(plan_worker.fill_in, *arguments, gravity)
             self._background.when_done(job, self._on_done)
 
     def _on_done(self, job: Future[bytes]) -> None:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 import pinocchio as pin
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros._common.declare import unknown
-from dense_armor_ros._robot.tool import carrier, find_tip
+from dense_armor_ros._common.declare import Spec, unknown
+from dense_armor_ros._robot.base import BaseMotion, FloatingArm
+from dense_armor_ros._robot.tool import carrier, find_tip, finger_links
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.errors import SettingError
 
@@ -55,7 +57,7 @@ class Robot:
         self.names: tuple[str, ...] = tuple(model.names)[1:]
         self.size = len(self.names)
         self.data = model.createData()
-        self.tip = find_tip(model, tip_frame)
+        self.tip = find_tip(model, tip_frame, finger_links(urdf.model, urdf.arm_joints))
         self.tip_frame: str = model.frames[self.tip].name
         self.tip_placement = model.frames[self.tip].placement.copy()
         self.tip_link = carrier(model, self.tip) - 1
@@ -90,7 +92,16 @@ class Robot:
         self.effort_limit = self._plausible_effort_limit()
         self.nominal_error = NOMINAL_ERROR * self.effort_limit
         self.gravity = tuple(gravity)
+        self.fixed_base = BaseMotion.at_rest(gravity)
         model.gravity.linear = np.array(gravity, dtype=float)
+
+    @cached_property
+    def bearing_joint(self) -> int:
+        """The revolute joint that bears the most weight, which is where a counterbalance goes."""
+        still = np.zeros(self.size)
+        weights = [self.torque(state[0], still, still).copy() for state in self.typical_states(30)]
+        turns = ["ModelP" not in joint.shortname() for joint in list(self.model.joints)[1:]]
+        return int(np.argmax(np.linalg.norm(weights, axis=0).round(6) * turns))
 
     @property
     def is_chain(self) -> bool:
@@ -132,6 +143,28 @@ class Robot:
         if self.size == 1:  # pinocchio gives a matrix of one row as a vector
             return regressor.reshape(1, -1), inertia.reshape(1, 1)
         return regressor, inertia
+
+    def dynamics_on(
+        self, base: BaseMotion, position: Vector, velocity: Vector, acceleration: Vector
+    ) -> tuple[Vector, Vector, Vector]:
+        """Return the same on a moving base, and the torques per unit of its acceleration."""
+        return self._floating.dynamics(self.configuration(position), velocity, acceleration, base)
+
+    def torque_from(self, base: BaseMotion, position: Vector, velocity: Vector) -> Vector:
+        """Return what a base's motion adds to the torque on one that is fixed."""
+        state = self.configuration(position), velocity, 0.0 * velocity
+        return self._floating.torque(*state, base) - self._floating.torque(*state, self.fixed_base)
+
+    def gravity_from_mount(self, gravity: Sequence[float]) -> Vector:
+        """Turn gravity from the axes of the link that the arm stands on into those of the root."""
+        frames = self.model.frames
+        mount = frames[self.model.getFrameId(self.names[0], pin.FrameType.JOINT)]
+        link = mount.parentFrame if hasattr(mount, "parentFrame") else mount.previousFrame
+        return frames[link].placement.rotation @ np.array(gravity, float)
+
+    @cached_property
+    def _floating(self) -> FloatingArm:
+        return FloatingArm(self._solid)
 
     def tip_jacobian(self, position: Vector, base_axes: bool = False) -> Vector:
         """Return the 6-row Jacobian of the tip, in its own axes or in the base's."""
@@ -192,8 +225,21 @@ def _change_of_frame(placement: pin.SE3) -> Vector:
     return np.array(moved) - base
 
 
+def checked_gravity(gravity: Iterable[float]) -> tuple[float, ...]:
+    """Refuse anything but three finite numbers."""
+    values = Spec(GRAVITY, "Gravity.").check("gravity", gravity)
+    if len(values) != 3:
+        raise SettingError(f"gravity must have 3 values, not {len(values)}")
+    return tuple(values)
+
+
+def locked_pose(model: pin.Model) -> Vector:
+    """Return where joints are locked: at zero, or at the limit nearest to it."""
+    return np.clip(pin.neutral(model), model.lowerPositionLimit, model.upperPositionLimit)
+
+
 def _reduce(urdf: Urdf, joints: Sequence[str]) -> pin.Model:
-    """Lock every other joint at zero, or at the limit nearest to it."""
+    """Lock every other joint."""
     for name in joints:
         if name not in urdf.moving_joints:
             raise unknown("joint", name, urdf.moving_joints)
@@ -206,10 +252,9 @@ def _reduce(urdf: Urdf, joints: Sequence[str]) -> pin.Model:
         )
     full = urdf.model.copy()
     locked = [index for index in range(1, full.njoints) if full.names[index] not in joints]
-    pose = np.clip(pin.neutral(full), full.lowerPositionLimit, full.upperPositionLimit)
     # The reduction finds frames by name alone, and a link may have the name of a joint.
     _rename_links(full, lambda name: f"link {name}")
-    reduced = pin.buildReducedModel(full, locked, pose)
+    reduced = pin.buildReducedModel(full, locked, locked_pose(full))
     _rename_links(reduced, lambda name: name.removeprefix("link "))
     return reduced
 

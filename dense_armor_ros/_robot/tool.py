@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pinocchio as pin
@@ -33,7 +33,14 @@ def moving_links(model: pin.Model) -> dict[str, int]:
     }
 
 
-def find_tip(model: pin.Model, wanted: str) -> int:
+def finger_links(model: pin.Model, arm_joints: Collection[str]) -> set[str]:
+    """Return the links that a finger's joint moves."""
+    names = list(model.names)
+    links = moving_links(model).items()
+    return {link for link, frame in links if names[carrier(model, frame)] not in arm_joints}
+
+
+def find_tip(model: pin.Model, wanted: str, fingers: Collection[str]) -> int:
     """Return the frame id of the link `wanted`, or if that is empty, of the likeliest tool.
 
     Of the links on the deepest joint, that is one named as a tool centre point, or else the
@@ -45,9 +52,10 @@ def find_tip(model: pin.Model, wanted: str) -> int:
             raise unknown("tip_frame", wanted, links)
         return links[wanted]
 
-    def likelihood(name: str) -> tuple[bool, bool, float, list[bool]]:
+    def likelihood(name: str) -> tuple[bool, bool, bool, float, list[bool]]:
         distance = np.linalg.norm(model.frames[links[name]].placement.translation)
         return (
+            name not in fingers,
             bool(_TOOL_POINT.search(name)),
             not _BESIDE_THE_TOOL.search(name),
             round(float(distance), 4),

@@ -25,15 +25,21 @@ class Recorder:
 
     def add(self, message: Message) -> bool:
         """Keep the message that has just been predicted. Tell whether a batch is full."""
-        layout = self._pipeline.layout
-        time = self._pipeline.clock.latest_stamp
-        values = b"".join(
-            np.asarray(part, np.float64)[layout.index].tobytes()
-            if len(part) >= layout.length
-            else np.full(len(layout.index), np.nan).tobytes()
-            for part in (message.position, message.velocity, message.effort)
-        )
-        self._rows.append(Row(time, tuple(layout.names), values, self._pipeline.announced))
+        pipeline = self._pipeline
+        layout = pipeline.input.layout
+        time = pipeline.input.clock.latest_stamp
+        carriers = pipeline.base.heard
+        table = np.full((3, len(carriers) + len(layout.index)), np.nan)
+        for place, name in enumerate(carriers):
+            table[:2, place] = pipeline.base.readings.get(name, np.nan)
+        for row, values in zip(table, message[3:6], strict=True):
+            if len(values) >= layout.length:
+                row[len(carriers) :] = np.asarray(values, np.float64)[layout.index]
+        said = pipeline.announced
+        load = said.mass if said and not said.of_part else None
+        part = said.mass if said and said.of_part else None
+        names = (*carriers, *layout.names)
+        self._rows.append(Row(time, names, table.tobytes(), load, part, pipeline.base.imu_reading))
         return abs(time - self._rows[0].time) >= BATCH
 
     def take_rows(self) -> list[Row]:
@@ -44,7 +50,7 @@ class Recorder:
 
     def record(self, event: Event, now: float) -> Record:
         """Return an event with its times. `now` is the UTC of the latest sample, as Unix time."""
-        clock = self._pipeline.clock
+        clock = self._pipeline.input.clock
         ago = clock.elapsed - event.start
         when = datetime.fromtimestamp(max(now - ago, 0.0), timezone.utc).isoformat(
             timespec="microseconds"

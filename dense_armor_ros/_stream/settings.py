@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dense_armor_ros._common.declare import Spec, setting, specs, unknown
-from dense_armor_ros._robot.model import GRAVITY
+from dense_armor_ros._robot.model import GRAVITY, checked_gravity
 from dense_armor_ros.arm._internal import OPTIMIZERS, Options, known_name, known_terms
 from dense_armor_ros.errors import SettingError
 from dense_armor_ros.optim import Optimizer
@@ -32,6 +32,7 @@ class Settings(Options):
         (1.0,), "From reported effort to Nm: one factor a joint, or one for all."
     )
     gravity: tuple[float, ...] = setting(GRAVITY, "In the base frame, in m/s².")
+    imu: str = setting("", "A `sensor_msgs/Imu` topic on the arm's base, if that moves.")
     tip_frame: str = setting("", "Link for the wrench and the payload; empty finds the tool.")
     max_rate: float = setting(
         0.0,
@@ -61,8 +62,7 @@ class Settings(Options):
         object.__setattr__(self, "optimizer", known_name(self.optimizer))
         object.__setattr__(self, "shadows", tuple(dict.fromkeys(map(known_name, self.shadows))))
         object.__setattr__(self, "plan_terms", known_terms(self.plan_terms))
-        if len(self.gravity) != 3:
-            raise SettingError(f"gravity must have 3 values, not {len(self.gravity)}")
+        checked_gravity(self.gravity)
         if 0.0 in self.effort_scale:
             raise SettingError("effort_scale must not hold a zero")
         if 0.0 < self.max_rate < _SLOWEST:

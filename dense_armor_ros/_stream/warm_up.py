@@ -13,7 +13,7 @@ def warm_up(settings: Settings, urdf: str) -> None:
     """Feed a throwaway pipeline steps from 0.2 to 100 ms, which also fills the filters' cache."""
     pipeline = Pipeline(settings, urdf)
     robot = pipeline.estimator.robot
-    names = list(pipeline.joints)
+    names = list(pipeline.input.layout.joints)
     stamps = np.cumsum(np.geomspace(2e-4, 0.1, 200)).tolist()
     for stamp, state in zip(stamps, robot.typical_states(len(stamps)), strict=True):
         position = robot.middle + 0.1 * stamp

@@ -19,14 +19,17 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
-from dense_armor_ros._common.findings import Finding
+from dense_armor_ros._common.findings import MOVING_BASE, Finding
+from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_problem
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.payload import Payload
 from dense_armor_ros.arm._forces.sensor import ForceSensor
 from dense_armor_ros.arm._forces.wrench import Wrench
+from dense_armor_ros.arm._health.base_watch import BaseWatch
 from dense_armor_ros.arm._health.monitor import HealthMonitor
+from dense_armor_ros.arm._health.signatures import Signatures, SignatureTracker
 from dense_armor_ros.arm._health.watchdog import Watchdog
 from dense_armor_ros.arm._health.wear import Wear, known_joints, with_baseline, with_lasting_change
 from dense_armor_ros.arm._learning import startup, steps
@@ -49,6 +52,7 @@ from dense_armor_ros.arm._signals.motion_filter import MotionFilter
 from dense_armor_ros.optim import Optimizer, RecursiveLeastSquares
 
 _MOST_EVENTS = 10_000  # that wait for a program that never takes any; the oldest are dropped
+_BASE_MOVES = 0.5  # m/s² or rad/s² from which a base has moved, which is also a tilt of 3 degrees
 _NO_CHANGE = (Cause.NOISE, Cause.UNCLEAR, Cause.FORCE)
 
 
@@ -62,6 +66,7 @@ class Estimator:
         latest: The latest prediction.
         learned_blocks: Those that the latest `observe` has learned, for others to learn from too.
         learned: Samples that have been learned from.
+        base_has_moved: Whether the arm has been seen on a base that accelerates or tilts.
     """
 
     sensor: ForceSensor
@@ -72,10 +77,11 @@ class Estimator:
         """Start from the URDF."""
         self.robot = robot
         self.options = Options()
-        self.suspended = False
+        self.suspended = self.base_has_moved = False
         self._events: deque[Event] = deque(maxlen=_MOST_EVENTS)
+        self._reported_findings: list[Finding] = []
         self.gate = Gate(robot)
-        self.health = HealthMonitor(self._events.append)
+        self.health = HealthMonitor(robot.size, self._events.append)
         rls = optimizer if isinstance(optimizer, RecursiveLeastSquares) else RLS
         model = Model.of_urdf(Regressor(robot), rls)
         self.served = ServedModel(model)
@@ -84,10 +90,17 @@ class Estimator:
         self._start(Models.of(model), None)
         self.use(optimizer)
 
-    def predict(self, time: float, position: Vector, velocity: Vector | None) -> Prediction:
+    def predict(
+        self, time: float, position: Vector, velocity: Vector | None, base: BaseMotion | None = None
+    ) -> Prediction:
         """Take the next sample. Its arrays must not be changed afterwards."""
-        motion = self._motion.update(float(time), position, velocity)
-        self.latest = self.served.snapshot.predict(motion)
+        fixed = self.robot.fixed_base
+        if base and not self.base_has_moved:
+            self.base_has_moved = math.dist(base.acceleration, fixed.acceleration) > _BASE_MOVES
+        if self.health.base_watch.moving:
+            base = (base or fixed).in_doubt()
+        motion = self._motion.update(float(time), position, velocity, base)
+        self.latest = self.health.gears.by_angle.added_to(self.served.snapshot.predict(motion))
         return self.latest
 
     def observe(
@@ -123,6 +136,8 @@ class Estimator:
         detector = sensor.detector
         block = self._blocks.add(sample, target, detector.signal, detector.active, step)
         if not self.suspended:
+            if can_detect and _base_is_known(sample.motion):
+                self.health.gears.add(sensor.model, sample, target, step, detector.active)
             self._work_on_blocks(block, sample.motion, all_at_once=step >= TICK)
         cause = self._why_not_learned(sample.motion)
         self.learned += cause is None
@@ -159,11 +174,13 @@ class Estimator:
         """Take every joint that is known as it is now, and return how many there are."""
         known = known_joints(self.state.models.trusted)
         self._change_models(lambda model: with_baseline(model, known))
+        self.health.gears.set_baseline()
         return int(known.sum())
 
     def report_findings(self, findings: Iterable[Finding]) -> None:
-        """Take all that is known to be wrong with the set-up."""
-        self.health.take_findings(self.gate.time, findings)
+        """Take all that others know to be wrong with the set-up."""
+        self._reported_findings = list(findings)
+        self.health.take_findings(self.gate.time, self.with_own_findings(self._reported_findings))
         self.health.review_readiness(self.gate.time, self.model)
 
     def take_events(self) -> list[Event]:
@@ -199,12 +216,17 @@ class Estimator:
             self.state = steps.flushed(self.state, self.options)
             while self.state.due:
                 self._learn()
+            for _ in range(self.robot.size):
+                self._read_gear()
 
     def reset(self) -> None:
         """Forget all that was learned and seen. The settings stay."""
         self.learned = 0
+        self.base_has_moved = False
         self.health.watchdog = Watchdog()
-        self.gate.dead_band = Gate(self.robot).dead_band
+        self.health.base_watch = BaseWatch()
+        self.health.gears = SignatureTracker(Signatures.empty(self.robot.size))
+        self.gate.forget()
         self.state = Learning(self.state.models, self.state.sites)
         self.adopt(Model.of_urdf(Regressor(self.robot), self.model.rls))
 
@@ -226,6 +248,11 @@ class Estimator:
     def wear(self) -> list[Wear]:
         """Compare the arm with its baseline."""
         return self.health.wear(self.state.models.trusted, self.options.wear_threshold)
+
+    def with_own_findings(self, findings: list[Finding]) -> list[Finding]:
+        """Add what the learner itself has found wrong with the set-up."""
+        is_new = self.health.base_watch.moving and MOVING_BASE not in findings
+        return findings + [MOVING_BASE] * is_new
 
     @property
     def model(self) -> Model:
@@ -296,13 +323,23 @@ class Estimator:
             self._learn()
         elif self._review_due:
             self._review_health(motion)
+        elif self.health.gears.reading_is_due:
+            self._read_gear()
         while all_at_once and self.state.due:
             self._learn()
-        if all_at_once and self._review_due and (not block or len(block.last) == 1):
-            self._review_health(motion)
+        if all_at_once and (not block or len(block.last) == 1):
+            if self._review_due:
+                self._review_health(motion)
+            elif self.health.gears.reading_is_due:
+                self._read_gear()
+
+    def _read_gear(self) -> None:
+        self.health.gears.read_next(self.state.models.trusted, self.served.learning)
 
     def _judge(self, block: Block) -> None:
         self._latest_block = block
+        if self._base_is_unknown(block):
+            return
         watchdog = self.health.watchdog
         if watchdog.gives_up(self.served.snapshot, block) and self.served.learning:
             sound = watchdog.take_sound_model()  # the hyper-parameters may be at fault too
@@ -318,6 +355,21 @@ class Estimator:
         self._events.extend(events)
         if watchdog.failed or not self.health.ready:  # so readiness may be out of date
             self.health.review_readiness(self.gate.time, self.model)
+
+    def _base_is_unknown(self, block: Block) -> bool:
+        """Watch the base. While its motion is unknown, go back to the trusted model and hold it."""
+        watch = self.health.base_watch
+        was_moving = watch.moving
+        has_stopped_reporting = not (was_moving or _base_is_known(block.last[-1].motion))
+        if not has_stopped_reporting:
+            watch.take(self.state.models.trusted, self.state.sites, block)
+        if watch.moving != was_moving:
+            self.sensor.dismiss(self.gate.time, "moving_base", "the base was moving")
+            self.report_findings(self._reported_findings)
+        if not (watch.moving or was_moving or has_stopped_reporting):
+            return False
+        self._take(steps.held(self.state, go_back=watch.moving))
+        return True
 
     def _learn(self) -> None:
         state, learned = steps.learned(self.state)
@@ -353,8 +405,16 @@ class Estimator:
     def _why_not_learned(self, motion: Motion) -> str | None:
         if self.suspended or not self.served.learning:
             return "learning_off"
+        if not _base_is_known(motion):
+            return "base_unknown"
+        if self.gate.saturation.active:
+            return "saturated"
         if self.contact or self.state.cause is Cause.FORCE:
             return "contact"
         if self.state.cause in (Cause.UNCLEAR, Cause.LOAD) and not self.state.after_gap:
             return "load_change"
         return "at_rest" if motion.weight <= LEAST_WEIGHT else None
+
+
+def _base_is_known(motion: Motion) -> bool:
+    return motion.base is None or motion.base.known

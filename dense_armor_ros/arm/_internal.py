@@ -4,6 +4,7 @@ from dense_armor_ros.arm._compiled import COMPILED, NOT_COMPILED
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._forces.payload import Payload
 from dense_armor_ros.arm._forces.wrench import Touch, Wrench
+from dense_armor_ros.arm._health.signatures import Signatures
 from dense_armor_ros.arm._health.wear import (
     KNOWN,
     OFFSET_SCALE,
@@ -12,6 +13,7 @@ from dense_armor_ros.arm._health.wear import (
     known_joints,
 )
 from dense_armor_ros.arm._learner import ArmLearner, estimator_of, learner_of
+from dense_armor_ros.arm._learning.announcements import Announcement
 from dense_armor_ros.arm._learning.steps import LearnedBlock
 from dense_armor_ros.arm._learning.verdicts import LEAST_PART
 from dense_armor_ros.arm._model.blocks import TICK, Block
@@ -20,6 +22,7 @@ from dense_armor_ros.arm._model.feed_forward import (
     CHOOSE_TERMS,
     GROUPS,
     feed_forward,
+    gravity_for_plans,
     known_terms,
     torques_by_term,
 )
@@ -27,7 +30,7 @@ from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.optimizers import OPTIMIZERS, RLS, known_name, name_of
 from dense_armor_ros.arm._model.physical import friction_line, physically_consistent
 from dense_armor_ros.arm._model.regressor import Regressor
-from dense_armor_ros.arm._model.rows import SIGNALS
+from dense_armor_ros.arm._model.rows import HARMONICS, SIGNALS
 from dense_armor_ros.arm._model.terms import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, Term, body
 from dense_armor_ros.arm._options import Options
 from dense_armor_ros.arm._signals import Mean

@@ -13,16 +13,17 @@ from numpy.typing import ArrayLike
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.declare import Spec
 from dense_armor_ros._common.events import Event
-from dense_armor_ros._robot.model import GRAVITY, Robot
+from dense_armor_ros._robot.arms import arm_of
+from dense_armor_ros._robot.model import GRAVITY, Robot, checked_gravity
 from dense_armor_ros._robot.ranges import ABSURD, load_problem
 from dense_armor_ros._robot.urdf import Source, Urdf
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._forces.payload import Payload
-from dense_armor_ros.arm._model.feed_forward import feed_forward
+from dense_armor_ros.arm._model.feed_forward import feed_forward, gravity_for_plans
 from dense_armor_ros.arm._model.optimizers import choose
 from dense_armor_ros.arm._signals.motion import Prediction
 from dense_armor_ros.arm._state import restore, state_of
-from dense_armor_ros.errors import SampleError, SettingError
+from dense_armor_ros.errors import SampleError
 from dense_armor_ros.optim import Optimizer
 
 _LATEST_LABEL = 1024  # samples by which `learn_one` may lag: a second at 1 kHz
@@ -48,7 +49,7 @@ class ArmLearner:
     Args:
         urdf: `panda` for the bundled one, a path, or the XML itself.
         optimizer: A name, for that optimizer with settings that suit an arm, or an optimizer.
-        joints: The joints to model, by default all but the fingers. The others are locked.
+        joints: The joints of one arm, by default all but fingers and the like. Others are locked.
         gravity: In the base frame, in m/s².
         tip_frame: The link at which wrench and payload are given; by default the tool's.
 
@@ -66,10 +67,10 @@ class ArmLearner:
         tip_frame: str = "",
     ) -> None:
         """Start from the URDF."""
-        gravity = Spec(GRAVITY, "Gravity.").check("gravity", gravity)
-        if len(gravity) != 3:
-            raise SettingError(f"gravity must have 3 values, not {len(gravity)}")
-        self._wrap(Estimator(Robot(Urdf(urdf), joints, gravity, tip_frame), choose(optimizer)))
+        gravity = checked_gravity(gravity)
+        description = Urdf(urdf)
+        chosen = arm_of(description, None if joints is None else list(joints))
+        self._wrap(Estimator(Robot(description, chosen, gravity, tip_frame), choose(optimizer)))
 
     def _wrap(self, estimator: Estimator) -> None:
         self._estimator = estimator
@@ -169,12 +170,14 @@ class ArmLearner:
         *,
         terms: Iterable[str] | None = None,
         payload: Payload | float | None = None,
+        gravity: Sequence[float] | None = None,
     ) -> Vector:
         """Return the physical model's torques for a plan: one row a point, or one point alone.
 
         `terms` are of `inertia`, `gravity`, `friction`, `payload` and `offset`, and must be given.
         Command no `offset`, and no `gravity` to an arm that adds its own. `payload` takes the place
-        of the learned load; a number is kilograms at the tip frame's origin.
+        of the learned load; a number is kilograms at the tip frame's origin. `gravity` is in the
+        axes of the link that the arm stands on; a model that was learned on a moving base needs it.
         """
         try:
             plan = np.array([positions, velocities, accelerations], dtype=float)
@@ -183,9 +186,10 @@ class ArmLearner:
         if plan.ndim not in (2, 3) or plan.shape[-1:] != self._shape:
             raise SampleError(f"a plan needs {self._shape[0]} values a point, not {plan.shape[1:]}")
         points = plan.reshape(3, -1, *self._shape)
-        return feed_forward(self._estimator.physical_model, points, terms, payload).reshape(
-            plan[0].shape
-        )
+        estimator = self._estimator
+        down = gravity_for_plans(estimator.robot, estimator.base_has_moved, gravity, "gravity")
+        torques = feed_forward(estimator.physical_model, points, terms, payload, down)
+        return torques.reshape(plan[0].shape)
 
     def reset(self) -> None:
         """Forget everything learned and seen, and return to the URDF."""

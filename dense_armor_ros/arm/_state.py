@@ -16,6 +16,7 @@ from dense_armor_ros._common.declare import specs
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm._estimator import Estimator
+from dense_armor_ros.arm._health.signatures import Signatures, SignatureTracker
 from dense_armor_ros.arm._model.descent import Descent
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.model import Model
@@ -25,6 +26,7 @@ from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
 _TRUSTED = "trusted_"  # starts the names of that model's arrays, if it is not the latest
+_SIGNATURE = "signature_"
 _BY_JOINT = (
     "usual_torque",
     "usual_speed",
@@ -78,6 +80,7 @@ def state_of(estimator: Estimator) -> State:
         "tip_frame": robot.tip_frame,
         **asdict(estimator.options),
         "spoiled": estimator.health.watchdog.failed,
+        "base_has_moved": estimator.base_has_moved,
         "lineage": model.lineage,
         "samples_learned": estimator.learned,
         "seconds_learned": model.seconds,
@@ -85,6 +88,8 @@ def state_of(estimator: Estimator) -> State:
         "blocks": list(estimator.model.regressor.shapes),
     }
     arrays = _arrays(model) | {"nominal_error": model.regressor.nominal_error}
+    signatures = estimator.health.gears.to_store()._asdict()
+    arrays |= {f"{_SIGNATURE}{name}": array for name, array in signatures.items()}
     if (trusted := estimator.served.trusted) is not model:
         arrays |= {f"{_TRUSTED}{name}": array for name, array in _arrays(trusted).items()}
         facts["trusted"] = {
@@ -134,7 +139,20 @@ def restore_into(estimator: Estimator, state: State, own: Robot | None = None) -
         earlier = state._replace(facts=state.facts | state.facts["trusted"], arrays=arrays)
         trusted = _in_tip_frame(_model(earlier, regressor), own or robot)
     estimator.adopt(model, _descent(state, regressor), trusted)
+    estimator.health.gears = SignatureTracker(_signatures(state, robot.size))
+    estimator.base_has_moved = bool(state.facts.get("base_has_moved"))
     estimator.learned = int(state.facts["samples_learned"])
+
+
+def _signatures(state: State, joints: int) -> Signatures:
+    empty = Signatures.empty(joints)
+    return empty._replace(
+        **{
+            name: state.array(_SIGNATURE + name, array.shape)
+            for name, array in empty._asdict().items()
+            if _SIGNATURE + name in state.arrays
+        }
+    )
 
 
 def _in_tip_frame(model: Model, stored: Robot) -> Model:

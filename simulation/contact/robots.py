@@ -17,8 +17,7 @@ CARRIER = {  # each joint's type, axis and origin
     "tilt": ("revolute", "0 1 0", "0.2 0 0.5"),
 }
 _CARRIER_DRIVES = {"home": 0, "kp": 2e5, "kd": 1e4, "coulomb": 1, "viscous": 10, "armature": 30}
-_ROOTS = {"panda": "panda_link0", "ur5": "world", "ur10": "world", "xarm7": "world"}
-
+_MOUNT = "mount"
 BAXTER = Arm(
     "baxter",
     "arms/baxter.urdf",
@@ -49,7 +48,7 @@ class Pushed(NamedTuple):
 
 def carrier_urdf(arm: Arm) -> str:
     """Return the arm's URDF on a carrier that drives, turns and tilts."""
-    links = ["floor", "drive_link", "turn_link", _ROOTS[arm.name]]
+    links = ["floor", "drive_link", "turn_link", _MOUNT]
     joints = "".join(
         f'<link name="{parent}"/><joint name="{name}" type="{kind}"><parent link="{parent}"/>'
         f'<child link="{child}"/><origin xyz="{origin}"/><axis xyz="{axis}"/>'
@@ -58,7 +57,9 @@ def carrier_urdf(arm: Arm) -> str:
             CARRIER.items(), links, links[1:], strict=False
         )
     )
-    return arm.urdf.read_text("utf-8").replace("</robot>", joints + "</robot>")
+    root = "panda_link0" if arm.name == "panda" else "world"
+    urdf = arm.urdf.read_text("utf-8").replace(f'"{root}"', f'"{_MOUNT}"')
+    return urdf.replace("</robot>", joints + "</robot>")
 
 
 def carried(arm: Arm, seed: int) -> Pushed:
@@ -67,7 +68,7 @@ def carried(arm: Arm, seed: int) -> Pushed:
     They report no effort. The IMU is noisy and biased, and has half the joints' rate.
     """
     drives = {key: (value,) * 3 + getattr(arm, key) for key, value in _CARRIER_DRIVES.items()}
-    whole = replace(arm, joints=(*CARRIER, *arm.joints), imu_link=_ROOTS[arm.name], **drives)
+    whole = replace(arm, joints=(*CARRIER, *arm.joints), imu_link=_MOUNT, **drives)
     cell = Cell(whole, seed, furnished=False, urdf=carrier_urdf(arm))
     own_reach = [0.5, 0.3, 0.3, 0.3] + [0.6] * (len(arm.joints) - 4)
     pushes: list[float] = []

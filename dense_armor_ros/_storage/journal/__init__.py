@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from dense_armor_ros._common.message import ImuReading
+
 FORMAT = 1
 EVENTS = "events.jsonl"
 OLDER_EVENTS = "events.older.jsonl"
@@ -21,10 +23,18 @@ class Row(NamedTuple):
 
     Attributes:
         values: All positions, velocities and efforts, as doubles in this computer's byte order.
-        load: The mass that was announced with it, if any.
+        load, part: The mass that was announced with it, if any.
+        imu: The reading that came with it. A learner with an IMU has one with each, if only of NaN.
     """
 
     time: float
     names: tuple[str, ...]
     values: bytes
     load: float | None
+    part: float | None = None
+    imu: ImuReading | None = None
+
+    @property
+    def columns(self) -> tuple[tuple[str, ...], str | None]:
+        """What a clip's header depends on: the joints, and the IMU's link if there is one."""
+        return self.names, self.imu.frame if self.imu else None

@@ -19,7 +19,19 @@ _LONGEST_LINE = 1 << 20  # characters
 _MOST_WARNINGS = 10
 _YEARS = range(1970, 3000)  # any other is damage, and may be beyond what can be drawn
 _TEXTS = ("link", "joint", "quantity", "cause")
-_NUMBERS = ("start", "force", "mass", "before", "announced", "change", "seconds", "part")
+_NUMBERS = (
+    "start",
+    "force",
+    "mass",
+    "before",
+    "announced",
+    "change",
+    "seconds",
+    "part",
+    "order",
+    "frequency",
+    "position",
+)
 _CLIP = re.compile(rf"{CLIPS}/[\w-]{{1,80}}\.csv", re.ASCII)
 _CREATE = """CREATE TABLE events (arm, time, kind, contact, clip, line, UNIQUE (arm, contact))"""
 # A contact's second line takes the place of its first. NULL equals nothing, so all others stay.

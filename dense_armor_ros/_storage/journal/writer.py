@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dense_armor_ros._common.events import KINDS
+from dense_armor_ros._common.message import imu_columns
 from dense_armor_ros._common.text import inert
 from dense_armor_ros._storage.journal import FORMAT, Record, Row
 from dense_armor_ros._storage.journal.store import Store
@@ -31,12 +32,11 @@ _Key = tuple[str, float]  # an event's kind and start
 
 @dataclass
 class _Clip:
-    """A clip that is being written: its path, its joints, and the time up to which it goes."""
+    """A clip that is being written: its path, the time up to which it goes, and `Row.columns`."""
 
     name: str
-    joints: tuple[str, ...]
     until: float
-    started: bool = False
+    columns: tuple[tuple[str, ...], str | None] | None = None
 
 
 class JournalWriter:
@@ -124,7 +124,7 @@ class JournalWriter:
                 clip.until = min(clip.until, end + _MARGIN)
         elif KINDS[kind].has_clip and self._store:
             length = _LONGEST_CONTACT + _MARGIN if kind == "contact" else _MARGIN
-            self._clips[key] = _Clip(self._store.new_clip(kind), (), start + length)
+            self._clips[key] = _Clip(self._store.new_clip(kind), start + length)
             new = True
         name = self._clips[key].name if key in self._clips else None
         self._unwritten.append(json.dumps({"format": FORMAT, **record, "clip": name}) + "\n")
@@ -136,12 +136,11 @@ class JournalWriter:
         for (kind, start), clip in list(self._clips.items()):
             text = ""
             candidates = rows
-            if not clip.started and self._recent:
-                clip.started = True
-                clip.joints = self._recent[-1].names
-                text = _header(clip.joints)
+            if not clip.columns and self._recent:
+                clip.columns = self._recent[-1].columns
+                text = _header(*clip.columns)
                 candidates = [row for row in self._recent if row.time >= start - _MARGIN]
-            own = (row for row in candidates if row.time <= clip.until and row.names == clip.joints)
+            own = (r for r in candidates if r.time <= clip.until and r.columns == clip.columns)
             if text := text + "".join(lines.get(id(row)) or _line(row) for row in own):
                 store.append_to_clip(clip.name, text)
             if rows and rows[-1].time > clip.until:
@@ -158,14 +157,18 @@ def write_batch(folder: Path, limit_mb: float, rows: list[Row], records: list[Re
     return writer.error
 
 
-def _header(joints: Iterable[str]) -> str:
+def _header(joints: Iterable[str], imu_frame: str | None) -> str:
     fields = ("position", "velocity", "effort")
     text = io.StringIO()
-    titles = ["time", *(f"{inert(name)}/{field}" for field in fields for name in joints), "load"]
+    titles = ["time", *(f"{inert(name)}/{field}" for field in fields for name in joints)]
+    titles += [] if imu_frame is None else imu_columns(imu_frame)
+    titles += ["load", "part"]
     csv.writer(text, lineterminator="\n").writerow(titles)
     return text.getvalue()
 
 
 def _line(row: Row) -> str:
-    cells = (f"{value:.9g}" if math.isfinite(value) else "" for value in array("d", row.values))
-    return f"{row.time:.6f},{','.join(cells)},{'' if row.load is None else row.load}\n"
+    values = [*array("d", row.values), *(row.imu.values if row.imu else ())]
+    cells = [f"{value:.9g}" if math.isfinite(value) else "" for value in values]
+    cells += ["" if mass is None else str(mass) for mass in (row.load, row.part)]
+    return f"{row.time:.6f},{','.join(cells)}\n"

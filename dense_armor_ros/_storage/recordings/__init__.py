@@ -12,11 +12,14 @@ from dense_armor_ros.errors import RecordingError
 
 
 def read_recording(
-    path: Path, joints: Sequence[str], topic: str | None = None
+    path: Path, joints: Sequence[str], topic: str | None = None, imu: str = ""
 ) -> Iterator[tuple[Message, float]]:
-    """Yield each message with the share of the file read so far. `joints` are the URDF's."""
+    """Yield each message with the share of the file read so far. `joints` are the URDF's.
+
+    `imu` is the topic of an IMU in a bag. A CSV's columns of one are always read.
+    """
     if not path.exists():
         raise RecordingError(f"recording '{path}' does not exist")
     if path.is_dir() or path.suffix.lower() in (".db3", ".mcap", ".bag", ".zstd"):
-        return read_bag(path, topic)
+        return read_bag(path, topic, imu)
     return read_table(path, joints, topic)

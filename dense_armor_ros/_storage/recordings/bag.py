@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dense_armor_ros._common.message import Message
+from dense_armor_ros._common.message import ImuReading, Message
 from dense_armor_ros._common.text import how_to_install
-from dense_armor_ros._storage.recordings.topics import choose_topic, loads_of
+from dense_armor_ros._storage.recordings.topics import announcing, choose_topic, imu_topic
 from dense_armor_ros.errors import RecordingError
 
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _INERTIA = "geometry_msgs/msg/InertiaStamped"
+_NUMBER = "std_msgs/msg/Float64"
+_IMU = "sensor_msgs/msg/Imu"
+_MOST_IMU_READINGS = 100  # that wait for a joint state
 
 
-def read_bag(path: Path, topic: str | None) -> Iterator[tuple[Message, float]]:
+def read_bag(path: Path, topic: str | None, imu: str) -> Iterator[tuple[Message, float]]:
     """Yield the messages of one JointState topic, each with the share read so far."""
     try:
         from dense_armor_ros._storage.recordings.bag_reader import open_bag
@@ -24,11 +27,11 @@ def read_bag(path: Path, topic: str | None) -> Iterator[tuple[Message, float]]:
         raise RecordingError(f"reading a bag needs rosbags. {how_to_install('rosbags')}") from None
     try:
         parts = _parts(path)
-        announced = dict[str, Any]()
+        waiting = dict[str, Any]()
         for done, part in enumerate(parts):
             reader, unpack = open_bag(part)
             with reader:
-                for message, share in _messages(reader, unpack, path, topic, announced):
+                for message, share in _messages(reader, unpack, path, topic, imu, waiting):
                     yield message, (done + share) / len(parts)
     except RecordingError:
         raise
@@ -49,29 +52,43 @@ def _parts(path: Path) -> list[Path]:
     return sorted(files, key=lambda file: [int(n) for n in re.findall(r"\d+", file.stem)])
 
 
-def _messages(
-    reader: Any, unpack: Any, path: Path, wanted: str | None, announced: dict[str, Any]
-) -> Iterator[tuple[Message, float]]:
-    """Read one file. `announced` keeps a load until the next joint state, which carries it."""
-    arms, loads = (
+def _connections(reader: Any, path: Path, wanted: str | None, imu: str) -> list[Any]:
+    """Choose the arm's joint states, and the topics that go with them."""
+    arms, loads, numbers, imus = (
         {c.topic for c in reader.connections if c.msgtype == kind}
-        for kind in (_JOINT_STATE, _INERTIA)
+        for kind in (_JOINT_STATE, _INERTIA, _NUMBER, _IMU)
     )
     if not arms:
         topics = ", ".join(sorted(reader.topics)) or "none"
         raise RecordingError(f"bag '{path}' has no JointState topic. Its topics: {topics}")
     topic = choose_topic(path, arms, wanted)
-    chosen = {(topic, _JOINT_STATE), *((load, _INERTIA) for load in loads_of(topic, arms, loads))}
-    connections = [c for c in reader.connections if (c.topic, c.msgtype) in chosen]
+    chosen = {
+        _JOINT_STATE: [topic],
+        _INERTIA: announcing("load", topic, arms, loads),
+        _NUMBER: announcing("part", topic, arms, numbers),
+        _IMU: [imu_topic(path, imus, imu)] if imu else [],
+    }
+    return [c for c in reader.connections if c.topic in chosen.get(c.msgtype, ())]
+
+
+def _messages(
+    reader: Any, unpack: Any, path: Path, wanted: str | None, imu: str, waiting: dict[str, Any]
+) -> Iterator[tuple[Message, float]]:
+    """Read one file. What other topics say is `waiting` for the next joint state to carry it."""
+    connections = _connections(reader, path, wanted, imu)
     total = max(sum(connection.msgcount for connection in connections), 1)
     for count, (connection, arrival, data) in enumerate(reader.messages(connections), 1):
         content = unpack(data, connection.msgtype)
         if connection.msgtype == _INERTIA:
             com = content.inertia.com
-            announced["load_frame"] = content.header.frame_id
-            announced.update(load=content.inertia.m, load_com=(com.x, com.y, com.z))
-            continue
-        stamp = content.header.stamp.sec + 1e-9 * content.header.stamp.nanosec
-        arrays = content.position, content.velocity, content.effort
-        yield Message(stamp, 1e-9 * arrival, content.name, *arrays, **announced), count / total
-        announced.clear()
+            waiting["load_frame"] = content.header.frame_id
+            waiting.update(load=content.inertia.m, load_com=(com.x, com.y, com.z))
+        elif connection.msgtype == _NUMBER:
+            waiting["part"] = content.data
+        elif connection.msgtype == _IMU:
+            waiting["imu"] = [*waiting.get("imu", ())[-_MOST_IMU_READINGS:], ImuReading.of(content)]
+        else:
+            stamp = content.header.stamp.sec + 1e-9 * content.header.stamp.nanosec
+            arrays = content.position, content.velocity, content.effort
+            yield Message(stamp, 1e-9 * arrival, content.name, *arrays, **waiting), count / total
+            waiting.clear()

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import re
+from typing import Any
 
 import numpy as np
 
-from dense_armor_ros._common.message import Message
+from dense_armor_ros._common.message import ImuReading, Message
 from dense_armor_ros._storage.recordings.header import Header
 from dense_armor_ros._storage.recordings.rows import number_in
 
+_MOST_IMU_READINGS = 100  # that wait for a row with joints
 _DEGREE = math.pi / 180
 _TIME = {"s sec secs second seconds": 1.0, "ms": 1e-3, "us µs μs": 1e-6, "ns": 1e-9}
 _UNITS = {  # for each quantity: its units' spellings in lower case, and their factors to SI
@@ -24,6 +26,7 @@ _UNITS = {  # for each quantity: its units' spellings in lower case, and their f
         "deg/s deg/sec °/s": _DEGREE,
         "rpm": math.pi / 30,
     },
+    "acceleration": {"m/s2 m/s^2 m/s²": 1.0, "g": 9.80665},
     "effort": {"nm n a": 1.0, "mnm nmm ma": 1e-3},  # amperes then need `effort_scale`
 }
 
@@ -51,11 +54,12 @@ class Columns:
         self._started = False
         self._factors[[0, 2]] = header.time_unit
         of_joints = [field for field in ("position", "velocity", "effort") for _ in header.names]
-        self._quantities = ["time", "nanoseconds", "time", "mass", *of_joints]
-        self._load: float | None = None
+        of_imu = ["acceleration"] * 3 + ["velocity"] * 3
+        self._quantities = ["time", "nanoseconds", "time", "mass", "mass", *of_imu, *of_joints]
+        self._waiting: dict[str, Any] = {}
 
     def message_in(self, row: list[str]) -> Message | None:
-        """Return a row's message, if it has one. A load on a row of its own goes with the next."""
+        """Return a row's message, if it has one. A row without joints goes with the next."""
         titles = self._titles
         header = self._header
         if any(cell.strip() for cell in row[len(titles) :]):
@@ -78,15 +82,20 @@ class Columns:
             return None
 
         values = self._factors * np.array(numbers)
-        stamp, nanoseconds, arrival, load = values[:4].tolist()
+        stamp, nanoseconds, arrival, load, part = values[:5].tolist()
         stamp += 0.0 if math.isnan(nanoseconds) else 1e-9 * nanoseconds
-        announces = not math.isnan(load)
+        imu = values[5:11]
+        of_joints = values[11:]
         self._started = True
-        if announces:
-            self._load = load
-        if np.isnan(values[4:]).all() and (header.sparse or announces or math.isnan(stamp)):
+        masses = {"load": load, "part": part}
+        beside: dict[str, Any] = {key: kg for key, kg in masses.items() if not math.isnan(kg)}
+        if header.columns[5] >= 0 and not np.isnan(imu).all():
+            reading = ImuReading(arrival if math.isnan(stamp) else stamp, header.imu_frame, imu)
+            beside["imu"] = [*self._waiting.get("imu", ())[-_MOST_IMU_READINGS:], reading]
+        self._waiting |= beside
+        if np.isnan(of_joints).all() and (header.sparse or beside or math.isnan(stamp)):
             return None
-        position, velocity, effort = values[4:].reshape(3, -1)
-        load = self._load
-        self._load = None
-        return Message(stamp, arrival, header.names, position, velocity, effort, load)
+        position, velocity, effort = of_joints.reshape(3, -1)
+        message = Message(stamp, arrival, header.names, position, velocity, effort, **self._waiting)
+        self._waiting = {}
+        return message

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from dense_armor_ros._common.message import IMU_FIELDS, imu_columns
 from dense_armor_ros._common.text import FORMULA_STARTS
 from dense_armor_ros._storage.recordings.topics import choose_topic
 from dense_armor_ros.errors import RecordingError
@@ -22,6 +23,7 @@ _NUMBERED = {
 }
 _NAMED = re.compile(r"(.+)/(position|velocity|effort)", re.IGNORECASE)
 _INDEXED = re.compile(rf"(?:state\.)?({'|'.join(_NUMBERED)})[_\[]?(\d+)\]?")
+_IMU = re.compile(rf"imu/(?:(.+)/)?(?:{'|'.join(IMU_FIELDS)})/[xyz]", re.IGNORECASE)
 _TYPO = 0.82  # likeness that `effrot` has to its field, and `velocity_cmd` has not
 
 
@@ -30,16 +32,18 @@ class Header(NamedTuple):
 
     Attributes:
         names: The joints.
-        columns: Of the stamp, its nanoseconds, the arrival, the load, then every position, velocity
-            and effort; -1 if absent.
+        columns: Of the stamp, its nanoseconds, the arrival, the load, the part, the IMU's six
+            values, then every position, velocity and effort; -1 if absent.
         sparse: Whether rows with no value of a joint belong to other topics.
         time_unit: In seconds. libfranka's own log counts milliseconds.
+        imu_frame: The IMU's link, or empty for the root.
     """
 
     names: list[str]
     columns: list[int]
     sparse: bool
     time_unit: float
+    imu_frame: str
 
 
 def recognize(
@@ -55,7 +59,8 @@ def recognize(
     if not (time := next((name for name in _TIMES if name in counts), None)):
         return None
     stamp = arrival = lowered.index(time)
-    load = lowered.index("load") if "load" in counts else -1
+    announced = [lowered.index(name) if name in counts else -1 for name in ("load", "part")]
+    imu_frame, imu = _imu(path, cells)
     nanoseconds = -1
 
     found = [
@@ -79,7 +84,8 @@ def recognize(
         found = _indexed(path, lowered, joints)
 
     columns = {(name, field): index for name, field, index in found}
-    for name, field, index in [*found, ("", "", arrival), *[("", "", load)] * (load >= 0)]:
+    others = [("", "", index) for index in (arrival, *announced, *imu) if index >= 0]
+    for name, field, index in [*found, *others]:
         if counts[lowered[index]] > 1 or columns.get((name, field), index) != index:
             raise RecordingError(f"'{path}' has the column '{cells[index]}' twice: remove one")
     _check_spelling(path, cells, columns)
@@ -89,12 +95,21 @@ def recognize(
     if lacking := [name for name, _ in columns if name in joints and name not in names]:
         raise RecordingError(f"'{path}' has columns for {lacking[0]}, but none for its position")
     values = [columns.get((name, field), -1) for field in _FIELDS for name in names]
-    return Header(
-        names,
-        [stamp, nanoseconds, arrival, load, *values],
-        sparse,
-        1e-3 if "state.q[0]" in counts else 1.0,
-    )
+    time_unit = 1e-3 if "state.q[0]" in counts else 1.0
+    places = [stamp, nanoseconds, arrival, *announced, *imu, *values]
+    return Header(names, places, sparse, time_unit, imu_frame)
+
+
+def _imu(path: Path, cells: list[str]) -> tuple[str, list[int]]:
+    """Return the IMU's link and its six columns. A file has all of them, or none."""
+    frames = [match[1] or "" for cell in cells if (match := _IMU.fullmatch(cell))]
+    if not frames:
+        return "", [-1] * 6
+    lowered = [cell.lower() for cell in cells]
+    titles = imu_columns(frames[0])
+    if lacking := [title for title in titles if title.lower() not in lowered]:
+        raise RecordingError(f"'{path}' has columns of an IMU, but lacks '{lacking[0]}'")
+    return frames[0], [lowered.index(title.lower()) for title in titles]
 
 
 def _indexed(path: Path, cells: list[str], joints: Sequence[str]) -> list[tuple[str, str, int]]:

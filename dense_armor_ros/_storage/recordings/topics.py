@@ -18,8 +18,8 @@ def choose_topic(path: Path, topics: Collection[str], wanted: str | None) -> str
     raise RecordingError(f"'{path}' has {problem}. Pass --topic with one of: {choices}")
 
 
-def loads_of(arm: str, arms: Collection[str], topics: Collection[str]) -> list[str]:
-    """Return the topics that end in `/load`, but for those in another arm's namespace."""
+def announcing(name: str, arm: str, arms: Collection[str], topics: Collection[str]) -> list[str]:
+    """Return the topics that end in that name, but for those in another arm's namespace."""
 
     def shared(first: str, second: str) -> int:
         return len(set(PurePosixPath(first).parents) & set(PurePosixPath(second).parents))
@@ -27,6 +27,18 @@ def loads_of(arm: str, arms: Collection[str], topics: Collection[str]) -> list[s
     return [
         topic
         for topic in topics
-        if topic.rpartition("/")[2] == "load"
+        if topic.rpartition("/")[2] == name
         and shared(topic, arm) == max(shared(topic, other) for other in arms)
     ]
+
+
+def imu_topic(path: Path, topics: Collection[str], wanted: str) -> str:
+    """Return the topic of that name. A relative name may be in any namespace."""
+    exact = [topic for topic in topics if topic.strip("/") == wanted.strip("/")]
+    matching = exact or [topic for topic in topics if topic.endswith(f"/{wanted}")]
+    if len(matching) != 1:
+        raise RecordingError(
+            f"'{path}' has no single Imu topic '{wanted}'. "
+            f"Set imu to one of: {', '.join(sorted(topics)) or 'none'}"
+        )
+    return matching[0]

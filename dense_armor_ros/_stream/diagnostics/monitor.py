@@ -79,7 +79,7 @@ class Monitor:
 
     def _input(self, new: Counter[str], seconds: float) -> Status:
         counts = self._pipeline.counts
-        clock = self._pipeline.clock
+        clock = self._pipeline.input.clock
         rate = new.total() / seconds
         values = {
             "input_rate_hz": rate,
@@ -140,11 +140,11 @@ class Monitor:
         return Status("health", summary, wear_warnings(entries), values)
 
     def _timing(self, age: float, busy: float, shed: int) -> Status:
-        clock = self._pipeline.clock
+        clock = self._pipeline.input.clock
         found = {}
         latencies = sorted(self.latencies) or [0.0]
         count = len(latencies)
-        deadline = max(clock.period, self._pipeline.interval)
+        deadline = max(clock.period, self._pipeline.input.interval)
         overruns = sum(latency > deadline > 0.0 for latency in latencies)
         missed = clock.losses.count - self._missed
         self._missed = clock.losses.count

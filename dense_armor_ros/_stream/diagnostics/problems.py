@@ -55,13 +55,15 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
     """Yield a key and a sentence for each problem that the `counts` of some period show."""
     own = sum(count for cause, count in counts.items() if cause not in _FOREIGN)
     if counts.get("several_arms") and not own:
-        seen = listed(pipeline.layout.others)
+        seen = listed(pipeline.input.layout.others)
         yield "joints", f"several arms in one message ({seen}): set joint_prefix to pick one"
     elif counts.get("other_joints") and not own and not counts.get("max_rate"):
-        expected = listed(pipeline.names or pipeline.joints)
-        seen = listed(pipeline.layout.others)
+        expected = listed(pipeline.names or pipeline.input.layout.joints)
+        seen = listed(pipeline.input.layout.others)
         advice = "Set urdf or joint_prefix"
-        if known := [name for name in pipeline.layout.others if name in pipeline.joints]:
+        if known := [
+            name for name in pipeline.input.layout.others if name in pipeline.input.layout.joints
+        ]:
             advice = f"If the URDF is of a whole robot, set joints to [{listed(known)}]"
         yield "joints", f"no matching joints: expected {expected}; seen {seen}. {advice}"
     for cause, advice in _ADVICE.items():
@@ -78,7 +80,7 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
     if (
         own > 1
         and counts.get("repeated_values", 0) > 0.9 * own
-        and pipeline.repeats.seconds > _FROZEN
+        and pipeline.input.repeats.seconds > _FROZEN
     ):
         yield (
             "frozen",
@@ -87,11 +89,11 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
                 "Check that the driver runs, and read its own topic"
             ),
         )
-    clock = pipeline.clock
+    clock = pipeline.input.clock
     if own and clock.gaps > 2 and not clock.period:
         yield "slow", "samples are over 0.25 s apart: at least 5 Hz is needed, timed in seconds"
     settling = counts.get("warm_up", 0)
-    if 2 * settling > own and settling * max(clock.period, pipeline.interval) > 2.5 * WARM_UP:
+    if 2 * settling > own and settling * max(clock.period, pipeline.input.interval) > 2.5 * WARM_UP:
         yield (
             "restarts",
             (
@@ -99,7 +101,7 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
                 "look for a second publisher of these joints"
             ),
         )
-    if own and (late := list(pipeline.layout.late().values())):
+    if own and (late := list(pipeline.input.layout.late().values())):
         yield (
             "late",
             (
@@ -107,6 +109,8 @@ def stream_problems(pipeline: Pipeline, counts: Mapping[str, int]) -> Iterator[t
                 "restart, with a new checkpoint if there is one"
             ),
         )
+    if own:
+        yield from pipeline.base.problems()
     if own and (locked := _locked(pipeline)):
         yield "joints", locked
     if own and (
@@ -131,13 +135,12 @@ def recent_errors(pipeline: Pipeline) -> tuple[float, float] | None:
 
 def _locked(pipeline: Pipeline) -> str | None:
     """Name the chain's joints that the messages lack, and any name that may be meant for one."""
-    layout = pipeline.layout
+    layout = pipeline.input.layout
     urdf = pipeline.urdf
-    if not (layout.seen and (absent := layout.absent())):
-        return None
-    if not (
-        absent := absent if pipeline.settings.joints else chained(urdf, absent, layout.modelled)
-    ):
+    absent = [joint for joint in layout.absent() if joint not in pipeline.base.heard]
+    if not pipeline.settings.joints:
+        absent = chained(urdf, absent, layout.modelled)
+    if not (layout.seen and absent):
         return None
     strange = [name for name in layout.seen if name not in (*layout.names, *urdf.moving_joints)]
     near = difflib.get_close_matches(absent[0], strange[:100], 1, _TYPO)

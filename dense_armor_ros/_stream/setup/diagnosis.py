@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros._common.findings import WHOLE_ROBOT, Finding, among
+from dense_armor_ros._common.findings import MOVING_BASE, WHOLE_ROBOT, Finding, among
 from dense_armor_ros._robot.model import GRAVITY, Robot
 from dense_armor_ros._robot.tool import carrier, moving_links
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._stream.setup.fit import Fit, G, bears, fit
+from dense_armor_ros._stream.setup.moving_base import base_moves
+from dense_armor_ros._stream.setup.swap import likeliest_swap
 from dense_armor_ros._stream.setup.windows import Flags, Windows, rms
 from dense_armor_ros._stream.setup.zero import likeliest_zero
 
@@ -40,6 +42,7 @@ class SurveyedArm(NamedTuple):
     Attributes:
         joints, names: The model's joints, as the URDF and as the messages name them.
         scales: The `effort_scale` in force, by joint, in that parameter's order.
+        both_signs: Whether each joint's effort has had both signs, in any sample at all.
     """
 
     urdf: str
@@ -49,6 +52,7 @@ class SurveyedArm(NamedTuple):
     tip_frame: str
     scales: Mapping[str, float]
     moves: Sequence[Vector]
+    both_signs: Flags
 
 
 class Diagnosis(NamedTuple):
@@ -93,6 +97,8 @@ def _best(arm: SurveyedArm, data: Windows) -> list[Finding]:
     best, *others = (
         each for each in hypotheses if not each.findings or each.fit.error < _NO_WORSE * least_error
     )
+    if base_moves(data, best.fit.residual):
+        return [MOVING_BASE]
     worst = best.fit.unexplained.max()
     causes = _causes(best)
     if worst > _MISFIT and best.fit.error > _LARGE_ERROR and causes != ["effort_sign"]:
@@ -127,8 +133,14 @@ def _hypotheses(arm: SurveyedArm, data: Windows) -> Iterator[_Hypothesis]:
     given = np.array(arm.gravity, float)
     ones = np.ones(data.robot.size)
     sound = [fit(data, given, ones, tool_changes=changes) for changes in (False, True)]
+    sound.append(fit(data, given, ones, counterbalance=True))
     yield from (_Hypothesis(each, []) for each in sound)
     yield from _lost_sign(arm, data)
+    if pair := likeliest_swap(data):
+        order = np.arange(data.robot.size)
+        order[list(pair)] = pair[::-1]
+        swapped = fit(data.with_effort(data.effort[:, order]), given, ones)
+        yield _Hypothesis(swapped, [_swapped(*(arm.names[joint] for joint in pair))])
 
     joint, angle, turned = likeliest_zero(data)
     if abs(angle) > _TILT and turned.error < _BETTER * min(each.error for each in sound):
@@ -164,7 +176,9 @@ def _lost_sign(arm: SurveyedArm, data: Windows) -> Iterator[_Hypothesis]:
     given = np.array(arm.gravity, float)
     reported = np.sign([arm.scales[j] for j in arm.joints])
     expected = np.sign(_rough_torque(data, given))
-    unsigned = (data.effort * reported >= 0.0).all(axis=0) & data.effort.any(axis=0)
+    unsigned = (
+        (data.effort * reported >= 0.0).all(axis=0) & data.effort.any(axis=0) & ~arm.both_signs
+    )
     if (unsigned & (abs(expected.mean(axis=0)) < _BOTH_SIGNS)).any():
         signed = data.with_effort(np.where(unsigned, abs(data.effort) * expected, data.effort))
         lost = unsigned & (expected * reported < 0.0).any(axis=0)
@@ -174,6 +188,14 @@ def _lost_sign(arm: SurveyedArm, data: Windows) -> Iterator[_Hypothesis]:
         )
         for gain in (np.ones(len(lost)), _first_gain(signed, given)):
             yield _Hypothesis(fit(signed, given, gain), [Finding("effort_sign", text)])
+
+
+def _swapped(first: str, second: str) -> Finding:
+    return Finding(
+        "swapped",
+        f"the efforts of {first} and {second} have changed places: "
+        "have the driver give each effort in the place of its joint's name",
+    )
 
 
 def _zero(name: str, angle: float) -> Finding:

@@ -20,7 +20,14 @@ from scipy.linalg import cho_factor, cho_solve
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._stream.setup.windows import Flags, Windows, rms
-from dense_armor_ros.arm._internal import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, body, sliding_signals
+from dense_armor_ros.arm._internal import (
+    HARMONICS,
+    LIGHTEST_LINK,
+    LINK_SIZE,
+    LOAD_SIZE,
+    body,
+    sliding_signals,
+)
 
 G = 9.81
 _INDEPENDENT = 0.5  # s between independent errors
@@ -47,6 +54,7 @@ class Fit(NamedTuple):
         mass: The factor on the mass of the link that was left free.
         unexplained: Each joint's usual residual, over the most that a sound arm leaves.
         error: The usual residual over all joints, as a share of the usual effort.
+        residual: In Nm, by window and joint.
     """
 
     cost: float
@@ -56,6 +64,7 @@ class Fit(NamedTuple):
     mass: float
     unexplained: Vector
     error: float
+    residual: Vector
 
 
 def fit(
@@ -67,17 +76,19 @@ def fit(
     free_link: tuple[int, float] | None = None,
     iterations: int = 8,
     tool_changes: bool = False,
+    counterbalance: bool = False,
 ) -> Fit:
     """Fit from a gravity, gains and a factor on one link's mass. What is not free stays.
 
-    With `tool_changes`, the load may be a wholly different one in each move.
+    With `tool_changes`, the load may be a wholly different one in each move. With
+    `counterbalance`, a spring of any curve may bear the weight on one joint.
     """
     robot = data.robot
     effort = data.effort
     size = data.robot.size
     urdf = robot.inertial.ravel()
     (to_links, body_prior) = _bodies(robot, free_link)
-    drives, drive_prior = _drives(data, gravity, gain)
+    drives, drive_prior = _drives(data, gravity, gain, counterbalance)
     of_load = to_links[:, _LOAD_COLUMNS][:, : 4 if tool_changes else 1]
     per_move = body_prior[0 if tool_changes else 1, _LOAD_COLUMNS][: of_load.shape[1]]
     priors = [
@@ -109,7 +120,7 @@ def fit(
             held = (links @ of_load)[..., None] * data.in_move[:, None, None]
             held = held.reshape(*effort.shape, -1)
             columns = np.concatenate((links @ to_links, held), axis=2)
-        torque = links @ urdf + columns @ x[rigid]
+        torque = links @ urdf + data.of_base + columns @ x[rigid]
         slopes[..., rigid] = columns * k[:, None]
         if free_gravity:
             slopes[..., tilt] = np.moveaxis(
@@ -145,6 +156,7 @@ def fit(
         1.0 + x[bodies][-1],
         unexplained := _calm_rms(residual / usual * effort.any(axis=0), data.sliding),
         float(np.linalg.norm(unexplained * usual / k) / np.linalg.norm(rms(effort) / k)),
+        residual / k * effort.any(axis=0),
     )
 
 
@@ -170,7 +182,9 @@ def _bodies(robot: Robot, free_link: tuple[int, float] | None) -> tuple[Vector, 
     return np.c_[np.eye(len(load)), load, link.ravel()], np.array(prior)
 
 
-def _drives(data: Windows, gravity: Vector, gain: Vector) -> tuple[Vector, Vector]:
+def _drives(
+    data: Windows, gravity: Vector, gain: Vector, counterbalance: bool
+) -> tuple[Vector, Vector]:
     """Return the drives' columns and priors. Friction may be of any size, but of one sign only."""
     robot = data.robot
     own = np.diag(np.sign(gain))
@@ -196,6 +210,12 @@ def _drives(data: Windows, gravity: Vector, gain: Vector) -> tuple[Vector, Vecto
     for effect in passive:  # a geared wrist couples the last two joints
         columns.append(effect[:, None, -2:] * own[:, -2:][:, ::-1])
         priors.append(np.tile(0.3 * size[-2:][::-1], (2, 1)))
+    if counterbalance:
+        joint = robot.bearing_joint
+        angles = np.outer(data.position[:, joint], np.arange(1, HARMONICS + 1))
+        curves = np.c_[np.sin(angles), np.cos(angles)]
+        columns.append(curves[:, None] * own[:, joint, None])
+        priors.append(np.full((2, 2 * HARMONICS), abs(gain[joint]) * rms(torque)[joint]))
     return np.concatenate(columns, axis=2), np.hstack(priors)
 
 

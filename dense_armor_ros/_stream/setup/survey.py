@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._internal import SHARP_SPEED, Mean, Means
+from dense_armor_ros.arm._internal import SHARP_SPEED, Mean, Means, Motion
 
 _SHORTEST, _LONGEST = 5, 40  # windows in a move
 _MOST = 1000  # windows kept: over a minute of motion
@@ -29,12 +29,17 @@ class Survey:
         """Start empty."""
         self._moves: list[Vector] = []
         self.seconds = 0.0
-        self._means = Means(robot)
+        self._robot = robot
+        self._means = Means(robot, 2 * robot.size)
         self._last: Mean | None = None
         self._rows: list[Vector] = []
 
-    def add(self, time: float, position: Vector, effort: Vector) -> None:
+    def add(self, time: float, motion: Motion, effort: Vector) -> None:
         """Take a sample."""
+        position = motion.position
+        if motion.base:
+            of_base = self._robot.torque_from(motion.base, position, motion.velocity)
+            effort = np.concatenate((effort, of_base))
         if not (mean := self._means.add(time, position, effort)):
             return
         last = self._last or mean
@@ -48,12 +53,12 @@ class Survey:
             self._rows.append(np.concatenate(([mean.time], mean.position, mean.value)))
 
     def moves(self, without_effort: NDArray[np.bool_]) -> list[Vector]:
-        """Return the moves, each with a row for each window: time, positions, efforts.
+        """Return the moves. A row has a window's time, positions, efforts and the base's share.
 
         The effort of the joints `without_effort` is zero, which gives them no say in a fit.
         """
         moves = self._moves + [np.array(self._rows)] * (len(self._rows) >= _SHORTEST)
-        kept = np.r_[np.ones(1 + len(without_effort)), ~without_effort]
+        kept = np.r_[np.ones(1 + len(without_effort)), ~without_effort, ~without_effort]
         return [rows * kept for rows in moves]
 
     def _end_move(self) -> None:

@@ -21,6 +21,7 @@ class Windows:
     """Evenly spread windows of a survey. Each array has a row a window, and a column a joint.
 
     Attributes:
+        of_base: The URDF's torque from a known motion of the base.
         sliding: Where a joint moves, so that stiction does not hide its torque.
         in_move: For each window, a flag for each move.
         seconds: Of motion, in all of the moves.
@@ -32,7 +33,9 @@ class Windows:
         self.seconds = sum(rows[-1, 0] - rows[0, 0] for rows in moves)
         table = np.concatenate([_states(rows) for rows in moves], axis=1)
         every = -(-table[0].size // _MOST_ROWS)
-        self.position, self.velocity, self.acceleration, self.effort = table[:, ::every]
+        self.position, self.velocity, self.acceleration, self.effort, self.of_base = table[
+            :, ::every
+        ]
         self.sliding = abs(self.velocity) > 2 * SHARP_SPEED
         move = np.repeat(np.arange(len(moves)), [len(rows) - 2 for rows in moves])[::every]
         self.in_move = move[:, None] == np.unique(move)
@@ -66,14 +69,20 @@ class Windows:
 
     def torque(self, gravity: Vector) -> Vector:
         """Return the URDF's torque."""
-        return self.regressor(gravity) @ self.robot.inertial.ravel()
+        return self.regressor(gravity) @ self.robot.inertial.ravel() + self.of_base
 
     def negative_friction(self) -> Flags:
         """Tell which efforts fall as their joints move forward, whatever gravity and scale are."""
         urdf = self.robot.inertial.ravel()
         found = []
         sign = sliding_signals(self.velocity)["direction"]
-        terms = [sign, np.ones_like(sign), self.position, self.acceleration, self.weightless @ urdf]
+        terms = [
+            sign,
+            np.ones_like(sign),
+            self.position,
+            self.acceleration,
+            self.torque(np.zeros(3)),
+        ]
         columns = np.array([*terms, *(self.per_gravity @ urdf)])
         for rows, effort in zip(columns.T, self.effort.T, strict=True):
             inverse = np.linalg.pinv(rows, 1e-8)
@@ -88,10 +97,10 @@ def rms(values: Vector) -> Vector:
 
 
 def _states(move: Vector) -> Vector:
-    """Return position, velocity, acceleration and effort, smoothed alike, for the inner windows."""
+    """Return the inner windows' motion, their effort and the base's share, all smoothed alike."""
     time = move[:, :1]
-    (position, effort) = np.hsplit(move[:, 1:], 2)
+    position = np.hsplit(move[:, 1:], 3)[0]
     slope = np.diff(position, axis=0) / np.diff(time, axis=0)
     acceleration = 2 * np.diff(slope, axis=0) / (time[2:] - time[:-2])
-    position, effort = ((x[:-2] + 10 * x[1:-1] + x[2:]) / 12 for x in (position, effort))
-    return np.array([position, (slope[1:] + slope[:-1]) / 2, acceleration, effort])
+    position, *torques = np.hsplit((move[:-2, 1:] + 10 * move[1:-1, 1:] + move[2:, 1:]) / 12, 3)
+    return np.array([position, (slope[1:] + slope[:-1]) / 2, acceleration, *torques])

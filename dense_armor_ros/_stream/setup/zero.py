@@ -48,7 +48,7 @@ def _coarse(data: Windows) -> tuple[int, float]:
     def left_over(shift: Vector) -> float:
         states = zip(position + shift, velocity, acceleration, strict=True)
         torque = np.array([robot.torque(*state).copy() for state in states])
-        residual = ((data.effort[some] - torque) * weight).ravel()
+        residual = ((data.effort[some] - data.of_base[some] - torque) * weight).ravel()
         return float(abs(residual - basis @ (residual @ basis)).sum())
 
     trials = [(joint, angle) for joint in range(robot.size) for angle in _ANGLES.tolist()]

@@ -22,6 +22,7 @@ _UNITS = UNITS | {
     "coupled_viscous": "Nm s/rad",
     "coupled_coulomb": "Nm",
     "gravity": "m/s^2",
+    "counterbalance": "Nm",
     "mass": "kg",
     "com": "m",
     "inertia": "kg m^2",
@@ -51,6 +52,10 @@ def as_yaml(model: Model) -> str:
         "units": {term.exported_as or term.name: term.unit for term in drive_terms(model)} | _UNITS,
         "gravity": list(robot.gravity),
         "joints": joints,
+        "counterbalance": {
+            "joint": robot.names[robot.bearing_joint],
+            **dict(zip(("sines", "cosines"), learned["counterbalance"].tolist(), strict=True)),
+        },
         "payload": {"frame": robot.tip_frame, "mass": payload.mass, "com": payload.com.tolist()},
         "flange_load": _flange_load(robot, learned["load"]),
     }

@@ -27,7 +27,7 @@ LACKS = "the joints' limits"
 _MACRO = re.compile("[A-Z][A-Z0-9_]{2,}|M_\\w+|SNAN\\w*")  # the standard library has hundreds
 
 
-def as_header(model: Model, namespace: str) -> str:
+def as_header(model: Model, gravity: Iterable[float], namespace: str) -> str:
     """Return the document."""
     _check_namespace(namespace)
     robot = model.regressor.robot
@@ -56,7 +56,10 @@ def as_header(model: Model, namespace: str) -> str:
         "joints": robot.size,
         "names": "    " + _indented("\n".join(f"{_literal(name)}," for name in robot.names), 4),
         "tip_frame": _literal(robot.tip_frame),
-        "gravity": _vector(robot.gravity),
+        "gravity": _vector(gravity),
+        "bearing_joint": robot.bearing_joint,
+        "harmonics": learned["counterbalance"].shape[1],
+        "counterbalance": _indented(_braced(map(_vector, learned["counterbalance"])), 4),
         "breakaway_speed": BREAKAWAY_SPEED,
         "sharp_speed": SHARP_SPEED,
         "soft_speed": SOFT_SPEED,

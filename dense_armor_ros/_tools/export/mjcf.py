@@ -14,18 +14,21 @@ from dense_armor_ros._tools.export.shared import EXPORTED, loaded_links, words
 from dense_armor_ros._tools.report.figures import joint_figures
 from dense_armor_ros.arm._internal import Model
 
-LACKS = "offsets, friction's curve and coupling, meshes, or joints that are not modelled"
+LACKS = (
+    "offsets, a counterbalance, friction's curve and coupling, meshes, "
+    "or joints that are not modelled"
+)
 _DRIVE = {"armature": "rotor_inertia", "damping": "viscous", "frictionloss": "coulomb"}
 _THICKNESS = 0.025  # of the reach: the radius of the sticks that stand for the links
 
 
-def as_mjcf(model: Model) -> str:
+def as_mjcf(model: Model, gravity: Vector) -> str:
     """Return the document: a body and a motor for each joint, and a site at the tip."""
     robot = model.regressor.robot
     figures = joint_figures(model)
     root = Element("mujoco", model=robot.urdf.name)
     SubElement(root, "compiler", angle="radian", autolimits="true")
-    SubElement(root, "option", gravity=words(robot.gravity), integrator="implicitfast")
+    SubElement(root, "option", gravity=words(gravity), integrator="implicitfast")
     stick = {"type": "capsule", "size": words(_THICKNESS * robot.reach)}
     SubElement(SubElement(root, "default"), "geom", stick, contype="0", conaffinity="0")
     bodies = [SubElement(root, "worldbody")]

@@ -17,7 +17,10 @@ from dense_armor_ros._tools.export.shared import EXPORTED, loaded_links, words
 from dense_armor_ros._tools.report.figures import joint_figures
 from dense_armor_ros.arm._internal import Model
 
-LACKS = "rotor inertia, offsets, friction's curve and coupling, or the direction of gravity"
+LACKS = (
+    "rotor inertia, offsets, a counterbalance, friction's curve and coupling, "
+    "or the direction of gravity"
+)
 _ATTRIBUTE = re.compile(r"""\s+([^\s=<>]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _ENCODING = re.compile(r"""^(<\?xml[^>]*encoding\s*=\s*["'])(?!(?i:utf-8))[^"']*""")
 _SPECK = 1e-3  # of a body: the least that one of its links holds, in any direction

@@ -24,7 +24,7 @@ class ReplayJournal:
 
     def __init__(self, pipeline: Pipeline, folder: Path) -> None:
         """Open the journal. Raise RecordingError if it cannot be written."""
-        self._clock = pipeline.clock
+        self._clock = pipeline.input.clock
         self._recorder = Recorder(pipeline)
         self._began = time.time()
         self._writer = JournalWriter(folder, pipeline.settings.journal_limit_mb)

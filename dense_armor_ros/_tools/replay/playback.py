@@ -31,7 +31,7 @@ def play(
         began = time.perf_counter()
         predicted = pipeline.predict(message)
         seconds = time.perf_counter() - began
-        now = pipeline.clock.place(message.stamp)
+        now = pipeline.input.clock.place(message.stamp)
         if predicted is None:
             yield Step(now)
             continue
@@ -84,7 +84,7 @@ def score(
         lack = f"nothing to learn from before {split:g} s"
     else:
         return result, pipeline
-    length = f"{lack}, in a recording of {pipeline.clock.elapsed:.3g} s"
+    length = f"{lack}, in a recording of {pipeline.input.clock.elapsed:.3g} s"
     raise RecordingError("; ".join([length, *cautions(pipeline)]))
 
 
@@ -93,4 +93,4 @@ def default_split(settings: Settings, messages: Sequence[Message]) -> float:
     pipeline = Pipeline(settings)
     for message in messages:
         pipeline.predict(message)
-    return float(f"{pipeline.clock.elapsed * 2 / 3:.3g}")
+    return float(f"{pipeline.input.clock.elapsed * 2 / 3:.3g}")

@@ -24,7 +24,7 @@ def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[
     yield from (text for _, text in problems(pipeline, pipeline.counts))
     if 2 * pipeline.counts["drives_off"] > pipeline.counts.total():
         yield DRIVES_OFF
-    clock = pipeline.clock
+    clock = pipeline.input.clock
     estimator = pipeline.estimator
     yield from (text for count, text in model_warnings(estimator).values() if count)
     if estimator.health.watchdog.failed:
@@ -56,11 +56,7 @@ def summarize(
         "rollbacks": pipeline.estimator.served.rollbacks,
         "shadows": pipeline.shadows.rmse,
         "wear": [
-            {
-                "joint": pipeline.driver_name(entry.joint),
-                "quantity": entry.quantity,
-                "change": entry.change,
-            }
+            entry.fields | {"joint": pipeline.driver_name(entry.joint)}
             for entry in pipeline.estimator.wear()
             if entry.alarming
         ],
@@ -68,7 +64,7 @@ def summarize(
         "warnings": warnings,
     }
     if pipeline.estimator.health.watchdog.failed or any(
-        finding.spoils_model for finding in pipeline.setup.findings
+        finding.spoils_model for finding in pipeline.findings()
     ):
         summary["ready_at"] = None  # and what was taken for wear was the model's own drift
         summary["events"] = [event for event in summary["events"] if event.kind != "wear"]

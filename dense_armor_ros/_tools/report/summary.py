@@ -23,12 +23,14 @@ def summary(estimator: Estimator) -> dict[str, Any]:
     robot = estimator.robot
     figures = joint_figures(model)
     (mass, *moments) = load_figures(model)
-    joints = {}
+    joints: dict[str, dict[str, Any]] = {}
     for joint in joints_of(robot):
         urdf = {name: joint.dynamics(key) for name, key in _IN_URDF.items()}
         own = figures[joint.name].items()
         joints[joint.name] = {name: f._asdict() | {"urdf": urdf.get(name)} for name, f in own}
 
+    for index, name in enumerate(robot.names):
+        joints[name]["ripple"] = estimator.health.gears.signatures.lines_of(index)
     com = Payload.of(model.regressor.named(physically_consistent(model))["load"]).com
     centre = None
     if com.any() and abs(mass.value) > 2.0 * mass.stddev:

@@ -24,6 +24,7 @@ from dense_armor_ros.arm._signals.motion import Prediction
 
 _USUAL_FORCE = 3.0  # N for each kg of the arm: the size of a force that it cannot feel
 _TURNING_SHARE = 0.5  # of a slow joint's residual, as far as that is within its friction
+_NOISE_KNOWN_AFTER = 12.0  # s of motion, until which the wider first guesses of detection apply
 _GAIN_ERROR = 0.02  # of a residual: sensors' gains and gears' efficiencies are known no better
 
 
@@ -68,6 +69,8 @@ def tip_wrench(
     if tare:  # by today's parameters, or what is learned meanwhile would be taken off twice
         residual = residual - tare.mean_target + tare.mean_rows.dot(model.kalman.mean)
     noise = model.noise.for_wrench(sample, DETECTION if tare else LEARNING)
+    if model.seconds_moved < _NOISE_KNOWN_AFTER:
+        noise = np.maximum(noise, model.noise.for_wrench(sample, DETECTION))
     noise += (_GAIN_ERROR * residual) ** 2
     noise += _friction_variance(
         model, sample, np.maximum(abs(residual) - 2.0 * np.sqrt(noise), 0.0)
@@ -87,6 +90,6 @@ def _friction_variance(model: Model, sample: Prediction, beyond_noise: Vector) -
     speed = abs(sample.motion.velocity)
     held = model.holding_friction / (1.0 + (speed / BREAKAWAY_SPEED) ** 2)
     turning = _TURNING_SHARE * np.minimum(beyond_noise, expected)
-    return (
-        held**2 + (turning**2 + (limit - expected) ** 2) / (1.0 + (speed / SHARP_SPEED) ** 2) ** 2
-    )
+    # The wrench was zeroed under unknown friction too, which counts once the gear has turned.
+    unlearned = (limit - expected) ** 2 * (1.0 + sample.motion.hysteresis[0] ** 2)
+    return held**2 + (turning**2 + unlearned) / (1.0 + (speed / SHARP_SPEED) ** 2) ** 2

@@ -8,6 +8,8 @@ from dataclasses import replace
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._common.findings import Finding
+from dense_armor_ros.arm._health.base_watch import BaseWatch
+from dense_armor_ros.arm._health.signatures import Signatures, SignatureTracker
 from dense_armor_ros.arm._health.watchdog import Watchdog
 from dense_armor_ros.arm._health.wear import (
     Wear,
@@ -27,13 +29,16 @@ class HealthMonitor:
     """Keeps what has been reported, so that each change is reported once.
 
     Attributes:
+        watchdog, base_watch, gears: Watch the model, the base, and the joints' signatures.
         ready, unready: Whether the model can be trusted; the joints that need more motion.
         findings: All that is known to be wrong with the set-up.
     """
 
-    def __init__(self, emit: Callable[[Event], None]) -> None:
+    def __init__(self, joints: int, emit: Callable[[Event], None]) -> None:
         """Start with a model that is not ready."""
         self.watchdog = Watchdog()
+        self.base_watch = BaseWatch()
+        self.gears = SignatureTracker(Signatures.empty(joints))
         self.ready = False
         self.unready: list[str] = []
         self.findings: list[Finding] = []
@@ -68,7 +73,8 @@ class HealthMonitor:
 
     def wear(self, model: Model, threshold: float) -> list[Wear]:
         """Compare the arm with its baseline."""
-        return wear(model, threshold * self.sound)
+        threshold *= self.sound
+        return wear(model, threshold) + self.gears.wear(model.regressor.robot.names, threshold > 0)
 
     def review_wear(
         self, time: float, models: Models, velocity: Vector, threshold: float
@@ -77,7 +83,8 @@ class HealthMonitor:
         settled = settled_joints(models.trusted)
         models = models.changed(lambda model: with_baseline(model, settled))
         entries = self.wear(models.trusted, threshold)
-        seconds = with_wear_confirmed(models.trusted, entries, velocity).wear_seconds
+        of_model = [entry for entry in entries if entry.quantity in ("friction", "offset")]
+        seconds = with_wear_confirmed(models.trusted, of_model, velocity).wear_seconds
         worn = set()
         for entry in entries:
             key = entry.joint, entry.quantity

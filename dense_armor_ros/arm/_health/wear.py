@@ -30,20 +30,40 @@ SETTLED_MOTION = 18.0  # s of motion before a baseline is taken: early estimates
 _SETTLED_SLIDING = 4.0  # s of those for which the joint itself must have been sliding
 _VISCOUS_SHARE = 0.33  # the most of friction that is taken for viscous: a cycle tells it poorly
 _SIGNIFICANT = 3.0  # standard deviations of a change
-_LASTING = 6.0  # s for which a change must be seen, while the joint moves as at the baseline
+_LASTING = 20.0  # s for which a change must be seen, while the joint moves as at the baseline
 _LIKE_SPEED = 2.5  # factor within which its speed counts as that of the baseline
+_LIKE_WORK = 1.6  # the same for its mean speed, and for its mean torque
+_LIGHT_TORQUE = 10.0  # nominal errors, within which all torques are alike
 _LEAST_WEAR = 0.25  # of the largest nominal error: a smaller change of friction does not matter
 _FEWEST_JOINTS = 3  # with a baseline, for their median to show the warmth
 _MOST_WARMTH = 1.5  # factor between a cold and a warm arm; what is beyond it is wear of all joints
 _UNEVEN_WARMTH = 0.3  # of the common change, by which one joint's may differ from it
 
+_WORDING = {  # for each quantity: the event's name for its place, and the sentence
+    "friction": ("", "friction of {joint} has changed by {change:+.0%} since the baseline"),
+    "offset": ("", "offset of {joint} has changed by {change:+.2f} Nm since the baseline"),
+    "ripple": (
+        "order",
+        "ripple of {joint} at {place:.0f} cycles a turn has grown by {change:.2f} Nm",
+    ),
+    "vibration": (
+        "frequency",
+        "vibration of {joint} at {place:.1f} Hz has grown by {change:.2f} Nm",
+    ),
+    "binding": (
+        "position",
+        "friction of {joint} has risen by {change:.2f} Nm near {place:.2f} rad, where it binds",
+    ),
+}
+
 
 class Wear(NamedTuple):
-    """A joint's change since the baseline: a share of its `friction`, or Nm of its `offset`.
+    """A joint's change since the baseline: a share of its `friction`, and else in Nm.
 
     Attributes:
         severity: The change over the least that is warned of.
         alarming: Whether that is over 1, and has been for long enough.
+        place: The order of a `ripple`, the frequency of a `vibration`, or the angle of a `binding`.
     """
 
     joint: str
@@ -51,17 +71,30 @@ class Wear(NamedTuple):
     change: float
     severity: float
     alarming: bool
+    place: float = 0.0
 
     @property
     def sentence(self) -> str:
         """The change in words."""
-        size = f"{self.change:+.0%}" if self.quantity == "friction" else f"{self.change:+.2f} Nm"
-        return f"{self.quantity} of {self.joint} has changed by {size} since the baseline"
+        return _WORDING[self.quantity][1].format(**self._asdict())
 
     @property
     def fields(self) -> dict[str, str | float]:
         """What its event holds."""
-        return {"joint": self.joint, "quantity": self.quantity, "change": self.change}
+        fields: dict[str, str | float] = {
+            "joint": self.joint,
+            "quantity": self.quantity,
+            "change": self.change,
+        }
+        place = _WORDING[self.quantity][0]
+        return fields | {place: self.place} if place else fields
+
+
+def is_like_baseline(now: Vector, baseline: Vector, unit: Vector | float) -> NDArray[np.bool_]:
+    """Compare rows of mean speed and mean absolute torque. `unit` is the nominal error."""
+    speed = (now[0] + SHARP_SPEED) / (baseline[0] + SHARP_SPEED)
+    torque = (now[1] + _LIGHT_TORQUE * unit) / (baseline[1] + _LIGHT_TORQUE * unit)
+    return np.maximum(abs(np.log(speed)), abs(np.log(torque))) < np.log(_LIKE_WORK)
 
 
 def known_joints(model: Model) -> NDArray[np.bool_]:
@@ -107,7 +140,11 @@ def with_wear_confirmed(model: Model, entries: Sequence[Wear], velocity: Vector)
     At other speeds the friction's curve fits less well, and that drags the estimates along.
     """
     ratio = abs(velocity) / np.maximum(model.baseline_speed, SHARP_SPEED)
-    alike = (ratio > 1.0 / _LIKE_SPEED) & (ratio < _LIKE_SPEED)
+    work = np.array(
+        [[model.usual_speed, model.usual_torque], [model.baseline_speed, model.baseline_torque]]
+    )
+    alike = is_like_baseline(work[0], work[1], model.regressor.nominal_error)
+    alike &= (ratio > 1.0 / _LIKE_SPEED) & (ratio < _LIKE_SPEED)
     votes = 0.0 * model.wear_seconds
     votes[:, _has_baseline(model)] = np.reshape(
         [1 if e.severity > 1 else -1 for e in entries], (2, -1)
@@ -116,8 +153,10 @@ def with_wear_confirmed(model: Model, entries: Sequence[Wear], velocity: Vector)
 
 
 def with_lasting_change(model: Model) -> Model:
-    """Count any change as lasting, since seconds of wide motion have just shown it."""
-    return replace(model, wear_seconds=np.full(model.wear_seconds.shape, 2 * _LASTING))
+    """Count a change of the offsets as lasting, since seconds of wide motion have just shown it."""
+    seconds = model.wear_seconds.copy()
+    seconds[1] = 2 * _LASTING
+    return replace(model, wear_seconds=seconds)
 
 
 def wear(model: Model, threshold: float) -> list[Wear]:

@@ -96,7 +96,8 @@ class Path(NamedTuple):
         robot = model.regressor.robot
         offsets = np.array([point.tip for point in self.points]) - self.points[-1].tip
         offsets /= _CARRYING_DISTANCE * robot.reach
-        along = abs(offsets.dot(robot.gravity)) / (math.hypot(*robot.gravity) or 1.0)
+        up = (self.points[-1].block.motion.base or robot.fixed_base).acceleration[:3]
+        along = abs(offsets.dot(up)) / (math.hypot(*up) or 1.0)
         distance = np.linalg.norm(offsets, axis=1)
         across = np.sqrt(abs(distance**2 - along**2))
         if carried is Carried.ACROSS_AND_ALONG:  # at any two points of the stretch
@@ -157,3 +158,11 @@ class Weight(NamedTuple):
         offsets = self.residuals.effects(model, "offset") * model.regressor.offset_scale
         rival = max(any_force, explain(values, offsets).log_odds, growing - 2.0 * CLEAR_ODDS)
         return bool(self.log_odds > rival + _ODDS_OVER_OTHERS)
+
+    def odds_of_whole_stretch(self, model: Model) -> float:
+        """Return the log odds that the weight was there from the first point on, and not later."""
+        values, whiten, rows = self.residuals
+        of_load = rows[:, model.regressor.blocks["load"]] * LOAD_SHAPE
+        point = np.arange(len(self.observations)).repeat(model.regressor.robot.size)
+        later = point >= np.arange(1, len(self.observations))[:, None]
+        return self.log_odds - explain(values, whiten @ (later[..., None] * of_load)).log_odds.max()

@@ -32,6 +32,7 @@ from dense_armor_ros.arm._model.terms import LOAD_SHAPE
 ARRIVAL_TIME = 2.0  # s within which an expected weight raises no contact: grippers close, then lift
 _WEIGHING_TIME = 0.9  # s for which a new load is refined before it is reported
 _KNOWN_LOAD_ERROR = 0.1  # of a change, by which it may miss the load that it is said to lead to
+_WHOLE_STRETCH = 1.5  # log odds for or against a weight having been there all along a stretch
 _LIGHTER_TOOL_TIME = 10.0  # s of motion with less than the empty tool, after which that is the tool
 _HEAVIER_TOOL_TIME = 300.0  # s of motion with a part that nobody announced, the same
 _NO_PART = np.zeros(10)
@@ -233,6 +234,10 @@ def _carried(step: Step, time: float, path: Path, sites: Sites, scale: Scale) ->
     ):
         carried = _how_to_carry(weight, model, scale, expected)
         weight = path.weight(model, carried) if carried else None
+        # A table can fake only a lighter load, so that needs proof at every point of the stretch.
+        needed = _WHOLE_STRETCH if carried is Carried.ACROSS_AND_ALONG else -_WHOLE_STRETCH
+        if weight and weight.clear and weight.odds_of_whole_stretch(model) < needed:
+            return step
     if weight is None or not weight.fits:
         return step
     proved = (

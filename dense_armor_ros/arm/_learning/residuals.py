@@ -34,7 +34,7 @@ class Observation(NamedTuple):
         variances = (
             model.noise.variance(block.mean_noise_terms, use) for use in (LEARNING, DETECTION)
         )
-        noise = np.maximum(*variances) + cable_variance(model)
+        noise = np.maximum(*variances) + cable_variance(model) + block.doubt
         noise += model.stiction.variance(block.motion.velocity)
         return cls(block, noise, model.regressor.robot.tip_position(block.motion.position))
 

@@ -111,6 +111,13 @@ def restarted(state: Learning, time: float, was_touched: bool) -> Learning:
     return state._replace(load=step.load, after_gap=True)
 
 
+def held(state: Learning, go_back: bool) -> Learning:
+    """Learn nothing from the latest blocks. With `go_back`, also drop all that is not trusted."""
+    models = Models.of(state.models.rolled_back()) if go_back else state.models._replace(move=None)
+    state = _without_blocks(state)._replace(models=models, cause=Cause.NOISE)
+    return state._replace(unexplained=(), contact_seconds=0.0)
+
+
 def announced(
     state: Learning, announcement: Announcement, time: float, options: Options
 ) -> tuple[Learning, tuple[Event, ...]]:

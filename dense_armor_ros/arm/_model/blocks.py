@@ -58,3 +58,8 @@ class Block(NamedTuple):
     def motion(self) -> Motion:
         """The state in the middle of the block."""
         return self.last[len(self.last) // 2].motion
+
+    @property
+    def doubt(self) -> Vector | float:
+        """The mean of the samples' own variances."""
+        return sum(each.doubt for each in self.last) / len(self.last)

@@ -9,7 +9,8 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.declare import unknown
-from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._robot.base import BaseMotion
+from dense_armor_ros._robot.model import Robot, checked_gravity
 from dense_armor_ros._robot.ranges import ABSURD, check_state
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.physical import physically_consistent
@@ -26,6 +27,19 @@ CHOOSE_TERMS = (
 )
 
 
+def gravity_for_plans(
+    robot: Robot, base_has_moved: bool, given: Iterable[float] | None, option: str
+) -> Vector | None:
+    """Return the gravity that a user has given in the root's axes, or None for the robot's own."""
+    if given is None and base_has_moved:
+        raise SettingError(
+            "this model was learned on a base that moves or tilts, and these torques are for one "
+            f"that stands still: give {option}, in m/s² in the axes of the link that the arm "
+            "stands on, such as 0,0,-9.81"
+        )
+    return None if given is None else robot.gravity_from_mount(checked_gravity(given))
+
+
 def known_terms(terms: Iterable[str]) -> tuple[str, ...]:
     """Check the names of terms, typed in any case."""
     listed = terms if isinstance(terms, Iterable) and not isinstance(terms, str) else [terms]
@@ -37,18 +51,24 @@ def known_terms(terms: Iterable[str]) -> tuple[str, ...]:
 
 
 def feed_forward(
-    model: Model, plan: Vector, terms: Iterable[str] | None, payload: Any = None
+    model: Model,
+    plan: Vector,
+    terms: Iterable[str] | None,
+    payload: Any = None,
+    gravity: Vector | None = None,
 ) -> Vector:
     """Return a row of torques for each point. `plan` holds positions, velocities, accelerations."""
     if terms is None:
         raise SettingError(f"feed_forward needs its argument terms. {CHOOSE_TERMS}")
     chosen = known_terms(terms)
-    parts = torques_by_term(model, plan, payload)
+    parts = torques_by_term(model, plan, payload, gravity)
     return sum((parts[term] for term in GROUPS if term in chosen), np.zeros(plan.shape[1:]))
 
 
-def torques_by_term(model: Model, plan: Vector, payload: Any = None) -> dict[str, Vector]:
-    """Return those torques for each of the `GROUPS` alone."""
+def torques_by_term(
+    model: Model, plan: Vector, payload: Any = None, gravity: Vector | None = None
+) -> dict[str, Vector]:
+    """Return those torques for each of the `GROUPS` alone. `gravity` replaces the robot's."""
     regressor = model.regressor
     robot = regressor.robot
     whole = physically_consistent(model).copy()
@@ -58,16 +78,21 @@ def torques_by_term(model: Model, plan: Vector, payload: Any = None) -> dict[str
     whole[regressor.blocks["inertial"]] = links
     parameters = np.array([whole * (regressor.each("group") == group) for group in GROUPS])
 
+    base = None if gravity is None else BaseMotion.at_rest(gravity)
     still = np.zeros(robot.size)
     torques = np.empty((len(GROUPS), *plan.shape[1:]))
     weights = np.empty(plan.shape[1:])
-    for index, point in enumerate(zip(*plan, strict=True)):
+    for index, (position, velocity, acceleration) in enumerate(zip(*plan, strict=True)):
         try:
-            check_state(robot, *point)
+            check_state(robot, position, velocity, acceleration)
         except SampleError as error:
             raise SampleError(f"point {index}: {error}") from None
-        torques[:, index] = parameters.dot(regressor.compute(Motion.exact(*point))[0])
-        weights[index] = robot.dynamics(point[0], still, still)[0].dot(links)
+        torques[:, index] = parameters.dot(
+            regressor.compute(Motion.exact(position, velocity, acceleration, base))[0]
+        )
+        weights[index] = robot.dynamics_on(base or robot.fixed_base, position, still, still)[0].dot(
+            links
+        )
     parts = dict(zip(GROUPS, torques, strict=True))
     parts["inertia"] -= weights  # the links' rows hold both
     parts["gravity"] += weights

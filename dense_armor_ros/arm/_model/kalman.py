@@ -60,6 +60,24 @@ class Estimate(NamedTuple):
         add_to_diagonal(covariance, prior - self.prior + shares * prior)
         return Estimate(self.mean, covariance, prior)
 
+    def with_wider_prior(self, block: slice, variance: Vector, least_gain: float) -> Estimate:
+        """Return the estimate that a wider prior would have led to, if it fits much better.
+
+        Taking information out of a prior is a measurement of zero with a negative variance.
+        `least_gain` is by how much the chi-squared of all the data so far must fall.
+        """
+        prior = self.prior[block]
+        if (prior > 0.5 * variance).any():
+            return self
+        cross = self.covariance[block]
+        whiten = inverse_root(np.diag(1.0 / (1.0 / prior - 1.0 / variance)) - cross[:, block])
+        if whiten is None or (pull := whiten.dot(self.mean[block])).dot(pull) < least_gain:
+            return self
+        gain = whiten.dot(cross)
+        wider = self.prior.copy()
+        wider[block] = variance
+        return Estimate(self.mean + pull.dot(gain), plus_gram(self.covariance, gain, 1.0), wider)
+
     def widened(self, variances: Vector) -> Estimate:
         """Admit that each parameter may have changed, with that variance."""
         covariance = self.covariance.copy()

@@ -23,6 +23,7 @@ from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.noise import Noise
 from dense_armor_ros.arm._model.regressor import Regressor
+from dense_armor_ros.arm._model.terms import RARE
 from dense_armor_ros.arm._signals.filters import picking
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED, Stiction, forward_signals
 from dense_armor_ros.arm._signals.motion import MOVING_SPEED, Motion, Prediction
@@ -37,6 +38,7 @@ _MIX_MEMORY = 30.0  # s of motion for which the range of the filters' mix is kep
 _FALLBACK_FILTER = picking("12 ms twice")  # beyond that range: it lags little, and does not spike
 _TARE_AFTER = 12.0  # s of motion, by when the zero of the load has settled
 _USUAL_MEMORY = 60.0  # s over which the usual speed and torque are averaged: a few cycles
+_RARE_SHARE = 0.5  # of one joint's squared error; on real arms a term that they lack gets under 0.3
 _WARMING = 0.04  # of all friction: how far it drifts in the time that `rls` remembers
 _COOLING = 0.1  # of all friction, by which it may have changed during a stop
 _OWN_COOLING = 0.04  # of a joint's friction, the same for each joint by itself
@@ -204,7 +206,10 @@ class Model:
     def friction_band(self, sample: Prediction) -> tuple[Vector, Vector]:
         """Return by how much each joint's true friction can be below, and above, the predicted."""
         all_friction, _ = self._warmth
-        return self.stiction.band(sample.motion.velocity, all_friction.dot(sample.rows))
+        motion = sample.motion
+        return self.stiction.band(
+            motion.velocity, motion.hysteresis[0], all_friction.dot(sample.rows)
+        )
 
     @property
     def trusted_mix(self) -> float:
@@ -231,6 +236,8 @@ class Model:
         start = self._without_first_pose() if moved and not self.seconds_moved else self
         kalman, noise = start._measured(block, weight, moved)
         kalman = self._drifted(kalman, weight * block.duration)
+        if moved >= FIRST_MOTION and int(moved) > int(self.seconds_moved):
+            kalman = self._with_rare_terms(kalman, moved)
         if self.seconds_moved < _TARE_AFTER <= moved:
             kalman = self._tared(kalman)
 
@@ -299,12 +306,12 @@ class Model:
         rows = rows.reshape(block.targets.size, -1)
         motion = block.motion
         innovations = block.targets.ravel() - rows.dot(self.kalman.mean)
-        held: Vector | float = 0.0
+        held = block.doubt
         if not moved or in_first_pose(motion):
             # The arm has not moved since the filters started. Its joints may hold any torque within
             # their friction, and only give way to touches. That tells nothing about its drives.
             rows = rows * regressor.each("at_rest")
-            held = self.stiction.variance(motion.velocity, 1.0)
+            held = held + self.stiction.variance(motion.velocity, 1.0)
         elif moved < FIRST_MOTION:
             noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
         least = (self.rls.min_noise * regressor.nominal_error) ** 2
@@ -319,6 +326,16 @@ class Model:
         kalman, unsure = self.kalman.updated(rows, innovations, variance, shares, self.rls.outlier)
         unsure = abs(unsure[: len(of_samples)]).reshape(ticks, -1) + held
         return kalman, noise.updated(block, of_samples.reshape(ticks, -1), unsure)
+
+    def _with_rare_terms(self, kalman: Estimate, seconds_moved: float) -> Estimate:
+        """Switch on each rare term that would explain much of a joint's error so far."""
+        least_gain = _RARE_SHARE * seconds_moved / CORRELATION_TIME
+        for term in self.regressor.terms:
+            if term.rare:
+                own = self.regressor.blocks[term.name]
+                variance = (self.regressor.stddev[own] / RARE) ** 2
+                kalman = kalman.with_wider_prior(own, variance, least_gain)
+        return kalman
 
     def _in_block(self, block: str, values: Vector) -> Vector:
         parameters = np.zeros(self.regressor.size)

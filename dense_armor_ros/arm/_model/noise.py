@@ -93,7 +93,8 @@ class Noise(NamedTuple):
 
     def of(self, sample: Prediction, purpose: int) -> Vector:
         """Return the variance for one sample."""
-        return self.variance(squared_terms(sample.motion, sample.inertia, self.speed), purpose)
+        terms = squared_terms(sample.motion, sample.inertia, self.speed)
+        return self.variance(terms, purpose) + sample.doubt
 
     def for_contact(self, sample: Prediction) -> Vector:
         """Return the variance that a sample is allowed in the test for contact.
@@ -103,12 +104,12 @@ class Noise(NamedTuple):
         """
         terms = squared_terms(sample.motion, sample.inertia, self.speed)
         terms[_DRIVE_TERMS:] /= sample.motion.activity**0.5 or 1.0
-        return self.variance(terms, DETECTION)
+        return self.variance(terms, DETECTION) + sample.doubt
 
     def for_wrench(self, sample: Prediction, purpose: int) -> Vector:
         """Return the variance for one sample, in which that error sets in with the speed itself."""
         terms = squared_terms(sample.motion, sample.inertia, self.speed)
-        variance = self.variance(terms, purpose)
+        variance = self.variance(terms, purpose) + sample.doubt
         if 0.0 < (activity := sample.motion.activity) < 1.0:
             starting = (terms * self.weights[DETECTION])[_DRIVE_TERMS:].sum(axis=0)
             variance += (activity**-0.75 - 1.0) * starting

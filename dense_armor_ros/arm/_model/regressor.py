@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._model.rows import RowWriter
-from dense_armor_ros.arm._model.terms import COUPLED, TERMS, Scales
+from dense_armor_ros.arm._model.terms import COUPLED, RARE, TERMS, Scales
 from dense_armor_ros.arm._signals.filters import picking
 from dense_armor_ros.arm._signals.motion import Motion
 
@@ -50,7 +50,7 @@ class Regressor:
         self.joint_terms = [term for term in self.terms if term.feature]
 
         scales = Scales(robot, self.nominal_error, robot.speed_limit)
-        priors = {term.name: term.stddev(scales) for term in self.terms}
+        priors = {term.name: term.stddev(scales) * RARE**term.rare for term in self.terms}
         self.shapes = {name: stddev.shape for name, stddev in priors.items()}
         sizes = [math.prod(shape) for shape in self.shapes.values()]
         ends = list(itertools.accumulate(sizes, initial=0))
@@ -77,7 +77,7 @@ class Regressor:
 
     def compute(self, motion: Motion) -> tuple[Vector, Vector, Vector]:
         """Return the rows, the URDF's torque, and the mass matrix."""
-        return self.writer.write(motion)
+        return self.writer.write(motion)[:3]
 
     def indices(self, *blocks: str) -> NDArray[np.intp]:
         """Return where the parameters of those blocks are."""

@@ -7,12 +7,12 @@ cdef double SHARP_SPEED, SOFT_SPEED
 cdef Py_ssize_t _LAGGING_FILTER
 
 cdef class RowWriter:
-    cdef object _robot
+    cdef object _robot, _imu_bias
     cdef const double[::1] _of_urdf, _middle, _has_stops
     cdef const double[:, :] _load_to_link
     cdef const Py_ssize_t[::1] _starts
     cdef const Py_ssize_t[:, ::1] _factors
-    cdef Py_ssize_t _tip, _load, _filter_mix, _coupling
+    cdef Py_ssize_t _tip, _load, _filter_mix, _coupling, _counterbalance, _bearing_joint
     cdef list _coupled
 
     @cython.locals(
@@ -20,6 +20,9 @@ cdef class RowWriter:
         filtered="const double[:, :]", mass="const double[:, :]",
     )
     cpdef tuple write(self, Motion motion)
+
+    @cython.locals(row=Py_ssize_t, harmonic=Py_ssize_t, count=Py_ssize_t)
+    cdef _write_counterbalance(self, double[:, ::1] rows, double angle)
 
     @cython.locals(
         row=Py_ssize_t, value=double, urdf=double,

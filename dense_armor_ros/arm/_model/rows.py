@@ -25,6 +25,9 @@ SIGNALS = {
 }
 """What a joint's features are products of, each with its value on a planned motion, in C++."""
 
+HARMONICS = 4
+"""Of a joint's angle, that make up a counterbalance's torque. Part of the checkpoint's format."""
+
 _LAGGING_FILTER = list(FILTERS).index("100 ms")  # its difference from the main one shows jerk
 
 
@@ -49,6 +52,9 @@ class RowWriter:
         self._load = blocks["load"].start
         self._filter_mix = blocks["filter_mix"].start
         self._coupling = blocks["wrist_coupling"].start
+        self._imu_bias = blocks["imu_bias"]
+        self._counterbalance = blocks["counterbalance"].start
+        self._bearing_joint = robot.bearing_joint
         self._coupled = [blocks[name].start for name in coupled]
         self._starts = np.array([blocks[name].start for name in features], np.intp)
         factors = np.zeros((len(features), max(map(len, features.values()))), np.intp)
@@ -56,20 +62,36 @@ class RowWriter:
             factors[index, : len(signals)] = [list(SIGNALS).index(name) for name in signals]
         self._factors = factors
 
-    def write(self, motion: Motion) -> tuple[Vector, Vector, Vector]:
-        """Return the rows, the URDF's torque, and the mass matrix."""
+    def write(self, motion: Motion) -> tuple[Vector, Vector, Vector, Vector | float]:
+        """Return the rows, the URDF's torque, the mass matrix, and the variance from the base."""
         position = motion.position
-        links, inertia = self._robot.dynamics(position, motion.velocity, motion.accelerations[0])
+        base = motion.base
+        state = position, motion.velocity, motion.accelerations[0]
         # The second name of each pair is typed when compiled.
         all_rows = rows = np.zeros((len(self._of_urdf), len(position)))
         urdf_torque = torque = np.empty(len(position))
+        doubt: Vector | float = 0.0
+        if base is None:
+            links, inertia = self._robot.dynamics(*state)
+        else:
+            links, inertia, per_acceleration = self._robot.dynamics_on(base, *state)
+            doubt = np.square(per_acceleration).dot(base.variance)
+            all_rows[self._imu_bias] = -per_acceleration[:, :3].T * base.from_imu
         filtered = motion.accelerations
         mass = inertia
         self._write_rigid_bodies(rows, torque, links, filtered, mass)
         self._write_joints(
             rows, torque, position, motion.velocity, filtered, motion.hysteresis, mass
         )
-        return all_rows, urdf_torque, inertia
+        self._write_counterbalance(rows, position[self._bearing_joint])
+        return all_rows, urdf_torque, inertia, doubt
+
+    def _write_counterbalance(self, rows: Vector, angle: float) -> None:
+        count = HARMONICS
+        for harmonic in range(count):
+            row = self._counterbalance + harmonic
+            rows[row, self._bearing_joint] = math.sin((harmonic + 1) * angle)
+            rows[row + count, self._bearing_joint] = math.cos((harmonic + 1) * angle)
 
     def _write_rigid_bodies(
         self, rows: Vector, torque: Vector, links: Vector, accelerations: Vector, inertia: Vector

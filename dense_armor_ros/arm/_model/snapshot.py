@@ -28,12 +28,12 @@ class Snapshot:
 
     def predict(self, motion: Motion) -> Prediction:
         """Return the torque for a state of motion."""
-        rows, urdf, inertia = self._writer.write(motion)
+        rows, urdf, inertia, doubt = self._writer.write(motion)
         torque = self._with_urdf.dot(rows)
         excess = acceleration_extrapolation(motion, self._filter_weights, self._trusted)
         if excess is not None:
             torque -= inertia.dot(excess)
-        return Prediction(torque, urdf, motion, rows, inertia)
+        return Prediction(torque, urdf, motion, rows, inertia, doubt)
 
     def variance(self, sample: Prediction) -> Vector:
         """Return each joint's expected squared residual: noise, and the parameters' errors."""

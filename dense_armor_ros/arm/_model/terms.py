@@ -21,11 +21,13 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
+from dense_armor_ros.arm._model.rows import HARMONICS
 from dense_armor_ros.arm._signals.filters import FILTERS
 
 LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first moments and inertias
 LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load
 LIGHTEST_LINK = 0.1  # of the mean mass: a URDF may give a link no mass at all
+RARE = 1e-3  # see `Term.rare`: a prior this narrow costs the arms without the term nothing
 _LINK_MASS_ERROR = 0.025  # of the link's mass, as CAD models have it
 _USUAL_LOAD = 0.12  # of the arm's mass: about what arms are made to carry
 
@@ -54,7 +56,8 @@ class Term:
         drift: See above. What drifts is also what can change all at once, as in a repair.
         positive: Whether a real arm has it at zero or above.
         at_rest: Whether an arm that has not yet moved can tell anything of it.
-        of_arm: False for the load and for the filter's own records, which only `rls` learns.
+        of_arm: False for what only `rls` learns, such as the load and the filter's own records.
+        rare: Whether most arms lack it. Its prior is then `RARE` times as wide, until it shows.
         usual_share: Its usual size as a share of its prior, for the gradient optimizers' steps.
         exported_as: Its key in the exported YAML, if not its name. Terms with one key are summed.
     """
@@ -68,6 +71,7 @@ class Term:
     positive: bool = False
     at_rest: bool = False
     of_arm: bool = True
+    rare: bool = False
     usual_share: float = 1.0
     exported_as: str = ""
 
@@ -88,6 +92,10 @@ def link_masses(robot: Robot) -> Vector:
 def _links(scales: Scales) -> Vector:
     share = _LINK_MASS_ERROR if scales.robot.inertial.any() else 1.0
     return np.outer(share * link_masses(scales.robot), body(LINK_SIZE))
+
+
+def _counterbalance(scales: Scales) -> Vector:
+    return np.full((2, HARMONICS), 10.0 * scales.error[scales.robot.bearing_joint])
 
 
 def _wrist_coupling(scales: Scales) -> Vector:
@@ -125,12 +133,17 @@ TERMS = [
     # A cable is as stiff at the wrist as at the base. The prior is narrow: gravity can mimic it.
     Term("spring", "Nm/rad", lambda s: np.full(s.robot.size, 0.1 * s.error.max()),
          ("angle",), "offset"),
+    # A gas spring on the joint that bears the most weight: sines, then cosines, of multiples of its
+    # angle.
+    Term("counterbalance", "Nm", _counterbalance, group="gravity", of_arm=False, rare=True),
     Term("wrist_coupling", "as those", _wrist_coupling, group="friction"),
 
     # All that is at the tip beyond the URDF. It drifts, since cables sag.
     Term("load", "kg, kg m, kg m^2", lambda s: _USUAL_LOAD * s.robot.masses.sum() * LOAD_SHAPE,
          group="payload", drift=0.003, at_rest=True, of_arm=False),
 
+    # Of an accelerometer on the base. It also takes up a degree or two of error in its mounting.
+    Term("imu_bias", "m/s^2", lambda _: np.full(3, 0.2), drift=0.01, at_rest=True, of_arm=False),
     # Records with no feature. They are in the filter, so that later data corrects them too.
     # The zero of the published load:
     Term("tare", "kg, kg m", lambda _: np.zeros(4), of_arm=False),

@@ -82,15 +82,17 @@ class Stiction(NamedTuple):
         """Return the variance that stiction adds to each joint's torque."""
         return (share * self.expected * sticking(velocity)) ** 2
 
-    def band(self, velocity: Vector, predicted: Vector) -> tuple[Vector, Vector]:
+    def band(self, velocity: Vector, travel: Vector, predicted: Vector) -> tuple[Vector, Vector]:
         """Return the least and the most by which friction can differ from the predicted one.
 
         A slow joint may have all of its breakaway friction in the way that it moves. In the other
-        way it has less, the faster it goes.
+        way it has less, the faster it goes. Friction that is not learned yet may act against the
+        gear's last `travel`, which is from -1 to 1.
         """
         breakaway = _BREAKAWAY * self.expected
         along = slowness(velocity)
         against = sticking(velocity)
         below = np.where(velocity < 0.0, along, against) * np.minimum(-breakaway - predicted, 0.0)
         above = np.where(velocity > 0.0, along, against) * np.maximum(breakaway - predicted, 0.0)
-        return below, above
+        unlearned = 2.0 * (self.limit - self.expected) * along * travel
+        return below + np.minimum(unlearned, 0.0), above + np.maximum(unlearned, 0.0)

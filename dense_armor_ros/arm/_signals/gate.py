@@ -11,6 +11,7 @@ from dense_armor_ros.arm._signals import LONGEST_STEP
 from dense_armor_ros.arm._signals.brakes import drives_are_off
 from dense_armor_ros.arm._signals.dead_band import DeadBand
 from dense_armor_ros.arm._signals.motion import Prediction
+from dense_armor_ros.arm._signals.saturation import Saturation
 
 WARM_UP = 0.3  # s after a start in motion: three time constants of the slowest filter
 _WARM_UP_AT_REST = 0.03  # s, the same for a standing arm, whose filters need hardly any
@@ -45,9 +46,14 @@ class Gate:
         """Start before the first sample."""
         self.time = -math.inf
         self.interrupted = False
-        self.dead_band = DeadBand(robot.size)
         self._robot = robot
         self._age = 0.0
+        self.forget()
+
+    def forget(self) -> None:
+        """Know nothing of how the driver clips or rounds its efforts."""
+        self.dead_band = DeadBand(self._robot.size)
+        self.saturation = Saturation(self._robot.nominal_error)
 
     def restart(self) -> None:
         """Go on with filters that start again."""
@@ -64,6 +70,7 @@ class Gate:
         if drives_are_off(self._robot, sample, effort, touched):
             unusable = "drives_off"
         else:
+            sample, effort = self.saturation.uncensored(sample, effort)
             sample, effort = self.dead_band.uncensored(sample, effort)
             if step < 0.0 or motion.age < (WARM_UP if motion.moving else _WARM_UP_AT_REST):
                 unusable = "warm_up"

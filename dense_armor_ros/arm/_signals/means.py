@@ -15,13 +15,13 @@ WINDOW = 0.075  # s
 
 
 class Means:
-    """Averages the positions, with continuous joints unwrapped, and one more value a joint."""
+    """Averages the positions, with continuous joints unwrapped, and some more values."""
 
-    def __init__(self, robot: Robot) -> None:
-        """Start before the first sample."""
+    def __init__(self, robot: Robot, values: int) -> None:
+        """Start before the first sample. A sample may leave out the last values, if they are 0."""
         self._robot = robot
         self._position = np.zeros(robot.size)
-        self._sums = self._typed_sums = np.zeros((2, robot.size))  # of positions, and of values
+        self._sums = self._typed_sums = np.zeros(robot.size + values)  # of positions, then values
         self._time = self._start = self._times = -math.inf
         self._count = 0
         self._follows = False
@@ -30,9 +30,11 @@ class Means:
         """Take a sample. If it is the first of a window, return the window before."""
         mean = None if time - self._start < WINDOW else self._next_window(time)
         self._position = unwrapped = self._robot.unwrapped(position, self._position)
+        joints = len(unwrapped)
+        for j in range(joints):
+            self._typed_sums[j] += unwrapped[j]
         for j in range(len(value)):
-            self._typed_sums[0, j] += unwrapped[j]
-            self._typed_sums[1, j] += value[j]
+            self._typed_sums[joints + j] += value[j]
         self._time = time
         self._times = self._times + time
         self._count = self._count + 1
@@ -42,7 +44,7 @@ class Means:
         mean = None
         unbroken = time - self._time <= LONGEST_STEP
         if unbroken:
-            position, value = self._sums / self._count
+            position, value = np.split(self._sums / self._count, [len(self._position)])
             mean = Mean(self._times / self._count, position, value, self._follows)
         self._start = time
         self._follows = unbroken

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros.arm._signals.filters import FILTERS
 from dense_armor_ros.arm._signals.friction import sliding_signals
 
@@ -21,6 +22,7 @@ class Motion:
         age: Seconds since the filters started.
         activity: From 0 for an arm that has come to rest to 1 for one that moves.
         rest: Seconds in this pose.
+        base: How the base moves, unless it is fixed.
         moving: Whether the arm moves by its drives, and does not merely give way to a touch.
         weight: The weight in learning. Hours in one pose must not outweigh the motion before them.
     """
@@ -34,6 +36,7 @@ class Motion:
         age: float = 0.0,
         activity: float = 1.0,
         rest: float = 0.0,
+        base: BaseMotion | None = None,
     ) -> None:
         """Keep the arrays, without copying them."""
         self.position = position
@@ -43,17 +46,24 @@ class Motion:
         self.age = age
         self.activity = activity
         self.rest = rest
+        self.base = base
         self.moving = self.activity > _LEAST_ACTIVITY
         self.weight = 1.0 / (1.0 + (self.rest / _POSE_LEARNED) ** 2)
 
     @classmethod
-    def exact(cls, position: Vector, velocity: Vector, acceleration: Vector) -> "Motion":
+    def exact(
+        cls,
+        position: Vector,
+        velocity: Vector,
+        acceleration: Vector,
+        base: BaseMotion | None = None,
+    ) -> "Motion":
         """Return a planned state, in which no filter disagrees with another."""
         accelerations = np.zeros((len(FILTERS), len(position)))
         accelerations[0] = acceleration
         signals = sliding_signals(velocity)
         hysteresis = np.array([signals["gear_travel"], signals["presliding_travel"]])
-        return cls(position, velocity, accelerations, hysteresis)
+        return cls(position, velocity, accelerations, hysteresis, base=base)
 
 
 class Prediction:
@@ -62,10 +72,17 @@ class Prediction:
     Attributes:
         urdf: The torque by the URDF alone.
         rows, inertia: The regressor, and the mass matrix.
+        doubt: A variance in Nm² that this sample has beyond the learned noise, as on a moving base.
     """
 
     def __init__(
-        self, torque: Vector, urdf: Vector, motion: Motion, rows: Vector, inertia: Vector
+        self,
+        torque: Vector,
+        urdf: Vector,
+        motion: Motion,
+        rows: Vector,
+        inertia: Vector,
+        doubt: Vector | float = 0.0,
     ) -> None:
         """Keep the arrays, without copying them."""
         self.torque = torque
@@ -73,3 +90,4 @@ class Prediction:
         self.motion = motion
         self.rows = rows
         self.inertia = inertia
+        self.doubt = doubt

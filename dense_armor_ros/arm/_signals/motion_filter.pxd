@@ -23,7 +23,7 @@ cdef class MotionFilter:
         cleaned=double[:], filtered=double[:, :], travel=double[:], before=double[:],
         stamped=double, longest=double,
     )
-    cpdef Motion update(self, double time, position, reported)
+    cpdef Motion update(self, double time, position, reported, base=*)
 
     @cython.locals(now="const double[:]", before="const double[:]", squares=double)
     cdef double _measure_travel(self, position) except? -1

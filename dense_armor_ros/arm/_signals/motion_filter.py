@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector, dot
+from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.ranges import ABSURD, check_state
 from dense_armor_ros.arm._signals import LONGEST_STEP
@@ -28,10 +29,12 @@ class MotionFilter:
         """Start with no sample seen."""
         self._robot = robot
         self._top_speed = float(robot.speed_limit.max())
-        self._restart(0.0, np.clip(0.0, robot.lower, robot.upper), None)
+        self._restart(0.0, np.clip(0.0, robot.lower, robot.upper), None, None)
         self._time = -math.inf
 
-    def _restart(self, time: float, position: Vector, reported: Vector | None) -> Motion:
+    def _restart(
+        self, time: float, position: Vector, reported: Vector | None, base: BaseMotion | None
+    ) -> Motion:
         if not math.isfinite(time):
             raise SampleError(f"time must be finite, not {time}")
         check_state(self._robot, position, reported)
@@ -47,10 +50,14 @@ class MotionFilter:
         self._from_pose = np.zeros(joints)
         hysteresis = self._hysteresis = np.zeros((2, joints))
         accelerations = np.zeros((len(FILTERS), joints))
-        self._motion = Motion(position, velocity, accelerations, hysteresis, activity=0.0)
+        self._motion = Motion(
+            position, velocity, accelerations, hysteresis, activity=0.0, base=base
+        )
         return self._motion
 
-    def update(self, time: float, position: Vector, reported: Vector | None) -> Motion:
+    def update(
+        self, time: float, position: Vector, reported: Vector | None, base: BaseMotion | None = None
+    ) -> Motion:
         """Take a sample. A bad one raises and changes nothing; a gap or a jump sets `age` to 0."""
         last = self._motion
         stamped = time - self._time
@@ -62,9 +69,9 @@ class MotionFilter:
         fastest = ABSURD * self._top_speed
         plausible = reported is None or dot(reported, reported) < fastest * fastest
         if not (_SHORTEST_STEP < stamped <= LONGEST_STEP and plausible):
-            return self._restart(time, position, reported)
+            return self._restart(time, position, reported, base)
         if not distance < fastest * longest:
-            return self._restart(time, position, reported)
+            return self._restart(time, position, reported, base)
 
         # Each of these is returned as an array, and filled through a typed name when compiled.
         velocity = cleaned = np.empty(len(position)) if reported is None else reported.copy()
@@ -87,10 +94,16 @@ class MotionFilter:
         self._age += step
         self._follow_rest(step)
         hysteresis = self._follow_hysteresis()
-        age = self._age
-        activity = self._activity
-        rest = self._rest
-        self._motion = Motion(position, velocity, accelerations, hysteresis, age, activity, rest)
+        self._motion = Motion(
+            position,
+            velocity,
+            accelerations,
+            hysteresis,
+            self._age,
+            self._activity,
+            self._rest,
+            base,
+        )
         return self._motion
 
     def _measure_travel(self, position: Vector) -> float:

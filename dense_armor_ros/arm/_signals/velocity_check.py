@@ -47,7 +47,7 @@ class VelocityCheck:
         self.failures = np.zeros(size, int)
         self.factor = np.ones(size)
         self.verdicts = self.agreed = 0
-        self._means = Means(robot)
+        self._means = Means(robot, robot.size)
         self._scores = np.zeros((2, size))
         self._slope = np.zeros(size)
         self._last: Mean | None = None

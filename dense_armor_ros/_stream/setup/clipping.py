@@ -1,4 +1,4 @@
-"""Name the joints whose driver reports small torques as zero."""
+"""Name the joints whose driver reports small torques as zero, or clips large ones."""
 
 from __future__ import annotations
 
@@ -40,3 +40,14 @@ def dead_band_findings(estimator: Estimator, names: Sequence[str]) -> Iterator[F
             f"reads zero below {np.min(band.width[known]):.2g} Nm. Smaller torques are neither "
             "learned nor felt: have the driver report them",
         )
+
+
+def saturation_findings(estimator: Estimator, names: Sequence[str]) -> Iterator[Finding]:
+    """Yield a finding for each joint whose effort is known to be clipped."""
+    for name, level in zip(names, estimator.gate.saturation.levels.max(axis=0), strict=False):
+        if level:
+            yield Finding(
+                "saturation",
+                f"effort of {name} saturates at {level:.3g} Nm. Greater torques are neither "
+                "learned nor felt: raise the limit of its driver or sensor, or lighten the work",
+            )
