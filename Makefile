@@ -10,7 +10,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE = LOCALHOST
 .PHONY: demo test scorecard soak lint bench bench-all $(VENV)
 
 demo: $(VENV)
-	$(VENV)/bin/torques demo
+	$(VENV)/bin/torques demo --html demo.html
 
 test: $(VENV)
 	$(VENV)/bin/python -m pytest --numprocesses 2 --dist loadfile $(TESTS)

@@ -10,7 +10,14 @@ from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
 NAME = "dense_armor_ros"
-ROS_MESSAGES = ["diagnostic-msgs", "geometry-msgs", "sensor-msgs", "std-srvs", "trajectory-msgs"]
+ROS_MESSAGES = [
+    "diagnostic-msgs",
+    "geometry-msgs",
+    "sensor-msgs",
+    "std-srvs",
+    "trajectory-msgs",
+    "visualization-msgs",
+]
 CYTHON_DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # the types come from the .pxd; the annotations are for mypy
@@ -82,17 +89,20 @@ setup(
         NAME: ["py.typed"],
         f"{NAME}._robot": ["panda.urdf"],
         f"{NAME}._tools.export": ["header.hpp.in", "reserved_words.txt"],
+        f"{NAME}._tools.pages": ["templates/*"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
-        (f"share/{NAME}/config", glob("config/*.yaml")),
+        (f"share/{NAME}/config", glob("config/*")),
     ],
     install_requires=[
+        "jinja2",
         "matplotlib",
         "numpy",
         "pin",
+        "plotly",
         "pyyaml",
         "rich",
         "rosbags",
@@ -103,7 +113,7 @@ setup(
         # Community builds of ROS 2 Kilted. Never install them beside a distribution's own.
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{name}==5.5.1" for name in ROS_MESSAGES)],
         "tune": ["jax"],
-        "test": ["hypothesis", "psutil", "pytest<9"],
+        "test": ["hypothesis", "playwright", "psutil", "pytest<9"],
     },
     entry_points={
         "console_scripts": [

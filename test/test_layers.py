@@ -19,6 +19,8 @@ ONLY_IN = {
     "rosbags": {"_storage"},
     "rich": {"_cli"},
     "matplotlib": {"_tools"},
+    "jinja2": {"_tools"},
+    "plotly": {"_tools"},
 }
 
 

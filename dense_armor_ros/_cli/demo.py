@@ -8,15 +8,19 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
+from dense_armor_ros._cli.outputs import print_written
 from dense_armor_ros._common.events import Event
-from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes.main import NO_ROS
+from dense_armor_ros._storage.journal.reader import Journals
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._stream.step import Step
+from dense_armor_ros._tools.pages.shift import write_shift_page
 from dense_armor_ros._tools.pictures.models import Trace
 from dense_armor_ros.errors import Error, SettingError
 
@@ -48,9 +52,12 @@ def run(options: Namespace) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     trace = Trace()
     narrator = Narrator()
+    scratch = tempfile.TemporaryDirectory()
+    journal = Path(scratch.name, "Simulated Panda")
+    parameters = {"optimizer": optimizer} | ({"journal": str(journal)} if options.html else {})
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listening(f"{namespace}/torque_learner"))
-        nodes = [stack.enter_context(_node("torque_learner", namespace, optimizer=optimizer))]
+        nodes = [stack.enter_context(_node("torque_learner", namespace, **parameters))]
         stack.enter_context(contextlib.suppress(KeyboardInterrupt))  # Ctrl-C still draws
         heard = time.monotonic()
         announced = load >= options.duration
@@ -77,8 +84,12 @@ def run(options: Namespace) -> None:
         trace.draw(
             options.plot, f"A simulated Panda over DDS, learning with {optimizer}", narrator.events
         )
-        print(f"picture: {printable(options.plot)}")
         narrator.sum_up()
+        if options.html:
+            journals = Journals(journal)
+            write_shift_page(options.html, journals, journals.events())
+        print_written(options)
+    scratch.cleanup()
 
 
 def _stay_on_this_computer() -> None:

@@ -11,12 +11,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta, timezone
 
+from dense_armor_ros._cli.outputs import print_written
 from dense_armor_ros._cli.terminal import warn
 from dense_armor_ros._common.declare import unknown
 from dense_armor_ros._common.events import KINDS
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._storage.journal import Record
 from dense_armor_ros._storage.journal.reader import Journals, utc
+from dense_armor_ros._tools.pages.shift import write_shift_page
 from dense_armor_ros._tools.pictures.timeline import draw_timeline
 from dense_armor_ros.errors import SettingError
 
@@ -32,12 +34,23 @@ def run(options: Namespace) -> None:
     events = functools.partial(journals.events, kinds, since)
     if options.plot:
         draw_timeline(options.plot, f"Events in {', '.join(journals.folders)}", events())
+    if options.html:
+        write_shift_page(options.html, journals, events(), _selection(kinds, since))
     if options.json:
         _print_json(events())
-        return
-    _print_table(events(), max(map(len, journals.folders)) if len(journals.folders) > 1 else 0)
-    if options.plot:
-        print(printable(f"picture: {options.plot}"))
+    elif not options.html:
+        _print_table(events(), max(map(len, journals.folders)) if len(journals.folders) > 1 else 0)
+    print_written(options)
+
+
+def _selection(kinds: set[str], since: datetime | None) -> list[str]:
+    """Say what the options leave out, for those who get only the page."""
+    sentences = []
+    if kinds:
+        sentences.append(f"All events but these kinds: {', '.join(sorted(kinds))}.")
+    if since:
+        sentences.append(f"All events before {since.astimezone(timezone.utc):%Y-%m-%d %H:%M} UTC.")
+    return sentences
 
 
 def _print_json(events: Iterable[Record]) -> None:

@@ -60,6 +60,10 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument(
             "--force", action="store_true", help="replace a file that is no earlier output"
         )
+        if name in ("demo", "events", "report"):
+            sub.add_argument(
+                "--html", type=_path, metavar="FILE", help="write a page that opens from disk"
+            )
         if name in ("demo", "replay", "tune"):
             sub.add_argument(
                 "--optimizer", metavar="NAME", help="rls (the default), sgd, adam, ..."
@@ -117,7 +121,9 @@ def _parser() -> argparse.ArgumentParser:
 
     report = command("report", "Show what a checkpoint has learned, or compare several.")
     report.add_argument("checkpoints", type=_path, nargs="+", metavar="CHECKPOINT")
-    report.add_argument("--plot", type=_path, metavar="FILE.png", help="draw friction or its trend")
+    report.add_argument(
+        "--plot", type=_path, metavar="FILE.png", help="draw the joints, or their trend"
+    )
     report.add_argument("--json", action="store_true", help="print the report as JSON")
 
     export = command("export", "Write a checkpoint's physical model for other tools.")

@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+from dense_armor_ros._common.text import printable
 from dense_armor_ros._storage.params_file import is_params_file
 from dense_armor_ros._tools.export.shared import EXPORTED
+from dense_armor_ros._tools.pages import check_libraries
 from dense_armor_ros._tools.pictures import DRAWN_BY
 from dense_armor_ros.errors import SettingError
 
@@ -29,6 +31,7 @@ def _matching(pattern: str) -> Callable[[Path], bool]:
 
 _PARAMETERS = "a parameter file", is_params_file
 _PICTURE = "a picture that torques has drawn", _matching(DRAWN_BY)
+_PAGE = "a page that torques has written", _matching(f'name="generator" content="{DRAWN_BY}"')
 _OUT = {  # for each command: what its `--out` is, and how to tell such a file
     "check": _PARAMETERS,
     "tune": _PARAMETERS,
@@ -50,7 +53,7 @@ def check_outputs(options: Namespace) -> None:
     inputs = {Path(given[n]).expanduser().resolve(): n for n in _READ_BY_OPTION if given.get(n)}
     inputs |= {path.resolve(): "checkpoint" for path in given.get("checkpoints", ())}
     outputs: dict[Path, str] = {}
-    for name in ("out", "plot", "save"):
+    for name in ("out", "plot", "html", "save"):
         if not (path := given.get(name)):
             continue
         target = path.resolve()
@@ -61,13 +64,23 @@ def check_outputs(options: Namespace) -> None:
             raise SettingError(f"--{name} '{path}' is a folder: give a file's name")
         if name == "plot" and path.suffix.lower() not in _PICTURES:
             raise SettingError(f"--plot '{path}' must end in one of {', '.join(_PICTURES)}")
+        if name == "html":
+            check_libraries()
         if name == "save" or options.force or not (path.is_file() and path.stat().st_size):
             continue  # a checkpoint has stricter rules of its own
-        kind = _PICTURE if name == "plot" else _OUT[options.command]
+        kind = {"plot": _PICTURE, "html": _PAGE}.get(name) or _OUT[options.command]
         if target in inputs and (inputs[target], kind) != ("params", _PARAMETERS):
             raise refusal(name, path, f"the {inputs[target]}")
         if not kind[1](path):
             raise refusal(name, path, f"a file that is not {kind[0]}")
+
+
+def print_written(options: Namespace) -> None:
+    """Name the picture and the page, unless the output is JSON."""
+    given = vars(options)
+    for name, what in (("plot", "picture"), ("html", "page")):
+        if given[name] and not given.get("json"):
+            print(printable(f"{what}: {given[name]}"))
 
 
 def refusal(option: str, path: Path, what: str) -> SettingError:

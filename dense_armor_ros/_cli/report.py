@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
-from datetime import datetime
-from pathlib import Path
 from typing import Any
 
+from dense_armor_ros._cli.outputs import print_written
 from dense_armor_ros._cli.terminal import print_table, progress, read_with_cautions
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._stream.settings import Settings
-from dense_armor_ros._tools.pictures.models import draw_friction, draw_trend
-from dense_armor_ros._tools.report.figures import UNITS, Figures, friction_curves, joint_figures
+from dense_armor_ros._tools.pages.models import write_models_page
+from dense_armor_ros._tools.pictures.models import draw_joints, draw_trend
+from dense_armor_ros._tools.report.figures import UNITS
+from dense_armor_ros._tools.report.learned import Learned
 from dense_armor_ros._tools.report.outliers import Outlier, outliers
 from dense_armor_ros._tools.report.summary import summary
 from dense_armor_ros.errors import CheckpointError
@@ -24,8 +25,7 @@ _UNDETERMINED = "? marks what the data has not determined"
 def run(options: Namespace) -> None:
     """Report on one checkpoint, or put several side by side."""
     (_one if len(options.checkpoints) == 1 else _several)(options)
-    if options.plot and not options.json:
-        print(printable(f"picture: {options.plot}"))
+    print_written(options)
 
 
 def _one(options: Namespace) -> None:
@@ -33,16 +33,16 @@ def _one(options: Namespace) -> None:
     estimator, saved = read_with_cautions(path)
     report = {"file": str(path), "saved": saved.isoformat(), **summary(estimator)}
     if options.plot:
-        draw_friction(
-            options.plot, f"Friction in {path.name}", friction_curves(estimator.physical_model)
-        )
+        draw_joints(options.plot, Learned.of(path, saved, estimator))
+    if options.html:
+        write_models_page(options.html, [Learned.of(path, saved, estimator)], [])
     if options.json:
         print(json.dumps(report, indent=2))
         return
     rows = [
-        (joint if name == "coulomb" else "", name, *_cells(figure), UNITS[name])
+        (joint if name == "coulomb" else "", name, *_cells(figures[name]), unit)
         for joint, figures in report["joints"].items()
-        for name, figure in figures.items()
+        for name, unit in UNITS.items()
     ]
     payload = report["payload"]
     links = report["links"]
@@ -57,59 +57,69 @@ def _one(options: Namespace) -> None:
         f"Of the {links['combinations']} combinations of the links' inertias that affect torque, "
         f"the data has determined {links['determined']}. The others lean on the URDF."
     )
+    _print_ripple(report["joints"])
     if joints := report["needs_motion"]:
         print(printable(f"Needs more motion, as from `torques teach`: {', '.join(joints)}"))
 
 
+def _print_ripple(joints: Mapping[str, Any]) -> None:
+    rows = [
+        (joint, f"{line['order']:.1f}", line["amplitude"])
+        for joint, figures in joints.items()
+        for line in figures["ripple"]
+    ]
+    if rows:
+        print_table("Ripple of the gears", ["", "cycles a turn", "amplitude, Nm"], rows)
+    else:
+        print("No ripple stands clear of the noise.")
+
+
 def _several(options: Namespace) -> None:
     paths = options.checkpoints
-    dates = []
-    arms: list[Figures] = []
+    checkpoints: list[Learned] = []
     with progress("reading") as advance:
         for path in paths:
             estimator, saved = read_with_cautions(path)
-            if arms and estimator.robot.names != tuple(arms[0]):
+            if checkpoints and estimator.robot.names != tuple(checkpoints[0].figures):
                 raise CheckpointError(
                     f"checkpoints '{paths[0]}' and '{path}' have different joints: "
                     "compare arms of one model"
                 )
-            arms.append(joint_figures(estimator.physical_model))
-            dates.append(saved)
-            advance(len(arms) / len(paths))
-    marks = outliers(arms, estimator.model.regressor.nominal_error, Settings().wear_threshold)
+            checkpoints.append(Learned.of(path, saved, estimator))
+            advance(len(checkpoints) / len(paths))
+    marks = outliers(checkpoints, Settings().wear_threshold)
     if options.plot:
-        draw_trend(options.plot, paths, dates, arms, marks)
+        draw_trend(options.plot, checkpoints, marks)
+    if options.html:
+        write_models_page(options.html, checkpoints, marks)
     if not options.json:
-        _print_several(paths, dates, arms, marks)
+        _print_several(checkpoints, marks)
         return
-    checkpoints = [
-        {
-            "file": str(path),
-            "saved": saved.isoformat(),
-            "joints": {
-                joint: {n: f._asdict() for n, f in own.items()} for joint, own in arm.items()
-            },
-        }
-        for path, saved, arm in zip(paths, dates, arms, strict=True)
-    ]
     found = [{"file": str(paths[mark.place]), **mark._asdict()} for mark in marks]
-    print(json.dumps({"checkpoints": checkpoints, "outliers": found}, indent=2))
+    print(json.dumps({"checkpoints": [*map(_as_json, checkpoints)], "outliers": found}, indent=2))
 
 
-def _print_several(
-    paths: Sequence[Path], dates: Sequence[datetime], arms: Sequence[Figures], marks: list[Outlier]
-) -> None:
+def _as_json(checkpoint: Learned) -> dict[str, Any]:
+    joints = {
+        joint: {name: figure._asdict() for name, figure in figures.items()}
+        | {"ripple": checkpoint.signatures.lines_of(index)}
+        for index, (joint, figures) in enumerate(checkpoint.figures.items())
+    }
+    return {"file": str(checkpoint.path), "saved": checkpoint.saved.isoformat(), "joints": joints}
+
+
+def _print_several(checkpoints: Sequence[Learned], marks: list[Outlier]) -> None:
     signs = {mark[:3]: "*" for mark in marks}
     for quantity in ("coulomb", "offset"):
-        rows = [[str(path), f"{saved:%Y-%m-%d}"] for path, saved in zip(paths, dates, strict=True)]
-        for place, arm in enumerate(arms):
-            for joint, own in arm.items():
+        rows = [[str(each.path), f"{each.saved:%Y-%m-%d}"] for each in checkpoints]
+        for place, each in enumerate(checkpoints):
+            for joint, own in each.figures.items():
                 sign = signs.get((joint, quantity, place), "" if own[quantity].determined else "?")
                 rows[place].append(f"{sign}{own[quantity].value:.3f}")
-        print_table(f"{quantity} in Nm; {_UNDETERMINED}", ["", "saved", *arms[0]], rows)
-    for joint, quantity, place, value, median in marks:
-        where = f"{value:.3f} Nm in '{paths[place]}', against a median of {median:.3f}"
-        print(printable(f"* {joint} stands out: its {quantity} is {where}"))
+        heads = ["", "saved", *checkpoints[0].figures]
+        print_table(f"{quantity} in Nm; {_UNDETERMINED}", heads, rows)
+    for mark in marks:
+        print(printable(f"* {mark.sentence(str(checkpoints[mark.place].path))}"))
     if not marks:
         print("No joint stands out.")
 

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import difflib
-import importlib.util
 import re
-import sys
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo
+from launch.actions import DeclareLaunchArgument, LogInfo
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.utilities import make_namespace_absolute, prefix_namespace
 
 from dense_armor_ros._common.declare import specs
 from dense_armor_ros._common.text import printable
+from dense_armor_ros._nodes import windows
+from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._robot.visuals import with_visuals
 from dense_armor_ros._storage.params_file import LEARNER, read_params, without_ros_own
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.errors import SettingError
@@ -36,7 +38,9 @@ def arguments(namespace: str) -> list[DeclareLaunchArgument]:
         "namespace": (namespace, "The nodes' namespace."),
         "use_sim_time": ("", "true to follow /clock."),
         "plot": ("false", "true opens rqt_plot with the torques, and with the shadows' errors."),
-        "plot_joint": ("1", "Index of the joint to plot, from 0."),
+        "plot_joint": ("0", "Index of the joint to plot, from 0."),
+        "rviz": ("false", "true opens RViz with the arm and the markers."),
+        "rviz_frame": ("", "RViz's fixed frame, if not the URDF's root link."),
     }
     return [
         DeclareLaunchArgument(name, default_value=default, description=text)
@@ -69,13 +73,57 @@ def node(executable: str, given: dict[str, str], names: tuple[str, ...], file: s
     )
 
 
-def learner(given: dict[str, str]) -> list[Any]:
-    """Return the learner or one for each of the `arms`, and the windows that are wanted."""
+def learner(given: dict[str, str], viewed: Mapping[str, str] | None = None) -> list[Any]:
+    """Return the learner or one for each of the `arms`, and the windows that are wanted.
+
+    `viewed` remaps RViz's topics.
+    """
     prefixes = re.findall(r"[^\s,\[\]'\"]+", given["arms"])
     arms = [_of_arm(given, prefix) for prefix in prefixes]
     if len({arm["namespace"] for arm in arms}) < len(arms):
         raise SettingError(f"arms names an arm twice: '{given['arms']}'")
-    return [*_misspelled(given), *(action for arm in arms or [given] for action in _one(arm))]
+    actions: list[Any] = _misspelled(given)
+    for arm in arms or [given]:
+        chosen = settings(arm)
+        namespace = _namespace(arm)
+        actions.append(node(LEARNER, arm, _OVERRIDES, arm["params_file"]))
+        if is_true(arm, "plot"):
+            actions += windows.plots(chosen, namespace, arm["plot_joint"])
+        if is_true(arm, "rviz"):
+            topics = {"robot_description": arm.get("robot_description", "robot_description")}
+            sim_time = bool(arm["use_sim_time"]) and is_true(arm, "use_sim_time")
+            topics |= viewed or {}
+            actions.append(windows.rviz(chosen, namespace, arm["rviz_frame"], topics, sim_time))
+    return actions
+
+
+def simulated_view(given: dict[str, str], urdf: str) -> tuple[Node, dict[str, str]]:
+    """Return a publisher of a simulated arm's frames and looks, and where RViz finds those.
+
+    They stay within the namespace, since on `/tf` they would mix with a real robot's frames.
+    """
+    namespace = PurePosixPath(_namespace(given))
+    topics = {
+        "/tf": str(namespace / "tf"),
+        "/tf_static": str(namespace / "tf_static"),
+        "robot_description": str(namespace / "visible_description"),
+    }
+    description = ParameterValue(with_visuals(Urdf(urdf)), value_type=str)
+    publisher = Node(
+        package="robot_state_publisher",
+        executable="robot_state_publisher",
+        namespace=str(namespace),
+        parameters=[{"robot_description": description}],
+        remappings=[*topics.items(), ("joint_states", given["joint_states"])],
+    )
+    return publisher, topics
+
+
+def is_true(given: dict[str, str], name: str) -> bool:
+    """Read a launch argument that switches something on."""
+    if given[name].lower() not in ("true", "1", "false", "0"):
+        raise SettingError(f"{name} must be true or false, not '{given[name]}'")
+    return given[name].lower() in ("true", "1")
 
 
 def _of_arm(given: dict[str, str], prefix: str) -> dict[str, str]:
@@ -95,31 +143,6 @@ def _of_arm(given: dict[str, str], prefix: str) -> dict[str, str]:
     if own.journal:
         arm["journal"] = str(Path(own.journal) / name)
     return arm
-
-
-def _one(given: dict[str, str]) -> list[Any]:
-    chosen = settings(given)
-    actions: list[Any] = [node(LEARNER, given, _OVERRIDES, given["params_file"])]
-    if given["plot"].lower() in ("true", "1"):
-        if importlib.util.find_spec("rqt_plot") is None:
-            raise SettingError("plot:=true needs rqt_plot: apt install ros-$ROS_DISTRO-rqt-plot")
-        if not given["plot_joint"].isdecimal():
-            raise SettingError(f"plot_joint must be an index from 0, not '{given['plot_joint']}'")
-        topics = f"{_namespace(given).rstrip('/')}/{LEARNER}"
-        joint = given["plot_joint"]
-        curves = [f"{topics}/plot/{kind}/effort[{joint}]" for kind in ("measured", "predicted")]
-        actions.append(_plot("rqt_plot", curves))
-        if chosen.shadows:  # in a window of their own, since errors are far smaller than torques
-            names = dict.fromkeys((chosen.optimizer, *chosen.shadows))
-            actions.append(_plot("rqt_shadows", [f"{topics}/shadow/{n}/rmse/data" for n in names]))
-    elif given["plot"].lower() not in ("false", "0"):
-        raise SettingError(f"plot must be true or false, not '{given['plot']}'")
-    return actions
-
-
-def _plot(name: str, curves: list[str]) -> ExecuteProcess:
-    command = [sys.executable, "-m", f"{__package__}.plot", *curves]
-    return ExecuteProcess(cmd=command, name=name, output="screen")
 
 
 def _misspelled(given: dict[str, str]) -> list[LogInfo]:

@@ -25,6 +25,7 @@ from dense_armor_ros._nodes.configured import LATCHED, ConfiguredNode
 from dense_armor_ros._nodes.diagnostics import Diagnostics, explain_silence
 from dense_armor_ros._nodes.events import Events
 from dense_armor_ros._nodes.inspector import Inspector
+from dense_armor_ros._nodes.markers import Markers
 from dense_armor_ros._nodes.outputs import Outputs
 from dense_armor_ros._nodes.overload import LoadShedder
 from dense_armor_ros._nodes.planning import Planner
@@ -77,6 +78,7 @@ class TorqueLearner(ConfiguredNode):
         else:
             self._start(settings.urdf)
         self._planner = Planner(self, settings.joint_prefix, background, lambda: self._pipeline)
+        self._markers = Markers(self, lambda: self._pipeline)
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.create_service(Trigger, "~/set_baseline", self._on_set_baseline)
         self.create_service(Trigger, "~/tare", self._on_tare)

@@ -6,6 +6,7 @@ they discover, so this waits for the topics first and then runs rqt_plot in the 
 
 from __future__ import annotations
 
+import math
 import os
 import signal
 import sys
@@ -13,17 +14,34 @@ import time
 from typing import Any
 
 import rclpy
+from python_qt_binding.QtCore import QTimer
 from rclpy.signals import SignalHandlerOptions
 from rqt_gui.main import Main
+from rqt_plot.data_plot import DataPlot
 from rqt_plot.plot import Plot
 
 _PLUGIN = "rqt_plot.plot.Plot"
+_SECONDS_SHOWN = 10.0
 
 
 class _Rqt(Main):
     def create_application(self, argv: list[str]) -> Any:
         """Ask Qt for a size: rqt's own first window is too small to show a curve."""
-        return super().create_application([*argv, "-qwindowgeometry", "900x500"])
+        application = super().create_application([*argv, "-qwindowgeometry", "900x500"])
+        timer = QTimer(application)
+        timer.timeout.connect(lambda: _fit_axes(application))
+        timer.start(500)
+        return application
+
+
+def _fit_axes(application: Any) -> None:
+    """Let the y axis shrink to the curves, and widen the one second that rqt_plot starts with."""
+    for widget in application.allWidgets():
+        if isinstance(widget, DataPlot):
+            widget.set_autoscale(y=DataPlot.SCALE_VISIBLE)
+            left, right = widget.get_xlim()
+            if math.isclose(right - left, 1.0):
+                widget.set_xlim([right - _SECONDS_SHOWN, right])
 
 
 def main() -> None:

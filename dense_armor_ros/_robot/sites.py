@@ -46,6 +46,10 @@ class Sites:
         jacobians[..., 3:] = angular
         return jacobians * self._moved_by
 
+    def point(self, site: int) -> Vector:
+        """Return a site's place in its link's frame."""
+        return self._points[divmod(site, 2)]
+
     def in_link(self, site: int, vector: Vector) -> Vector:
         """Turn a vector from the base's axes into the link's, at the latest `jacobians`."""
         return vector @ self._robot.data.oMi[site // 2 + 1].rotation

@@ -24,7 +24,7 @@ class Recorder:
         self._contact: tuple[float, Record] | None = None
 
     def add(self, message: Message) -> bool:
-        """Keep the message that has just been predicted. Tell whether a batch is full."""
+        """Keep the message that has just been learned from. Tell whether a batch is full."""
         pipeline = self._pipeline
         layout = pipeline.input.layout
         time = pipeline.input.clock.latest_stamp
@@ -39,7 +39,9 @@ class Recorder:
         load = said.mass if said and not said.of_part else None
         part = said.mass if said and said.of_part else None
         names = (*carriers, *layout.names)
-        self._rows.append(Row(time, names, table.tobytes(), load, part, pipeline.base.imu_reading))
+        results = self._results(len(carriers))
+        imu = pipeline.base.imu_reading
+        self._rows.append(Row(time, names, table.tobytes(), results, load, part, imu))
         return abs(time - self._rows[0].time) >= BATCH
 
     def take_rows(self) -> list[Row]:
@@ -65,3 +67,12 @@ class Recorder:
             self._contact = event.start, times
         end = None if event.end is None else round(times["start"] + event.end - event.start, 6)
         return {"time": times["time"], **event, **times, "end": end}
+
+    def _results(self, carriers: int) -> bytes:
+        pipeline = self._pipeline
+        estimator = pipeline.estimator
+        results = np.full(carriers + estimator.robot.size + 3, np.nan)
+        results[carriers:-3] = pipeline.input.as_effort(estimator.latest.torque)
+        if np.isfinite(pipeline.effort).all():
+            results[-3:] = estimator.wrench().value[:3]
+        return results.tobytes()

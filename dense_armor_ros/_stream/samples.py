@@ -66,3 +66,7 @@ class SampleReader:
             return np.full(len(self.layout.index), math.nan)
         effort = np.asarray(message.effort, np.float64)[self.layout.index]
         return effort if self._scale is None else effort * self._scale
+
+    def as_effort(self, torque: Vector) -> Vector:
+        """Return torques in the driver's own unit of effort."""
+        return torque if self._scale is None else torque / self._scale

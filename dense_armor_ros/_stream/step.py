@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dense_armor_ros._common.events import Event
-from dense_armor_ros.arm._internal import Touch, Wrench
+from dense_armor_ros.arm._internal import Wrench
 
 
 class Step(NamedTuple):
@@ -17,7 +17,7 @@ class Step(NamedTuple):
         measured: With NaN for a joint that had no effort.
         urdf: The URDF's own torque, if the sample's effort was usable.
         seconds: Spent in predict plus learn.
-        touch, wrench: Where and how hard, during a contact; the residual as a wrench on the tip.
+        wrench: The residual as a wrench on the tip.
         events: Those that were reported at this sample.
     """
 
@@ -30,7 +30,6 @@ class Step(NamedTuple):
     stddev: Any = None
     urdf: Any = None
     seconds: float | None = None
-    touch: Touch | None = None
     wrench: Wrench | None = None
     ready: bool = False
     events: Sequence[Event] = ()

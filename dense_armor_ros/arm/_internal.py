@@ -4,7 +4,7 @@ from dense_armor_ros.arm._compiled import COMPILED, NOT_COMPILED
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._forces.payload import Payload
 from dense_armor_ros.arm._forces.wrench import Touch, Wrench
-from dense_armor_ros.arm._health.signatures import Signatures
+from dense_armor_ros.arm._health.signatures import Signatures, growth
 from dense_armor_ros.arm._health.wear import (
     KNOWN,
     OFFSET_SCALE,

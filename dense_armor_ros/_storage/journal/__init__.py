@@ -13,6 +13,7 @@ FORMAT = 1
 EVENTS = "events.jsonl"
 OLDER_EVENTS = "events.older.jsonl"
 CLIPS = "clips"
+FORCE_COLUMNS = ("force_x", "force_y", "force_z")
 
 Record = dict[str, Any]
 """An event, with `start` and `end` in the samples' time, and `time`, its start in UTC."""
@@ -23,6 +24,7 @@ class Row(NamedTuple):
 
     Attributes:
         values: All positions, velocities and efforts, as doubles in this computer's byte order.
+        results: The predicted efforts, and then the force on the tip, in the same form.
         load, part: The mass that was announced with it, if any.
         imu: The reading that came with it. A learner with an IMU has one with each, if only of NaN.
     """
@@ -30,6 +32,7 @@ class Row(NamedTuple):
     time: float
     names: tuple[str, ...]
     values: bytes
+    results: bytes
     load: float | None
     part: float | None = None
     imu: ImuReading | None = None

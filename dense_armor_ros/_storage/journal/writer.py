@@ -16,7 +16,7 @@ from pathlib import Path
 from dense_armor_ros._common.events import KINDS
 from dense_armor_ros._common.message import imu_columns
 from dense_armor_ros._common.text import inert
-from dense_armor_ros._storage.journal import FORMAT, Record, Row
+from dense_armor_ros._storage.journal import FORCE_COLUMNS, FORMAT, Record, Row
 from dense_armor_ros._storage.journal.store import Store
 
 _MARGIN = 3.0  # s of samples before an event, and after it
@@ -157,10 +157,11 @@ def write_batch(folder: Path, limit_mb: float, rows: list[Row], records: list[Re
     return writer.error
 
 
-def _header(joints: Iterable[str], imu_frame: str | None) -> str:
+def _header(joints: tuple[str, ...], imu_frame: str | None) -> str:
     fields = ("position", "velocity", "effort")
     text = io.StringIO()
     titles = ["time", *(f"{inert(name)}/{field}" for field in fields for name in joints)]
+    titles += [*(f"{inert(name)}/predicted" for name in joints), *FORCE_COLUMNS]
     titles += [] if imu_frame is None else imu_columns(imu_frame)
     titles += ["load", "part"]
     csv.writer(text, lineterminator="\n").writerow(titles)
@@ -168,7 +169,7 @@ def _header(joints: Iterable[str], imu_frame: str | None) -> str:
 
 
 def _line(row: Row) -> str:
-    values = [*array("d", row.values), *(row.imu.values if row.imu else ())]
+    values = [*array("d", row.values + row.results), *(row.imu.values if row.imu else ())]
     cells = [f"{value:.9g}" if math.isfinite(value) else "" for value in values]
     cells += ["" if mass is None else str(mass) for mass in (row.load, row.part)]
     return f"{row.time:.6f},{','.join(cells)}\n"

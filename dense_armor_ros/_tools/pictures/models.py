@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,8 @@ import numpy as np
 from dense_armor_ros._common.events import KINDS, Event
 from dense_armor_ros._stream.step import Step
 from dense_armor_ros._tools.pictures import new_figure, plain, save
-from dense_armor_ros._tools.report.figures import Curve, Figures
+from dense_armor_ros._tools.report.figures import friction_curves
+from dense_armor_ros._tools.report.learned import Learned, short_names, spans_days
 from dense_armor_ros._tools.report.outliers import Outlier
 
 _MOST_POINTS = 4000
@@ -127,41 +127,45 @@ def draw_comparison(
     save(figure, path)
 
 
-def draw_friction(path: Path, title: str, curves: Mapping[str, Curve]) -> None:
-    """Draw each joint's friction against its speed, with two standard deviations."""
-    figure, axes = _panels(title, curves, "rad/s or m/s")
-    for axis, (speed, torque, stddev, line) in zip(axes, curves.values(), strict=True):
+def draw_joints(path: Path, checkpoint: Learned) -> None:
+    """Draw each joint's friction by speed with two standard deviations, and its gear's spectrum."""
+    curves = friction_curves(checkpoint.model)
+    figure = new_figure(f"Friction and ripple in {checkpoint.path.name}", 1.9 * len(curves) + 0.6)
+    rows = figure.subplots(len(curves), 2, squeeze=False)
+    for index, (joint, (speed, torque, stddev, line)) in enumerate(curves.items()):
+        friction, ripple = rows[index]
         band = torque - 2 * stddev, torque + 2 * stddev
-        axis.fill_between(speed, *band, color=_PREDICTED, alpha=0.2, lw=0)
-        axis.plot(speed, torque, color=_PREDICTED, label="learned")
-        axis.plot(speed, line, color=_URDF, lw=0.9, ls="--", label="Coulomb and viscous")
-    axes[0].legend(frameon=False, fontsize=8)
+        friction.fill_between(speed, *band, color=_PREDICTED, alpha=0.2, lw=0)
+        friction.plot(speed, torque, color=_PREDICTED, label="learned")
+        friction.plot(speed, line, color=_URDF, lw=0.9, ls="--", label="Coulomb and viscous")
+        friction.set_title(f"{plain(joint)}: friction, Nm", loc="left", fontsize=9)
+        ripple.plot(checkpoint.signatures.spectrum_of(index), color=_PREDICTED, lw=0.7)
+        for found in checkpoint.signatures.lines_of(index):
+            peak = found["order"], found["amplitude"]
+            ripple.annotate(f" {found['order']:.0f}", peak, color=_URDF, fontsize=8, va="top")
+        ripple.set_title(f"{plain(joint)}: ripple, Nm", loc="left", fontsize=9)
+    friction.set_xlabel("rad/s or m/s")
+    ripple.set_xlabel("cycles a turn")
+    rows[0, 0].legend(frameon=False, fontsize=8)
     save(figure, path)
 
 
-def draw_trend(
-    path: Path,
-    files: Sequence[Path],
-    saved: Sequence[datetime],
-    arms: Sequence[Figures],
-    marks: Sequence[Outlier],
-) -> None:
+def draw_trend(path: Path, checkpoints: Sequence[Learned], marks: Sequence[Outlier]) -> None:
     """Draw friction and offset by date, or by the name of each file if the files are of one day."""
-    dated = max(saved) - min(saved) > timedelta(days=1)
+    dated = spans_days(checkpoints)
+    arms = [each.figures for each in checkpoints]
+    saved = [each.saved for each in checkpoints]
     places: Sequence[Any] = saved if dated else range(1, len(arms) + 1)
-    unique = len({file.stem for file in files}) == len(files)
-    labels = [
-        plain(str(file.stem if unique else file.with_suffix(""))[-_LONGEST_LABEL:])
-        for file in files
-    ]
-    every = -(-len(files) // _MOST_LABELS)
-    figure, axes = _panels(f"{len(arms)} checkpoints", arms[0], "")
+    labels = [plain(name[-_LONGEST_LABEL:]) for name in short_names(checkpoints)]
+    every = -(-len(arms) // _MOST_LABELS)
+    figure, axes = _panels(f"{len(arms)} checkpoints", arms[0])
     for axis, joint in zip(axes, arms[0], strict=True):
         for quantity, color in (("coulomb", _PREDICTED), ("offset", _MEASURED)):
             value, stddev, _ = np.array([arm[joint][quantity] for arm in arms]).T
             axis.errorbar(places, value, 2 * stddev, fmt=".", color=color, lw=0.5, label=quantity)
-        for mark in (mark for mark in marks if mark.joint == joint):
-            axis.plot([places[mark.place]], [mark.value], "o", ms=12, mfc="none", color=_URDF)
+        for mark in marks:
+            if mark.joint == joint and mark.quantity != "ripple":
+                axis.plot([places[mark.place]], [mark.value], "o", ms=12, mfc="none", color=_URDF)
         if not dated:
             axis.set_xticks(places[::every], labels[::every], ha="right")
         axis.tick_params(axis="x", labelrotation=30, labelsize=8)
@@ -169,11 +173,11 @@ def draw_trend(
     save(figure, path)
 
 
-def _panels(title: str, joints: Collection[str], across: str) -> tuple[Any, list[Any]]:
+def _panels(title: str, joints: Collection[str]) -> tuple[Any, list[Any]]:
     columns = min(len(joints), 3)
     rows = -(-len(joints) // columns)
     figure = new_figure(title, 2.4 * rows + 0.6)
     return figure, [
-        figure.add_subplot(rows, columns, place, title=plain(joint), xlabel=across, ylabel="Nm")
+        figure.add_subplot(rows, columns, place, title=plain(joint), ylabel="Nm")
         for place, joint in enumerate(joints, 1)
     ]

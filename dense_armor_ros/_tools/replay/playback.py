@@ -46,11 +46,9 @@ def play(
         pipeline.shadows.catch_up()
         if usable:
             contact = estimator.contact
-            if touch := estimator.sensor.touch():
-                touch = touch._replace(link=pipeline.driver_name(touch.link))
             urdf = estimator.latest.urdf if pipeline.driven else None  # brakes' torque is not seen
             wrench = estimator.wrench() if with_wrench else None
-            step = step._replace(contact=contact, urdf=urdf, touch=touch, wrench=wrench)
+            step = step._replace(contact=contact, urdf=urdf, wrench=wrench)
         if pipeline.setup.trust is not Trust.TRUSTED and pipeline.setup.check_is_due:
             pipeline.check_setup()
         events = pipeline.take_events()

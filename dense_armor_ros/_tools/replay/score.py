@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -24,7 +24,7 @@ class Score:
         self._names: Sequence[str] = ()
         self._sums: Any = 0.0  # per joint: squared error, the URDF's, and errors within 2 stddev
         self._times: Counter[int] = Counter()
-        self._contacts = ContactEvents()
+        self._last_time = 0.0
         self._mass = 0.0
         self._ready_at: float | None = None
         self._events: dict[object, Event] = {}
@@ -37,8 +37,7 @@ class Score:
             self._times[round(math.log(step.seconds + 1e-9) * _BINS_PER_E_FOLD)] += 1
             self._mass = step.payload_mass
         self.add_events(step.events)
-        if step.contact is not None:
-            self._contacts.add(step)
+        self._last_time = step.time
         if step.urdf is None:
             return
         if step.ready and self._ready_at is None:
@@ -72,15 +71,26 @@ class Score:
             }
             for name, (own, urdf) in zip(self._names, np.sqrt(means[:2].T).tolist(), strict=True):
                 joints[name] = {"rmse": own, "urdf_rmse": urdf}
+        events = sorted(self._events.values(), key=lambda event: event.start)
+        contacts = [
+            {
+                "start": event.start,
+                "end": self._last_time if event.end is None else event.end,
+                "link": event.link,
+                "force": event.force,
+            }
+            for event in events
+            if event.kind == "contact"
+        ]
         return {
             "samples": self.samples,
             "scored": self.scored,
             **errors,
             "joints": joints,
             "step_us": {"p50": self._step_us(0.5), "p99": self._step_us(0.99)},
-            "contacts": len(self._contacts.events),
-            "contact_events": self._contacts.events,
-            "events": sorted(self._events.values(), key=lambda event: event.start),
+            "contacts": len(contacts),
+            "contact_events": contacts,
+            "events": events,
             "ready_at": self._ready_at,
             "payload_mass": self._mass,
         }
@@ -89,33 +99,3 @@ class Score:
         bins, counts = np.array(sorted(self._times.items())).T
         found = bins[np.searchsorted(np.cumsum(counts), share * counts.sum())]
         return round(1e6 * math.exp(found / _BINS_PER_E_FOLD), 1)
-
-
-class ContactEvents:
-    """An event's link is the likeliest at its end, when all of the evidence is in.
-
-    Its force is the mean weighted by itself, so that the onset and the tail count for little.
-
-    Attributes:
-        events: Each with `start` and `end` in s, `link`, and `force` in N.
-    """
-
-    def __init__(self) -> None:
-        """Start with none."""
-        self.events: list[dict[str, Any]] = []
-        self._sums: dict[str, Any] = {}
-
-    def add(self, step: Step) -> None:
-        """Take in a step that had an effort."""
-        if self._sums:
-            self.events[-1]["end"] = step.time
-        if step.touch is None:
-            self._sums = {}
-            return
-        if not self._sums:
-            self.events.append({"start": step.time, "end": step.time})
-            self._sums = defaultdict(float)
-        link = step.touch.link
-        force = float(np.linalg.norm(step.touch.force))
-        self._sums[link] += np.array([force**2, force + 1e-12])
-        self.events[-1] |= {"link": link, "force": float(np.divide(*self._sums[link]))}

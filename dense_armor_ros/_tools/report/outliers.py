@@ -9,23 +9,59 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._tools.report.figures import Figures
-from dense_armor_ros.arm._internal import KNOWN, OFFSET_SCALE
+from dense_armor_ros._tools.report.learned import Learned
+from dense_armor_ros.arm._internal import KNOWN, OFFSET_SCALE, growth
+
+_SAME_LINE = 0.03  # of a line's order: how far apart two checkpoints may place it
 
 
 class Outlier(NamedTuple):
-    """The value that is farthest from the median, and its checkpoint's place in the list."""
+    """The value that is farthest from the median, and its checkpoint's place in the list.
+
+    Attributes:
+        order: Of a line of the `ripple`, in cycles a turn. Its median is that of the others.
+    """
 
     joint: str
     quantity: str
     place: int
     value: float
     median: float
+    order: float | None = None
+
+    def sentence(self, checkpoint: str) -> str:
+        """Put it in words."""
+        names = {"coulomb": "Coulomb friction", "offset": "offset"}
+        what = names.get(self.quantity) or f"ripple at {self.order:.0f} cycles a turn"
+        return (
+            f"{self.joint} stands out: its {what} is {self.value:.3f} Nm in '{checkpoint}', "
+            f"against a median of {self.median:.3f}"
+        )
 
 
-def outliers(arms: Sequence[Figures], unit: Vector, threshold: float) -> list[Outlier]:
-    """Return at most one for friction and one for the offset. `unit` is the nominal errors."""
-    found = (list(_spreads(arms, unit, name, threshold)) for name in ("coulomb", "offset"))
-    return [max(spreads)[1] for spreads in found if spreads]
+def outliers(checkpoints: Sequence[Learned], threshold: float) -> list[Outlier]:
+    """Return at most one for friction, one for the offset, and one for each joint's ripple."""
+    arms = [each.figures for each in checkpoints]
+    unit = checkpoints[0].model.regressor.nominal_error
+    found = [list(_spreads(arms, unit, name, threshold)) for name in ("coulomb", "offset")]
+    found += [list(_grown_lines(checkpoints, joint)) for joint in range(len(unit))]
+    return [max(candidates)[1] for candidates in found if candidates]
+
+
+def _grown_lines(checkpoints: Sequence[Learned], joint: int) -> Iterator[tuple[float, Outlier]]:
+    """Yield the lines that the node would warn of, if the other checkpoints were the baseline."""
+    regressor = checkpoints[0].model.regressor
+    spectra = np.array([each.signatures.spectrum_of(joint) for each in checkpoints])
+    measured = np.flatnonzero(spectra.any(axis=1))
+    for place, each in enumerate(checkpoints):
+        others = spectra[measured[measured != place]]
+        for line in each.signatures.lines_of(joint) if len(others) else ():
+            order, amplitude = line["order"], line["amplitude"]
+            near = abs(np.arange(others.shape[1]) - order) <= 2.0 + _SAME_LINE * order
+            median = float(np.median(others[:, near].max(axis=1)))
+            if (severity := growth(amplitude, median, regressor.nominal_error[joint])) > 1.0:
+                name = regressor.robot.names[joint]
+                yield severity, Outlier(name, "ripple", place, amplitude, median, order)
 
 
 def _spreads(

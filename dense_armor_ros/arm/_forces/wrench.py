@@ -29,10 +29,11 @@ _GAIN_ERROR = 0.02  # of a residual: sensors' gains and gears' efficiencies are 
 
 
 class Touch(NamedTuple):
-    """The link that is touched, and the force on it in N, in its own frame."""
+    """The link that is touched, and in its own frame the force on it in N, and where that acts."""
 
     link: str
     force: Vector
+    point: Vector
 
 
 class Wrench(NamedTuple):
@@ -49,7 +50,8 @@ def locate_touch(
     weight = (model.noise.of(sample, LEARNING) + cable_variance(model)) ** -0.5
     force = explain(weight * signal, force_effects(sites, sample.motion.position) * weight[:, None])
     site = int(np.argmax(site_odds + force.log_odds))
-    return Touch(sites.links[site], sites.in_link(site, force.coefficients[site, :3]))
+    in_link = sites.in_link(site, force.coefficients[site, :3])
+    return Touch(sites.links[site], in_link, sites.point(site))
 
 
 def parameter_covariance(model: Model, sample: Prediction, tare: Block | None) -> Vector:
