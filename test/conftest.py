@@ -26,7 +26,15 @@ hypothesis.settings.load_profile("seeded")
 
 
 # These cannot skip themselves: under launch_testing's plugin, a skip on import skips every test.
-collect_ignore = [] if find_spec("mujoco") else ["test_field.py", "test_workcell.py"]
+_NEEDS = {
+    "test_field.py": "mujoco",
+    "test_node_cell.py": "mujoco",
+    "test_pages.py": "playwright",
+    "test_soak.py": "mujoco",
+    "test_whole_robots.py": "mujoco",
+    "test_workcell.py": "mujoco",
+}
+collect_ignore = [name for name, package in _NEEDS.items() if not find_spec(package)]
 
 
 def pytest_report_header():
@@ -35,7 +43,7 @@ def pytest_report_header():
 
 def pytest_terminal_summary(terminalreporter):
     for name in collect_ignore:
-        terminalreporter.write_line(f"SKIPPED test/{name}: MuJoCo is not installed")
+        terminalreporter.write_line(f"SKIPPED test/{name}: {_NEEDS[name]} is not installed")
 
 
 def pytest_sessionstart():

@@ -18,7 +18,6 @@ def shift(learner, block, change):
 def ruin(learner, block, change):
     """The same in mid-run, with no gap after which a change would be expected."""
     estimator = estimator_of(learner)
-    model, whole = estimator.model, np.zeros(estimator.model.regressor.size)
+    whole = np.zeros(estimator.model.regressor.size)
     estimator.model.regressor.named(whole)[block][:] = change
-    estimator._tracker.model = replace(model, kalman=model.kalman.shifted(whole))
-    estimator._served.serve(estimator._tracker.model)
+    estimator._change_models(lambda model: replace(model, kalman=model.kalman.shifted(whole)))

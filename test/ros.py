@@ -22,6 +22,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import MarkerArray
 
 from dense_armor_ros._nodes.configured import LATCHED
 from dense_armor_ros._nodes.events import LAST_EVENTS
@@ -39,6 +40,7 @@ TYPES = defaultdict(
     external_wrench_stddev=WrenchStamped,
     events=DiagnosticArray,
     payload=InertiaStamped,
+    markers=MarkerArray,
     plan_torques=JointTrajectory,
 )
 _numbers = itertools.count()
@@ -220,7 +222,7 @@ class Learner:
         for count, message in enumerate(messages, start + 1):
             self.publish(message)
             self.ros.until(lambda count=count: len(predicted) >= count)
-        return self.efforts("predicted")[start:]
+        return np.array([state.effort for state in predicted[start:]]).reshape(-1, len(JOINTS))
 
     def efforts(self, topic):
         return np.array([state.effort for state in self.got[topic]]).reshape(-1, len(JOINTS))

@@ -144,10 +144,10 @@ def test_threads_do_not_share_the_regressors_rows():
         assert all(pool.map(right, motions, expected))
 
 
-def test_only_friction_offsets_and_the_load_drift():
+def test_only_friction_the_sensors_offsets_and_the_load_drift():
     stddev, drift = REGRESSOR.stddev, REGRESSOR.drift
     drifting = {name for name, block in REGRESSOR.named(drift).items() if block.any()}
-    assert drifting == {"viscous", "coulomb", "offset", "load"}
+    assert drifting == {"viscous", "coulomb", "offset", "load", "imu_bias"}
     assert (stddev[: REGRESSOR.learnable] > 0).all()
 
 

@@ -17,6 +17,7 @@ from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._storage.params_file import read_params
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._stream.setup.survey import Survey
+from dense_armor_ros.arm._internal import Motion
 from test.messages import JOINTS
 from test.params import params
 
@@ -172,7 +173,7 @@ def test_a_misspelled_joint_is_named(check, torques, readings):
 def test_the_survey_stays_small():
     survey, effort = Survey(Robot(Urdf(chain(1)))), np.ones(1)
     for time in np.arange(0.0, 1000.0, 0.08):
-        survey.add(time, np.sin([time]), effort)
+        survey.add(time, Motion.exact(np.sin([time]), effort, effort), effort)
     assert survey.seconds > 900
     assert 400 < sum(map(len, survey.moves(np.zeros(1, bool)))) < 1100
 
@@ -202,9 +203,12 @@ def test_joints_picks_an_arm_and_a_checkpoint_remembers_it(torques, two_arms):
     assert again["rmse"] < first["rmse"] < first["urdf_rmse"]
 
 
-def test_a_second_arm_is_not_missed(torques, two_arms):
+def test_of_two_arms_one_must_be_chosen_and_the_other_is_then_not_missed(torques, two_arms):
     recording = write([f"joint{number}_r" for number in "123"], two_arms)
-    assert torques.json("replay", recording, "--urdf", "two.urdf")["warnings"] == []
+    joints = "[joint1_r, joint2_r, joint3_r]"
+    assert joints in torques.error("replay", recording, "--urdf", "two.urdf")
+    Path("p.yaml").write_text(f"/**: {{ros__parameters: {{urdf: two.urdf, joints: {joints}}}}}")
+    assert torques.json("replay", recording, "--params", "p.yaml")["warnings"] == []
 
 
 def test_a_checkpoint_remembers_its_prefix(torques, readings):

@@ -116,7 +116,8 @@ def test_format_2_still_loads_with_its_baseline_and_predicts_the_same():
     learner = checkpoint.load(DATA / "format_2.npz")
     torques = [learner.predict_one(Sample(*x)) for x in expected["samples"]]
     np.testing.assert_allclose(torques[-1], expected["torque"], atol=1e-9)
-    np.testing.assert_allclose(learner.stddev, expected["stddev"], atol=1e-9)
+    # Terms that the file lacks start from their priors, and those add a little to the stddev.
+    np.testing.assert_allclose(learner.stddev, expected["stddev"], rtol=1e-3)
     assert (learner.payload.mass, learner.ready) == (expected["mass"], True)
     assert [entry.alarming for entry in estimator_of(learner).wear()] == [False] * 4
 
@@ -159,7 +160,7 @@ def test_the_file_holds_named_blocks_in_si_units(saved):
         friction += file["viscous"] * 0.8  # rad/s
         facts = json.loads(file["facts.json"])
         assert len(file["covariance"]) == sum(file[name].size for name in facts["blocks"])
-    assert facts["format"] == 3
+    assert facts["format"] == 4
     assert friction[3] == pytest.approx(1.2794 / 2, rel=0.1)
 
 
@@ -223,7 +224,7 @@ def test_a_hundred_kills_during_saves_leave_a_loadable_file(saved):
         (lambda p: rewritten(p, "facts.json", lambda data: b"[" * 100_000), "corrupt"),
         (lambda p: np.savez(p, other=1), "not a checkpoint"),
         (lambda p: rewritten(p, "offset.npy", lambda data: data[:-8] + b"\xff" * 8), "not finite"),
-        (lambda p: rewritten(p, "facts.json", lambda data: b'{"format": 4}'), "format 4"),
+        (lambda p: rewritten(p, "facts.json", lambda data: b'{"format": 5}'), "format 5"),
         (
             lambda p: p.unlink() or checkpoint.save(ArmLearner(chain(7)), p),
             "another robot, 'chain'",
@@ -249,7 +250,7 @@ def test_a_full_disk_is_reported(trained):
 
 def test_a_checkpoint_goes_on_with_the_optimizer_that_is_set(saved):
     learner = Pipeline(Settings("ftrl"), load=saved).estimator
-    assert learner.optimizer == Settings("ftrl").chosen
+    assert learner.served.optimizer == Settings("ftrl").chosen
     assert learner.payload.mass == checkpoint.load(saved).payload.mass
 
 

@@ -135,11 +135,11 @@ def test_a_cold_standing_arm_that_is_touched_at_once_finds_the_next_touch(first)
     assert not (later[:50].any() or later[115:].any())
 
 
-def test_a_steady_downward_push_on_a_standing_arm_is_a_load_that_leaves_no_trace(trained):
+def test_a_steady_downward_push_on_a_standing_arm_stays_a_force_and_leaves_no_trace(trained):
     result = run(trained(), standing(16.0, [(4.0, 10.0, [0.0, 0.0, -20.0])]))
-    assert result.mass_at(9.9) - result.mass_at(3.9) == pytest.approx(20.0 / 9.81, abs=0.1)
-    assert result.mass[-1] == pytest.approx(result.mass_at(3.9), abs=0.1)
-    assert not result.contact[result.time > 13.0].any()
+    assert result.contact[(result.time > 4.1) & (result.time < 10.0)].all()
+    assert np.ptp(result.mass) < 0.02
+    assert not result.contact[result.time > 10.5].any()
 
 
 def test_contact_and_payload_work_with_learning_off_from_the_start():

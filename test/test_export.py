@@ -16,6 +16,7 @@ from dense_armor_ros._robot.links import joints_of
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._tools.export.shared import EXPORTED
+from dense_armor_ros._tools.report.figures import UNITS
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import GROUPS, estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
@@ -85,6 +86,10 @@ def test_the_urdf_and_the_yaml_give_our_torques_by_the_manuals_equation(torques,
     )
     offset = p["offset"] + p["spring"] * (q - p["middle"])
     whole = rigid + p["rotor_inertia"] * a + friction + offset
+    spring = yaml.safe_load(exported(torques, path, "yaml"))["counterbalance"]
+    joint = robot.names.index(spring["joint"])
+    angles = np.outer(q[:, joint], [1, 2, 3, 4])
+    whole[:, joint] += np.sin(angles) @ spring["sines"] + np.cos(angles) @ spring["cosines"]
     np.testing.assert_allclose(whole, learner.feed_forward(q, v, a, terms=GROUPS), atol=1e-5)
     np.testing.assert_allclose(theirs.model.friction, p["coulomb"], atol=1e-8)
     np.testing.assert_allclose(theirs.model.damping, p["viscous"], atol=1e-8)
@@ -123,7 +128,7 @@ def test_the_report_takes_any_arm(torques, arm):
     path, learner, *_ = arm
     joints = torques.json("report", path)["joints"]
     assert tuple(joints) == learner.joint_names
-    assert all(0 < figure["stddev"] < np.inf for own in joints.values() for figure in own.values())
+    assert all(0 < own[name]["stddev"] < np.inf for own in joints.values() for name in UNITS)
     assert learner.joint_names[0] in torques("report", path).out
     assert "No joint stands out" in torques("report", path, path).out
 

@@ -25,7 +25,9 @@ def record(second, kind="dropped", **fields):
 
 def rows(second):
     values = array("d", [1 / 3] * 3).tobytes()
-    return [Row(second + tenth / 10, ("a",), values, None) for tenth in range(10)]
+    return [
+        Row(second + tenth / 10, ("a",), values, values + values[:8], None) for tenth in range(10)
+    ]
 
 
 def written(folder, records, limit=1.0):

@@ -4,9 +4,11 @@ import shutil
 import signal
 import subprocess
 
+import numpy as np
 import pytest
 
-from test.messages import clean
+from dense_armor_ros._common.message import Message
+from test.messages import JOINTS, clean
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="`ros2 launch` is not installed")
 LAUNCH = ["ros2", "launch", "--noninteractive", "dense_armor_ros", "learner.launch.py"]
@@ -62,3 +64,23 @@ def test_a_pushed_namespace_is_followed(ros, tmp_path):
         assert ros.until(lambda: learner.got["predicted"])
     finally:
         assert process.stop(signal.SIGINT) == 0
+
+
+def test_each_of_the_arms_gets_a_learner_with_its_own_files(ros, readings, tmp_path):
+    from test.ros import Learner, Process
+
+    namespace = ros.namespace()
+    arguments = [f"namespace:={namespace}", "arms:=left_,right_"]
+    arguments += [f"checkpoint:={tmp_path}/a.npz", f"journal:={tmp_path}/journal"]
+    process = Process([*LAUNCH, *arguments], tmp_path / "launch.log")
+    try:
+        left, right = (Learner(ros, f"{namespace}/{side}", process) for side in ("left", "right"))
+        left.namespace = namespace
+        names = [f"{side}_{joint}" for side in ("left", "right") for joint in JOINTS]
+        for message in clean(readings[:100], names):
+            left.send([Message(*message[:3], *(np.tile(each, 2) for each in message[3:6]))])
+        assert ros.until(lambda: right.got["predicted"])[-1].name == names[7:]
+    finally:
+        assert process.stop(signal.SIGINT) == 0
+    written = ["a-left.npz", "a-right.npz", "journal/left", "journal/right"]
+    assert all((tmp_path / name).exists() for name in written)

@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from dense_armor_ros.arm._forces.parts import PartSupervisor
-from dense_armor_ros.arm._forces.tracker import LearnedBlock, Tracker
-from dense_armor_ros.arm._model.served import ServedModel
 
+from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.wrench import tip_wrench
 from dense_armor_ros.arm._health.watchdog import Watchdog
+from dense_armor_ros.arm._learning.steps import LearnedBlock, Learning
+from dense_armor_ros.arm._learning.trust import Models
 from dense_armor_ros.arm._model.block_builder import BlockBuilder
 from dense_armor_ros.arm._model.descent import Descent, gradient
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.noise import DETECTION, LEARNING
 from dense_armor_ros.arm._model.snapshot import Snapshot
+from dense_armor_ros.arm._served import ServedModel
 from dense_armor_ros.optim import SGD
 from test.models import (
     JOINT,
@@ -148,8 +149,8 @@ def test_the_acceleration_correction_is_clipped_to_the_range_seen_in_training():
 
 
 def test_a_new_optimizer_takes_over_from_the_old_one_within_seconds():
-    model, parts = known(), PartSupervisor(0.2, lambda event: None)
-    server, tracker = ServedModel(model), Tracker(model, parts)
+    model = known()
+    server = ServedModel(model)
     server.use(
         SGD(1e-12),
         Descent(SGD(1e-12), np.eye(REGRESSOR.learnable), ONES, known(offset=1.0).kalman.mean),
@@ -158,9 +159,9 @@ def test_a_new_optimizer_takes_over_from_the_old_one_within_seconds():
     for _ in range(3):
         offsets.append(REGRESSOR.named(server.snapshot.parameters)["offset"][0])
         for _ in range(10):
-            before, agreeing = tracker.model, block(sample(model), ONES)
-            tracker.model = replace(before)
-            server.follow(before, tracker, [LearnedBlock(agreeing, 1.0, before, tracker.model)])
+            after = replace(model)
+            agreeing = LearnedBlock(block(sample(model), ONES), 1.0, model, after)
+            server.follow(Learning(Models.of(after), Sites(ROBOT)), agreeing)
     np.testing.assert_allclose(offsets, 1.0 - np.exp([0.0, -1.0, -2.0]), atol=0.01)
 
 
@@ -204,11 +205,13 @@ def test_the_noise_learns_how_it_grows_with_speed():
         assert (noise.lower_bound(1.0) <= noise.of(prediction, DETECTION)).all()
 
 
-def test_a_wrench_is_less_sure_if_it_is_large_or_if_stiction_holds_a_part_of_it():
-    model = known(coulomb=2.0)
-    snapshot, still = Snapshot(model, model.kalman.mean), sample(model)
-    free, large, touched = (
-        np.linalg.norm(tip_wrench(snapshot, still, residual, None, contact).stddev[:3])
-        for residual, contact in ((ZEROS, False), (of_force([0, 0, 200.0]), False), (ZEROS, True))
+def test_a_wrench_is_less_sure_if_it_is_large_or_if_stiction_may_hold_a_part_of_it():
+    free, large, sticky = (
+        np.linalg.norm(tip_wrench(model, sample(model), residual, 0 * JOINT, None).stddev[:3])
+        for model, residual in (
+            (known(), ZEROS),
+            (known(), of_force([0, 0, 200.0])),
+            (known(hysteresis=2.0), ZEROS),
+        )
     )
-    assert min(large, touched) > 5 * free
+    assert min(large, sticky) > 5 * free

@@ -2,14 +2,14 @@
 
 import signal
 
-import numpy as np
 import pytest
 
-from benchmarks.scenarios import PANDA
+from benchmarks.scenarios import PANDA, standing
 from dense_armor_ros import checkpoint
+from dense_armor_ros._common.message import Message
 from dense_armor_ros._storage.journal.reader import Journals
 from dense_armor_ros.datasets import Fault
-from test.messages import clean
+from test.messages import JOINTS, clean
 from test.test_node_work import announce
 
 FAULTS = [
@@ -80,25 +80,16 @@ def test_a_journal_that_cannot_be_written_is_a_warning_and_learning_goes_on(
     assert int(learner.values()["samples_learned"]) > 100
 
 
-def test_the_wrench_comes_with_its_stddev_and_can_be_tared(ros, readings):
-    learner = ros.learner(topics=["external_wrench", "external_wrench_stddev"])
+def test_the_wrench_comes_with_its_stddev_and_can_be_tared(ros, trained, tmp_path):
+    checkpoint.save(trained(), tmp_path / "a.npz")
+    topics = ["external_wrench", "external_wrench_stddev"]
+    learner = ros.learner({"checkpoint": tmp_path / "a.npz"}, topics=topics)
     assert not learner.trigger("tare").success
-    pose, rng = readings[0], np.random.default_rng(0)
-    standing = [
-        m._replace(
-            position=pose.position,
-            velocity=np.zeros(7),
-            effort=pose.effort + 4.0 * (i > 50) + rng.normal(0, 0.01, 7),
-        )
-        for i, m in enumerate(clean(readings[:100]))
-    ]
-    learner.send(standing[:75])
+    pressed = standing(2.0, [(1.0, 9.0, [0.0, 0.0, 20.0])])
+    messages = [Message(100.0 + time, time, JOINTS, *arrays) for time, *arrays in pressed]
+    learner.send(messages[:75])
     assert learner.trigger("tare").success
-    learner.send(standing[75:])
-    ros.until(
-        lambda: (
-            len(learner.got["external_wrench_stddev"]) == len(learner.got["external_wrench"]) == 100
-        )
-    )
+    learner.send(messages[75:])
+    ros.until(lambda: all(len(learner.got[topic]) == 100 for topic in topics))
     before, after = (abs(learner.got["external_wrench"][i].wrench.force.z) for i in (70, 99))
     assert after < 3 * learner.got["external_wrench_stddev"][-1].wrench.force.z < before

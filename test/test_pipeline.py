@@ -238,7 +238,7 @@ def test_a_filtered_velocity_is_sound(messages):
 def test_zeros_are_a_velocity_once_the_driver_has_given_another(messages):
     pipeline, moving = Pipeline(Settings()), messages[0]
     given = (np.zeros(7), moving.velocity, np.zeros(7))
-    used = [pipeline.velocity.usable(0.0, moving.position, v) for v in given]
+    used = [pipeline.input.velocity.usable(0.0, moving.position, v) for v in given]
     assert [velocity is not None for velocity in used] == [False, True, True]
 
 

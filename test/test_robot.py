@@ -1,5 +1,6 @@
 import itertools
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pinocchio as pin
@@ -11,6 +12,7 @@ from benchmarks.scenarios import Rig, run
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.outline import outline
 from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._robot.visuals import root_link, with_visuals
 from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.errors import SettingError, UrdfError
 from test.messages import JOINTS
@@ -190,3 +192,13 @@ def test_a_bad_urdf_is_refused_with_its_cause(source, cause, capfd):
     with pytest.raises(UrdfError, match=cause):
         Urdf(source)
     assert not capfd.readouterr().err
+
+
+def test_a_urdf_without_visuals_gets_shapes_and_keeps_its_dynamics():
+    bare = Urdf("panda")
+    visible = Urdf(with_visuals(bare))
+    links = ElementTree.fromstring(visible.text).findall("link[visual]")
+    assert {"panda_link0", "panda_link4", "panda_hand"} <= {link.get("name") for link in links}
+    assert visible.model == bare.model
+    assert root_link(bare) == "panda_link0"
+    assert with_visuals(visible) == visible.text

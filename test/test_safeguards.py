@@ -61,14 +61,16 @@ def test_frequent_announcements_stop_neither_learning_nor_contact(every, mass):
     assert run(learner, readings[800:]).contact.any()
 
 
-def test_samples_that_announcements_keep_from_being_learned_are_counted_so(readings):
+def test_announcements_that_flip_do_not_stop_learning(readings):
     pipeline = Pipeline(Settings())
     wild = [
         m._replace(load=i % 2 * 3.0) if i % 7 == 0 else m for i, m in enumerate(clean(readings))
     ]
     list(play(pipeline, wild[:500]))
-    assert pipeline.counts["learned"] < 50 + pipeline.estimator.model.seconds * 50
-    assert pipeline.counts["load_change"] > 300
+    assert pipeline.estimator.model.seconds > 7.0
+    steps = list(play(pipeline, clean(readings[500:1000])))
+    assert np.sqrt(np.mean([(s.measured - s.predicted) ** 2 for s in steps[-250:]])) < 0.1
+    assert abs(steps[-1].payload_mass) < 0.1
 
 
 def test_a_wide_prior_leaves_a_trained_model_alone(trained, readings):

@@ -81,7 +81,7 @@ def test_an_arm_that_warms_up_is_followed_and_is_not_worn(trained, day):
 @pytest.mark.parametrize("worn", [0.0, 0.6])
 def test_on_a_cold_morning_only_a_joint_that_is_worse_than_the_others_is_worn(trained, day, worn):
     learner = trained()
-    result = run(learner, with_friction(day[:2000], lambda _: 1.4 * (1 + worn * np.eye(7)[3]) - 1))
+    result = run(learner, with_friction(day[:4000], lambda _: 1.4 * (1 + worn * np.eye(7)[3]) - 1))
     events = [event for event in learner.take_events() if event.kind == "wear"]
     assert [event.joint for event in events] == ["panda_joint4"] * bool(worn)
     assert result.rmse(22.0, 25.0) < (0.12 if worn else 0.065)
@@ -124,7 +124,7 @@ def test_what_counts_as_wear(model, worn):
 @pytest.mark.parametrize(("speed", "alarming"), [(0.5, True), (0.05, False)])
 def test_only_motion_like_that_of_the_baseline_confirms_a_change(speed, alarming):
     model = changed_by(1.0 + 0.3 * JOINT[3])
-    for _ in range(6):
+    for _ in range(21):
         model = with_wear_confirmed(model, wear(model, 0.25), speed * ONES)
     assert wear(model, 0.25)[3].alarming == alarming
 

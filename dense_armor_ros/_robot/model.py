@@ -98,10 +98,19 @@ class Robot:
     @cached_property
     def bearing_joint(self) -> int:
         """The revolute joint that bears the most weight, which is where a counterbalance goes."""
+        turns = ["ModelP" not in joint.shortname() for joint in list(self.model.joints)[1:]]
+        return int(np.argmax(self._weight_borne * turns))
+
+    @property
+    def weightless_joints(self) -> list[str]:
+        """Those to which gravity gives no torque in any pose, such as an upright first joint."""
+        return [name for name, own in zip(self.names, self._weight_borne, strict=True) if not own]
+
+    @cached_property
+    def _weight_borne(self) -> Vector:
         still = np.zeros(self.size)
         weights = [self.torque(state[0], still, still).copy() for state in self.typical_states(30)]
-        turns = ["ModelP" not in joint.shortname() for joint in list(self.model.joints)[1:]]
-        return int(np.argmax(np.linalg.norm(weights, axis=0).round(6) * turns))
+        return np.linalg.norm(weights, axis=0).round(6)
 
     @property
     def is_chain(self) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -25,8 +25,18 @@ class Layout:
         awaited: The places of joints whose first effort would change which are modelled.
     """
 
-    def __init__(self, joints: Sequence[str], prefix: str, loaded: Sequence[str] = ()) -> None:
-        """Look for `joints`. The joints of a `loaded` model are all needed."""
+    def __init__(
+        self,
+        joints: Sequence[str],
+        prefix: str,
+        loaded: Sequence[str] = (),
+        weightless: Collection[str] = (),
+    ) -> None:
+        """Look for `joints`. The joints of a `loaded` model are all needed.
+
+        Gravity gives the `weightless` joints no torque, so on a standing arm their zero may be true.
+        """
+        self._weightless = weightless
         self.joints = joints
         self._prefix = prefix
         self._loaded = bool(loaded)
@@ -74,6 +84,15 @@ class Layout:
         self.awaited = [names.index(name) for name in (left_out if self._had_effort else arm_names)]
         return None
 
+    def notice_motion(self) -> None:
+        """Motion loads every joint. If one that may carry the arm still reports zero, look anew."""
+        named = zip(self.modelled, self.names, strict=False)
+        if any(joint in self._weightless and name not in self._had_effort for joint, name in named):
+            self.names = []
+            self.seen = None
+            self._had_effort = set()
+        self._weightless = ()
+
     def late(self) -> dict[str, str]:
         """Return the joints that the messages have with effort and the model lacks, with names."""
         arm = self._whole_arm()
@@ -102,7 +121,12 @@ class Layout:
         if not set(self.names) <= set(arm.values()):
             return
         now = {name for name in arm.values() if _has_effort(message, message.names.index(name))}
-        arm = _without_carriers(arm, now | self._had_effort)
+        zeros = {
+            name
+            for joint, name in arm.items()
+            if joint in self._weightless and _effort(message, message.names.index(name)) == 0.0
+        }
+        arm = _without_carriers(arm, now | zeros | self._had_effort)
         grows = set(self.names) < set(arm.values())
         if grows or (not self._had_effort and self.names != list(arm.values())):
             self.modelled = tuple(arm)
@@ -110,7 +134,11 @@ class Layout:
 
 
 def _has_effort(message: Message, place: int) -> bool:
-    return place < len(message.effort) and 0.0 < abs(message.effort[place]) < math.inf
+    return 0.0 < abs(_effort(message, place)) < math.inf
+
+
+def _effort(message: Message, place: int) -> float:
+    return message.effort[place] if place < len(message.effort) else math.nan
 
 
 def _without_carriers(arm: dict[str, str], with_effort: set[str]) -> dict[str, str]:

@@ -75,7 +75,9 @@ class Pipeline:
         self.settings = settings
         self.urdf = Urdf(urdf or settings.urdf)
         estimator, joints, self._loaded_findings = loading.start(self.urdf, settings, load)
-        layout = Layout(joints, settings.joint_prefix, estimator.robot.names if load else ())
+        robot = estimator.robot
+        loaded, weightless = (robot.names, []) if load else ((), robot.weightless_joints)
+        layout = Layout(joints, settings.joint_prefix, loaded, weightless)
         self.input = SampleReader(layout, effort_scales(joints, settings))
         self.counts: Counter[str] = Counter()
         self.recent: deque[tuple[Vector, Vector, Vector]] = deque(maxlen=_RECENT)
@@ -273,6 +275,8 @@ class Pipeline:
             self.announce_part(message.part)
         cause = None
         layout = self.input.layout
+        if layout.awaited and self._prediction and self._prediction.motion.moving:
+            layout.notice_motion()
         if not layout.fits(message):
             has_moved = not layout.awaited or self.estimator.model.seconds_moved > _SETTLED_MOTION
             cause = layout.find(message, has_moved and self.counts["learned"] >= _SETTLED)

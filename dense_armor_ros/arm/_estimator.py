@@ -251,8 +251,8 @@ class Estimator:
 
     def with_own_findings(self, findings: list[Finding]) -> list[Finding]:
         """Add what the learner itself has found wrong with the set-up."""
-        is_new = self.health.base_watch.moving and MOVING_BASE not in findings
-        return findings + [MOVING_BASE] * is_new
+        is_named = any(each.cause in ("moving_base", "gravity") for each in findings)
+        return findings + [MOVING_BASE] * (self.health.base_watch.moving and not is_named)
 
     @property
     def model(self) -> Model:

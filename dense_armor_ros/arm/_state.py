@@ -26,6 +26,7 @@ from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares
 
 _TRUSTED = "trusted_"  # starts the names of that model's arrays, if it is not the latest
+_LARGEST = 1e15  # of any parameter in SI units; the squares of far greater ones overflow
 _SIGNATURE = "signature_"
 _BY_JOINT = (
     "usual_torque",
@@ -211,6 +212,8 @@ def _estimate(state: State, fresh: Model) -> Estimate:
     prior[places] = abs(state.array("prior_variance", places.shape))
     if (prior[regressor.stddev > 0.0] == 0.0).any():
         raise ValueError("'prior_variance' holds zeros")
+    if abs(mean).max() > _LARGEST:
+        raise ValueError("what it holds is far from any real arm")
     return Estimate(mean, covariance, prior)
 
 

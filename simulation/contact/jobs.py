@@ -28,8 +28,10 @@ def roam(cell: Cell, seconds: float = 30, reach: float = 0.6) -> None:
         cell.wait(0.2)
 
 
-def pick_and_place(cell: Cell, mass: float, fault: str = "", dwell: float = 0.4) -> None:
-    """Do one cycle, rightly or with one of the `FAULTS`."""
+def pick_and_place(
+    cell: Cell, mass: float, fault: str = "", dwell: float = 0.4, detour: float = 0.0
+) -> None:
+    """Do one cycle, rightly or with one of the `FAULTS`. A `detour` is seconds of free moves."""
     x, y = cell.rng.uniform(-0.04, 0.04, 2)
     cell.phase = "travel"
     cell.move_to([0.45 + x, 0.3 + y, 0.2], 1.5)
@@ -45,6 +47,9 @@ def pick_and_place(cell: Cell, mass: float, fault: str = "", dwell: float = 0.4)
     cell.line([0, 0, 0.17], 0.8)
     cell.phase = "carry"
     cell.move_to([0.5, 0.05, 0.35], 1.0)
+    if detour:
+        roam(cell, detour, 0.5)
+        cell.phase = "carry"
     if fault == "dropped":
         cell.release()
     cell.move_to([0.45 - y, -0.15 + x, 0.2], 1.2)
@@ -153,3 +158,22 @@ def drawn_work(arm: Arm, seed: int) -> Reading:
             insert_peg(cell, rng.uniform(10, 40))
     roam(cell, 4)
     return cell.log()
+
+
+def mixed_work(arm: Arm, seed: int) -> list[Reading]:
+    """Return the logs of 40 jobs at 50 Hz. Each starts and ends at home, so any order is smooth."""
+    cell = Cell(arm, seed, 50)
+    rng = cell.rng
+    logs = []
+    for kind in ["roam", "pick", "pick", "long pick", "wipe"] * 8:
+        if kind == "roam":
+            roam(cell, 20, rng.uniform(0.3, 0.6))
+        elif kind == "wipe":
+            press_and_wipe(cell, rng.uniform(5, 40))
+        else:
+            pick_and_place(cell, rng.choice([0.5, 1.0, 2.0]), detour=20.0 * (kind == "long pick"))
+        cell.move_joints(arm.home, rng.uniform(1.2, 2.5))
+        cell.wait(rng.uniform(0.5, 3.0))
+        logs.append(cell.log())
+        cell.readings.clear()
+    return logs

@@ -1,0 +1,233 @@
+"""What a run of blocks is put down to, and which blocks are learned and trusted."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dense_armor_ros._robot.sites import Sites
+from dense_armor_ros.arm._forces.onset import came_at_once
+from dense_armor_ros.arm._internal import Announcement, Options
+from dense_armor_ros.arm._learning import steps
+from dense_armor_ros.arm._learning.load import Phase
+from dense_armor_ros.arm._learning.steps import Cause, Learning
+from dense_armor_ros.arm._learning.trust import Models
+from test.models import JOINT, ONES, POSE, REGRESSOR, ROBOT, block, known, of_force, of_load, sample
+
+MODEL = known()
+MOVING, STILL = sample(MODEL, 1.0), sample(MODEL)
+ACROSS = 0.05 * JOINT[0]  # rad a block, which moves the tool by 3 cm
+ACROSS_AND_UP = ACROSS - 0.03 * JOINT[1]
+
+
+class Blocks:
+    """Runs the steps as the estimator does, and keeps what has come of them."""
+
+    def __init__(self, model=MODEL, mode="auto"):
+        self.state = Learning(Models.of(model), Sites(ROBOT))
+        self.options = Options(payload_mode=mode)
+        self.model, self.pose, self.time = model, POSE, 0.0
+        self.events, self.learned = [], []
+
+    @property
+    def mass(self):
+        return self.state.models.trusted.load[0]
+
+    def take(self, one):
+        self.time += one.duration
+        self.state, events = steps.judged(self.state, one, self.time, self.options)
+        self.events += events
+        while self.state.due:
+            self.state, learned = steps.learned(self.state)
+            self.learned += [learned.block] if learned else []
+        return self.state.cause
+
+    def work(self, count, step=0 * ONES, torque=lambda prediction: 0 * ONES):
+        """Give blocks with a further torque. They are touched while the model does not explain it."""
+        causes = []
+        for _ in range(count):
+            self.pose = self.pose + step
+            prediction = sample(self.model, 10 * step, pose=self.pose)
+            extra = torque(prediction)
+            of_part = of_load(self.mass - self.model.load[0], prediction)
+            causes.append(self.take(block(prediction, extra, abs(extra - of_part).max() > 0.8)))
+        return causes
+
+    def announce(self, mass):
+        said = Announcement(mass, None, True)
+        self.state, events = steps.announced(self.state, said, self.time, self.options)
+        self.events += events
+
+
+def started(model=MODEL, mode="auto"):
+    blocks = Blocks(model, mode)
+    blocks.work(3)
+    return blocks
+
+
+def weight(mass):
+    return lambda prediction: of_load(mass, prediction)
+
+
+def test_a_step_leaves_the_state_that_it_was_given_as_it_was():
+    blocks = started()
+    before = blocks.state
+    mean = before.models.latest.kalman.mean.copy()
+    twin = copy.copy(blocks)
+    causes = blocks.work(10, ACROSS, weight(1.0))
+    assert (before.models.latest.kalman.mean == mean).all()
+    assert twin.work(10, ACROSS, weight(1.0)) == causes
+    assert twin.mass == blocks.mass > 0.9
+
+
+def test_the_blocks_on_both_sides_of_a_contact_are_not_learned():
+    blocks = Blocks()
+    given = [block(MOVING, touched=index == 3) for index in range(8)]
+    for one in given:
+        blocks.take(one)
+    learned = [id(one) for one in blocks.learned]
+    assert [index for index, one in enumerate(given) if id(one) in learned] == [0, 1, 5, 6]
+
+
+@pytest.mark.parametrize(("rest", "learned"), [(0.0, True), (10.0, False)])
+def test_a_pose_is_not_learned_for_ever(rest, learned):
+    blocks = Blocks()
+    for _ in range(2):
+        blocks.take(block(sample(MODEL, rest=rest)))
+    assert bool(blocks.learned) == learned
+
+
+def test_a_weight_is_a_force_until_it_is_carried():
+    blocks = started()
+    assert set(blocks.work(100, torque=weight(1.0))) == {Cause.FORCE}
+    assert blocks.mass == pytest.approx(0.0, abs=1e-3)
+    assert Cause.LOAD in blocks.work(6, ACROSS, weight(1.0))
+    assert blocks.mass == pytest.approx(1.0, abs=0.05)
+
+
+@pytest.mark.parametrize(("step", "load"), [(ACROSS, False), (ACROSS_AND_UP, True)])
+def test_a_lighter_load_must_leave_the_plane_in_which_a_table_could_bear_it(step, load):
+    assert (Cause.LOAD in started().work(12, step, weight(-0.5))) == load
+
+
+def test_a_release_takes_away_exactly_what_was_weighed():
+    blocks = started()
+    for mass in (0.7, 1.3, 0.7):
+        blocks.work(12, ACROSS, weight(mass))
+        blocks.work(14, -ACROSS)
+    assert not blocks.state.models.trusted.part.any()
+    assert blocks.mass == pytest.approx(0.0, abs=0.005)
+    parts = [event.part for event in blocks.events]
+    assert parts[:5] == pytest.approx([0.7, 0.0, 1.3, 0.0, 0.7], abs=0.03)
+
+
+@pytest.mark.parametrize(("rise", "sudden"), [(1, True), (12, False), (60, False)])
+def test_a_load_has_all_of_its_weight_at_once(rise, sudden):
+    masses = np.clip((np.arange(20) - 4) / rise, 0.0, 1.0)
+    assert came_at_once(masses, np.full(20, 1e-4)) == sudden
+
+
+@pytest.mark.parametrize(("mass", "load"), [(2.0, True), (-4.0, False), (40.0, False)])
+def test_no_arm_loses_more_than_its_tool_or_lifts_more_than_itself(mass, load):
+    assert (Cause.LOAD in started().work(10, ACROSS_AND_UP, weight(mass))) == load
+
+
+def test_what_a_load_explains_only_in_part_is_no_load_even_when_one_is_expected():
+    def mixed(prediction):
+        return of_load(2.0, prediction) + of_force([0.0, 20.0, 0.0], prediction.motion.position)
+
+    blocks = started()
+    blocks.announce(None)
+    assert Cause.LOAD not in blocks.work(10, ACROSS, mixed)
+
+
+def test_a_heavy_load_need_not_fit_to_the_noise():
+    gains = 1.0 + 0.04 * (-1.0) ** np.arange(7)
+    causes = started().work(10, ACROSS, lambda each: gains * of_load(10.0, each) + JOINT[2])
+    assert Cause.LOAD in causes
+
+
+def test_an_announced_part_is_used_at_once_and_taken_back_while_it_does_not_come():
+    blocks = started()
+    blocks.announce(2.0)
+    assert blocks.mass == pytest.approx(2.0)
+    blocks.work(3)
+    assert blocks.mass == pytest.approx(0.0, abs=1e-3)
+    blocks.work(3, torque=weight(2.0))
+    assert blocks.mass == pytest.approx(2.0, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("mass", "kinds"), [(2.0, ["load"]), (0.0, ["missed_grip"]), (1.0, ["load", "wrong_load"])]
+)
+def test_the_verdict_on_a_part_waits_until_it_is_carried(mass, kinds):
+    blocks = started()
+    blocks.announce(2.0)
+    blocks.work(40, torque=weight(mass))
+    assert (blocks.state.load.phase, blocks.events) == (Phase.EXPECTED, [])
+    blocks.work(25, ACROSS, weight(mass))
+    assert (blocks.state.load.phase, [e.kind for e in blocks.events]) == (Phase.STEADY, kinds)
+
+
+def test_a_part_that_is_announced_far_off_may_jump_by_as_much():
+    blocks = started()
+    assert steps.expectation(blocks.state, blocks.options).jump_stddev is None
+    blocks.announce(15.0)
+    stddev = steps.expectation(blocks.state, blocks.options).jump_stddev
+    assert stddev[REGRESSOR.blocks["load"].start] > 15.0
+
+
+def test_while_a_load_is_expected_a_block_waits_for_two_more():
+    blocks = Blocks()
+    blocks.announce(None)
+    given = [block(STILL) for _ in range(3)]
+    for one in given:
+        blocks.take(one)
+    assert [id(one) for one in blocks.learned] == [id(given[0])]
+
+
+@pytest.mark.parametrize(("rest", "cold"), [(60.0, False), (120.05, True)])
+def test_an_arm_that_has_stood_for_long_may_have_cooled_down(rest, cold):
+    geared = known(coulomb=10.0)
+    blocks = Blocks(geared)
+    blocks.take(block(sample(geared, rest=rest)))
+    stiction = blocks.state.models.trusted.stiction
+    assert (stiction.limit > 1.05 * stiction.expected).all() == cold
+
+
+@pytest.mark.parametrize(("moved", "load"), [(1.0, True), (30.0, False)])
+def test_when_loads_are_announced_the_first_motion_still_finds_one(moved, load):
+    blocks = started(replace(MODEL, seconds_moved=moved), "announced")
+    assert (Cause.LOAD in blocks.work(10, ACROSS, weight(1.0))) == load
+
+
+def test_an_arm_that_turns_out_nearer_to_its_urdf_was_being_touched_at_its_start():
+    leaning = replace(known(offset=of_force([20.0, 20.0, 0.0])), seconds_moved=0.0)
+    blocks = Blocks(leaning)
+    let_go = block(sample(leaning), -of_force([20.0, 20.0, 0.0]), True)
+    assert Cause.TOUCHED_AT_START in [blocks.take(let_go) for _ in range(12)]
+    assert not blocks.state.models.trusted.kalman.mean.any()
+
+
+@pytest.mark.parametrize("gap", [False, True])
+def test_offsets_can_jump_only_in_a_gap(gap):
+    blocks = started()
+    if gap:
+        blocks.state = steps.restarted(blocks.state, 1.0, was_touched=False)
+    jumped = block(STILL, 0.4 * (-1.0) ** np.arange(7), True)
+    assert (Cause.NEW_OFFSETS in [blocks.take(jumped) for _ in range(5)]) == gap
+
+
+@pytest.mark.parametrize("stays", [False, True])
+def test_what_is_learned_in_one_place_is_trusted_only_if_wide_moves_bear_it_out(stays):
+    def offset(model):
+        return REGRESSOR.named(model.kalman.mean)["offset"][0]
+
+    blocks = Blocks(
+        replace(MODEL, pose_range=np.array([POSE - 1, POSE + 1])).widened("offset", ONES)
+    )
+    blocks.work(20, 0.02 * ACROSS, lambda _: 0.4 * JOINT[0])
+    assert offset(blocks.state.models.trusted) == 0.0 < 0.3 < offset(blocks.state.models.latest)
+    blocks.work(40, ACROSS, lambda _: 0.4 * stays * JOINT[0])
+    assert offset(blocks.state.models.trusted) == pytest.approx(0.4 * stays, abs=0.05)
