@@ -31,6 +31,7 @@ lint: $(VENV)
 
 bench: $(VENV)
 	$(VENV)/bin/python -m benchmarks.step
+	$(VENV)/bin/python -m benchmarks.release
 	$(VENV)/bin/python -m benchmarks.node
 
 # Takes up to half an hour, and needs RECORDINGS.

@@ -44,7 +44,7 @@ class Blocks:
         return self.state.cause
 
     def work(self, count, step=0 * ONES, torque=lambda prediction: 0 * ONES):
-        """Give blocks with a further torque. They are touched while the model does not explain it."""
+        """Give blocks with a further torque. They are touched until the model explains it."""
         causes = []
         for _ in range(count):
             self.pose = self.pose + step

@@ -31,7 +31,7 @@ def test_an_hour_at_rest_costs_no_accuracy(optimizer_name):
 
 @pytest.mark.parametrize("arm", [arms.PANDA, arms.UR5], ids=["sensed", "geared"])
 def test_eight_hours_of_mixed_work_with_parts_give_no_warning(arm):
-    """Jobs come in any order, with fresh noise. The arm warms up, and loses a fifth of its friction."""
+    """Jobs come in any order, with fresh noise. As it warms, the arm loses 20% of its friction."""
     if not arm.at_hand:
         pytest.skip("RECORDINGS does not name the folder with this arm's URDF")
     logs, rng = cell_log(jobs.mixed_work, arm, 0), np.random.default_rng(0)

@@ -34,7 +34,7 @@ class Layout:
     ) -> None:
         """Look for `joints`. The joints of a `loaded` model are all needed.
 
-        Gravity gives the `weightless` joints no torque, so on a standing arm their zero may be true.
+        Gravity gives the `weightless` joints no torque, so at rest their zero may be true.
         """
         self._weightless = weightless
         self.joints = joints
