@@ -116,7 +116,7 @@ def test_the_zero_of_the_load_is_held_once_it_has_settled():
     model = learned(model, block(sample(model, 1.0)))
     first = REGRESSOR.blocks["load"].start
     raw = np.eye(REGRESSOR.size)[[first]]
-    published = raw - np.eye(REGRESSOR.size)[[REGRESSOR.blocks["tare"].start]]
+    published = raw - np.eye(REGRESSOR.size)[[REGRESSOR.blocks["load_zero"].start]]
     assert model.kalman.variances(published) < 1e-6 * model.kalman.variances(raw)
 
 

@@ -80,7 +80,7 @@ def test_a_given_payload_takes_the_place_of_the_learned_one(trained):
 def test_the_physical_payload_is_the_published_one(trained):
     learner = trained()
     before = learner.payload.mass
-    shift(learner, "tare", [0.1, 0.0, 0.0, 0.0])
+    shift(learner, "load_zero", [0.1, 0.0, 0.0, 0.0])
     model = estimator_of(learner).model
     mass = model.regressor.named(physically_consistent(model))["load"][0]
     assert mass == pytest.approx(before - 0.1, abs=0.03)

@@ -163,7 +163,7 @@ def _in_tip_frame(model: Model, stored: Robot) -> Model:
         return model
     to_tip = (stored.load_to_link @ np.linalg.inv(regressor.robot.load_to_link)).T
     kalman = model.kalman
-    for name in ("load", "part", "tare"):
+    for name in ("load", "part", "load_zero"):
         rows = regressor.picker(name)
         kalman = kalman.cloned(to_tip[: len(rows), : len(rows)] @ rows, regressor.indices(name))
     return replace(model, kalman=kalman)

@@ -17,13 +17,14 @@ from typing import IO, Any
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros._storage.checkpoints import format_1, format_2
+from dense_armor_ros._storage.checkpoints import format_1, format_2, format_3
 from dense_armor_ros._storage.files import replacing
 from dense_armor_ros.arm._internal import RLS, Estimator, State, name_of, restore
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import Optimizer, RecursiveLeastSquares
 
-FORMAT = 4  # 3 needs no migration: what it lacks starts afresh, as any term that a file lacks does
+FORMAT = 4
+_MIGRATIONS = (format_1.migrate, format_2.migrate, format_3.migrate)
 _LARGEST = 256 << 20  # bytes unpacked; a Panda's takes 0.6 MiB
 _LARGEST_FACTS = 8 << 20
 _MOST_MEMBERS = 1000
@@ -71,7 +72,7 @@ def read_state(path: Path) -> State:
         facts.setdefault("saved", datetime.datetime(*archive.infolist()[0].date_time).isoformat())
     rls = RecursiveLeastSquares(**facts["rls"]) if "rls" in facts else RLS
     state = State(facts, arrays, revive(facts["optimizer"], facts["hyper_parameters"], rls), rls)
-    for migrate in (format_1.migrate, format_2.migrate)[int(facts["format"]) - 1 :]:
+    for migrate in _MIGRATIONS[int(facts["format"]) - 1 :]:
         state = migrate(state)
     return state
 

@@ -36,7 +36,7 @@ _FIRST_NOISE = 0.1  # of the URDF's error: the least noise meanwhile, lest early
 _VIBRATION = 8.0  # times the noise's variance, for a sample's departure from the mean of its tick
 _MIX_MEMORY = 30.0  # s of motion for which the range of the filters' mix is kept: a few cycles
 _FALLBACK_FILTER = picking("12 ms twice")  # beyond that range: it lags little, and does not spike
-_TARE_AFTER = 12.0  # s of motion, by when the zero of the load has settled
+_LOAD_ZERO_AFTER = 12.0  # s of motion, by when the zero of the load has settled
 _USUAL_MEMORY = 60.0  # s over which the usual speed and torque are averaged: a few cycles
 _RARE_SHARE = 0.5  # of one joint's squared error; on real arms a term that they lack gets under 0.3
 _WARMING = 0.04  # of all friction: how far it drifts in the time that `rls` remembers
@@ -125,12 +125,12 @@ class Model:
         """The load's ten inertial parameters, of which the first is its mass.
 
         Data tells a change of load well, but its zero only weakly from the errors of the last
-        links. So that zero is held once it has settled: `tare` is what it has moved by since.
+        links. So that zero is held once it has settled, and `load_zero` is its change since.
         """
         blocks = self.regressor.blocks
         mean = self.kalman.mean
         load = mean[blocks["load"]].copy()
-        load[:4] -= mean[blocks["tare"]]
+        load[:4] -= mean[blocks["load_zero"]]
         return load
 
     def with_load_moved(self, change: Vector) -> Model:
@@ -238,8 +238,8 @@ class Model:
         kalman = self._drifted(kalman, weight * block.duration)
         if moved >= FIRST_MOTION and int(moved) > int(self.seconds_moved):
             kalman = self._with_rare_terms(kalman, moved)
-        if self.seconds_moved < _TARE_AFTER <= moved:
-            kalman = self._tared(kalman)
+        if self.seconds_moved < _LOAD_ZERO_AFTER <= moved:
+            kalman = self._with_load_zero(kalman)
 
         accelerations = np.array([each.motion.accelerations for each in block.last])
         corrections = self.filter_weights(kalman.mean) @ accelerations
@@ -342,7 +342,7 @@ class Model:
         parameters[self.regressor.blocks[block]] = values
         return parameters
 
-    def _tared(self, kalman: Estimate) -> Estimate:
-        kalman = kalman.cloned(self._tool_rows[:4], self.regressor.indices("tare"))
-        kalman.mean[self.regressor.blocks["tare"]] = 0.0
+    def _with_load_zero(self, kalman: Estimate) -> Estimate:
+        kalman = kalman.cloned(self._tool_rows[:4], self.regressor.indices("load_zero"))
+        kalman.mean[self.regressor.blocks["load_zero"]] = 0.0
         return kalman

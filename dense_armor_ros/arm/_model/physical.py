@@ -76,10 +76,10 @@ def _solve(model: Model) -> Vector:
     root = spread[:, None] * axes * np.sqrt(abs(sizes) + _LEAST_VARIANCE)
 
     # What the load has moved by since its zero was held belongs to the last link.
-    tare = np.pad(mean[regressor.blocks["tare"]], (0, 6))
-    mean[robot.tip_parameters] += tare @ robot.load_to_link
-    mean[regressor.blocks["load"]] -= tare
-    mean[regressor.blocks["tare"]] = 0.0
+    zero = np.pad(mean[regressor.blocks["load_zero"]], (0, 6))
+    mean[robot.tip_parameters] += zero @ robot.load_to_link
+    mean[regressor.blocks["load"]] -= zero
+    mean[regressor.blocks["load_zero"]] = 0.0
 
     # No rotor turns with two joints, so that the mass matrix is symmetric and definite.
     coupled = regressor.indices("wrist_coupling")[: regressor.shapes["wrist_coupling"][1]]

@@ -146,7 +146,7 @@ TERMS = [
     Term("imu_bias", "m/s^2", lambda _: np.full(3, 0.2), drift=0.01, at_rest=True, of_arm=False),
     # Records with no feature. They are in the filter, so that later data corrects them too.
     # The zero of the published load:
-    Term("tare", "kg, kg m", lambda _: np.zeros(4), of_arm=False),
+    Term("load_zero", "kg, kg m", lambda _: np.zeros(4), of_arm=False),
     # Friction and offset when the baseline for wear was taken:
     Term("baseline", "Nm", lambda s: np.zeros((2, s.robot.size)), of_arm=False),
     # The share of the load that is a part, and not the empty tool:
