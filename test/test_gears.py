@@ -1,5 +1,6 @@
 """Each joint's ripple, and faults of one joint's signal. The scorecard has all the warnings."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +77,7 @@ def test_a_line_that_grows_is_warned_of_and_stands_out_among_the_days(torques, d
 def test_a_new_baseline_ends_the_warning(days):
     learner = checkpoint.load(days[0][-1])
     assert any(entry.alarming for entry in estimator_of(learner).wear())
-    learner.set_baseline()
+    estimator_of(learner).set_baseline()
     assert not any(entry.alarming for entry in estimator_of(learner).wear())
 
 
@@ -110,6 +111,6 @@ def test_saturated_effort_is_named_with_its_level_and_is_not_learned(torques, re
 
 def test_swapped_efforts_are_named(torques, readings):
     recording = write(JOINTS, readings[:1000], lambda effort: effort[[2, 1, 0, 3, 4, 5, 6]])
-    (finding,) = torques.json("check", recording, code=2)["findings"]
+    (finding,) = json.loads(torques("check", recording, "--json", code=1).out)["findings"]
     assert finding["cause"] == "swapped"
     assert all(joint in finding["message"] for joint in ("panda_joint1", "panda_joint3"))

@@ -44,7 +44,9 @@ def test_the_filter_gives_the_bayesian_posterior_and_leaves_the_prior_as_it_was(
     first = kalman = Estimate(np.zeros(4), np.eye(4), np.ones(4))
     for part in np.split(np.arange(12), 3):
         innovations = targets[part] - rows[part] @ kalman.mean
-        kalman, _ = kalman.updated(rows[part], innovations, np.full(4, 0.25), np.full(4, 0.5), 1e9)
+        kalman = kalman.corrected(
+            kalman.correction(rows[part], innovations, np.full(4, 0.25), np.full(4, 0.5), 1e9)
+        )
     covariance = np.linalg.inv(np.eye(4) + rows.T @ rows / 0.5)
     np.testing.assert_allclose(kalman.covariance, covariance, atol=1e-12)
     np.testing.assert_allclose(kalman.mean, covariance @ rows.T @ targets / 0.5)
@@ -53,7 +55,9 @@ def test_the_filter_gives_the_bayesian_posterior_and_leaves_the_prior_as_it_was(
 
 def test_an_outlier_moves_the_filter_little():
     kalman = Estimate(np.zeros(1), np.eye(1), np.ones(1))
-    kalman, _ = kalman.updated(np.ones((1, 1)), np.array([1000.0]), np.ones(1), np.ones(1), 3.0)
+    kalman = kalman.corrected(
+        kalman.correction(np.ones((1, 1)), np.array([1000.0]), np.ones(1), np.ones(1), 3.0)
+    )
     assert 0.0 < kalman.mean[0] < 0.1
 
 

@@ -94,7 +94,7 @@ def test_a_part_is_announced_by_its_own_mass(ros, trained, tmp_path):
 
 def test_markers_show_the_force_the_load_and_a_worn_joint(ros, trained, tmp_path):
     worn = trained()
-    worn.set_baseline()
+    estimator_of(worn).set_baseline()
     estimator_of(worn).health.gears.signatures.changes[3, 0] = 1.0, 2.0, 240.0, 16.0
     checkpoint.save(worn, tmp_path / "a.npz")
     faults = [Fault("payload", 21.0, 1.0), Fault("push", 24.0, 20.0, 0.6)]

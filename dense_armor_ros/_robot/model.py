@@ -180,7 +180,7 @@ class Robot:
         axes = pin.LOCAL_WORLD_ALIGNED if base_axes else pin.LOCAL
         configuration = self.configuration(position)
         jacobian = pin.computeFrameJacobian(self.model, self.data, configuration, self.tip, axes)
-        return np.reshape(jacobian, (6, self.size))
+        return jacobian.reshape(6, self.size)
 
     def tip_position(self, position: Vector) -> Vector:
         """Return where the tip is, in the base's frame."""

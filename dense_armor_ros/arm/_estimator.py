@@ -373,6 +373,9 @@ class Estimator:
 
     def _learn(self) -> None:
         state, learned = steps.learned(self.state)
+        if state.models is self.state.models:  # the block is only half learned
+            self.state = state
+            return
         if learned and self.served.learning:
             if rescaled := startup.rescaled(learned.after, learned.block):
                 self.adopt(rescaled)

@@ -16,16 +16,13 @@ from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.contact import cable_variance
 from dense_armor_ros.arm._forces.least_squares import solve_wrench
 from dense_armor_ros.arm._forces.likelihood import explain, force_effects
+from dense_armor_ros.arm._forces.wrench_noise import wrench_noise
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import DETECTION, LEARNING
-from dense_armor_ros.arm._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED
 from dense_armor_ros.arm._signals.motion import Prediction
 
 _USUAL_FORCE = 3.0  # N for each kg of the arm: the size of a force that it cannot feel
-_TURNING_SHARE = 0.5  # of a slow joint's residual, as far as that is within its friction
-_NOISE_KNOWN_AFTER = 12.0  # s of motion, until which the wider first guesses of detection apply
-_GAIN_ERROR = 0.02  # of a residual: sensors' gains and gears' efficiencies are known no better
 
 
 class Touch(NamedTuple):
@@ -70,28 +67,8 @@ def tip_wrench(
     """Return the wrench that a residual stands for, less what it was in the block `tare`."""
     if tare:  # by today's parameters, or what is learned meanwhile would be taken off twice
         residual = residual - tare.mean_target + tare.mean_rows.dot(model.kalman.mean)
-    noise = model.noise.for_wrench(sample, DETECTION if tare else LEARNING)
-    if model.seconds_moved < _NOISE_KNOWN_AFTER:
-        noise = np.maximum(noise, model.noise.for_wrench(sample, DETECTION))
-    noise += (_GAIN_ERROR * residual) ** 2
-    noise += _friction_variance(
-        model, sample, np.maximum(abs(residual) - 2.0 * np.sqrt(noise), 0.0)
-    )
+    noise = wrench_noise(model, sample, residual, DETECTION if tare else LEARNING)
     robot = model.regressor.robot
     jacobian = robot.tip_jacobian(sample.motion.position)
-    return Wrench(*solve_wrench(jacobian, residual, covariance, noise, _USUAL_FORCE * robot.mass))
-
-
-def _friction_variance(model: Model, sample: Prediction, beyond_noise: Vector) -> Vector:
-    """Return what friction adds in joints that stand or creep.
-
-    A joint that stands may hold any torque within its friction, whichever way it last moved. In one
-    that creeps, friction may be setting in, or may not have been learned yet.
-    """
-    expected, limit, _ = model.stiction
-    speed = abs(sample.motion.velocity)
-    held = model.holding_friction / (1.0 + (speed / BREAKAWAY_SPEED) ** 2)
-    turning = _TURNING_SHARE * np.minimum(beyond_noise, expected)
-    # The wrench was zeroed under unknown friction too, which counts once the gear has turned.
-    unlearned = (limit - expected) ** 2 * (1.0 + sample.motion.hysteresis[0] ** 2)
-    return held**2 + (turning**2 + unlearned) / (1.0 + (speed / SHARP_SPEED) ** 2) ** 2
+    rows = solve_wrench(jacobian, residual, covariance, noise, _USUAL_FORCE * robot.mass)
+    return Wrench(rows[0], rows[1])

@@ -21,7 +21,7 @@ cdef class ByAngle:
 
     @cython.locals(
         position="const double[:]", before="const double[:]", typed_torque=double[:],
-        typed_binding=double[:], j=Py_ssize_t, bins=Py_ssize_t,
+        typed_binding=double[:], j=Py_ssize_t, bins=Py_ssize_t, place=Py_ssize_t,
     )
     cpdef Prediction added_to(self, Prediction sample)
 

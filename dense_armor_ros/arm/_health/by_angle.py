@@ -57,9 +57,8 @@ class ByAngle:
             bins = self._doubt.shape[1]
             binding = typed_binding = np.empty(len(position))
             for j in range(len(position)):
-                typed_binding[j] = self._doubt[
-                    j, min(int(bins * self._turns(j, position[j])), bins - 1)
-                ]
+                place = int(bins * self._turns(j, position[j]))
+                typed_binding[j] = self._doubt[j, min(place, bins - 1)]
             doubt = doubt + binding
         return Prediction(torque, sample.urdf, motion, sample.rows, sample.inertia, doubt)
 

@@ -1,7 +1,7 @@
 """Learn from blocks. Each step is a function that returns a new state, and changes nothing.
 
     judged(state, block)  -> state, events    decides what caused the block's residual
-    learned(state)        -> state, block     learns one of the blocks that are due
+    learned(state)        -> state, block     works on one of the blocks that are due
 
 A block is due once the blocks on both sides of it have been free of contact.
 """
@@ -28,7 +28,7 @@ from dense_armor_ros.arm._learning.residuals import Observation, Residuals
 from dense_armor_ros.arm._learning.trust import Models
 from dense_armor_ros.arm._learning.verdicts import Scale
 from dense_armor_ros.arm._model.blocks import Block
-from dense_armor_ros.arm._model.model import Model
+from dense_armor_ros.arm._model.model import Model, Update
 from dense_armor_ros.arm._options import Options
 
 LEAST_WEIGHT = 0.02  # of a block that is still worth learning: it has that after 7 s at rest
@@ -54,11 +54,13 @@ class Lesson(NamedTuple):
     Attributes:
         weighs: Whether it shows a new load, so that it is trusted at once.
         again: Whether it was learned before, by a model that has been dropped.
+        update: The first half of learning it, once that is done.
     """
 
     block: Block
     weighs: bool = False
     again: bool = False
+    update: Update | None = None
 
 
 class LearnedBlock(NamedTuple):
@@ -175,11 +177,18 @@ def judged(
 
 
 def learned(state: Learning) -> tuple[Learning, LearnedBlock | None]:
-    """Learn the first of the blocks that are due, and return it unless it is an old one."""
-    block, weighs, again = state.due[0]
+    """Go on with the first block that is due. Return it once it is learned, unless it is old.
+
+    That takes two calls, so that neither is longer than the period of a fast stream.
+    """
+    block, weighs, again, update = state.due[0]
     before = state.models.latest
     weight = 1.0 if weighs else block.motion.weight
-    after = before.learned(block, weight)
+    if update is None or update.before is not before:
+        begun = Lesson(block, weighs, again, before.measurement_update(block, weight))
+        return state._replace(due=(begun, *state.due[1:])), None
+
+    after = before.learned(block, weight, update)
     if again:
         after = replace(after, seconds=before.seconds)
     if weighs and state.models.trusted is before:

@@ -36,7 +36,7 @@ class Block(NamedTuple):
     Attributes:
         targets: The measured torque less the URDF's.
         last, signals: Each tick's last prediction, and the residual that was tested for contact.
-        noise_terms: Those of `_noise`, for that prediction.
+        noise_terms: Those of `noise.py`, for that prediction.
         seconds, duration: Each tick's length, and their sum.
         touched: Whether any of its samples was in a contact.
         mean_rows, mean_target, mean_noise_terms: Over the whole block.

@@ -14,9 +14,16 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector, add_to_diagonal, inverse_root, plus_gram
 
-PRIOR_TAIL = (
-    3.0  # standard deviations from which an estimate widens its prior: URDFs can be far off
-)
+PRIOR_TAIL = 3.0  # standard deviations from which an estimate widens its prior: URDFs can be off
+
+
+class Correction(NamedTuple):
+    """H P; the inverse of S's Cholesky factor; y - H x; and the diagonal of H P H'."""
+
+    cross: Vector
+    whiten: Vector
+    innovations: Vector
+    uncertainty: Vector
 
 
 class Estimate(NamedTuple):
@@ -34,10 +41,10 @@ class Estimate(NamedTuple):
         """Return the diagonal of that."""
         return abs(self.covariance_of(rows).diagonal())
 
-    def updated(
+    def correction(
         self, rows: Vector, innovations: Vector, noise: Vector, shares: Vector, outlier: float
-    ) -> tuple[Estimate, Vector]:
-        """Take in measurements. Also return the variance that each had from the parameters.
+    ) -> Correction:
+        """Work out what measurements would change.
 
         Each counts as its share of an independent one. An innovation beyond `outlier` standard
         deviations gets the noise that would make it usual (Huber 1964).
@@ -48,10 +55,14 @@ class Estimate(NamedTuple):
         noise = np.maximum(noise, (innovations / outlier) ** 2 - uncertainty)
         add_to_diagonal(gram, noise / shares)
         if (whiten := inverse_root(gram)) is None:  # the prior is too wide for double precision
-            return self, uncertainty
-        gain = whiten.dot(cross)
-        mean = self.mean + whiten.dot(innovations).dot(gain)
-        return Estimate(mean, plus_gram(self.covariance, gain, -1.0), self.prior), uncertainty
+            whiten = np.zeros_like(gram)
+        return Correction(cross, whiten, innovations, uncertainty)
+
+    def corrected(self, correction: Correction) -> Estimate:
+        """Take in those measurements."""
+        gain = correction.whiten.dot(correction.cross)
+        mean = self.mean + correction.whiten.dot(correction.innovations).dot(gain)
+        return Estimate(mean, self.covariance - gain.T.dot(gain), self.prior)
 
     def drifted(self, shares: Vector, together: Vector) -> Estimate:
         """Add process noise: as shares of the prior variance, and along each row of `together`."""

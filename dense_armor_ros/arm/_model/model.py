@@ -15,12 +15,13 @@ import math
 import uuid
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.blocks import Block
-from dense_armor_ros.arm._model.kalman import Estimate
+from dense_armor_ros.arm._model.kalman import Correction, Estimate
 from dense_armor_ros.arm._model.noise import Noise
 from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._model.terms import RARE
@@ -48,6 +49,19 @@ _OFFSET_AFTER_STOP = 0.15  # `offset_scale`s by which a sensor may have drifted 
 def in_first_pose(motion: Motion) -> bool:
     """Tell whether the arm is still where it was when the filters started."""
     return motion.rest == motion.age
+
+
+def _moves(block: Block) -> bool:
+    return block.last[-1].motion.moving and not in_first_pose(block.motion)
+
+
+class Update(NamedTuple):
+    """A model, and what one more block makes of it: a correction of `kalman`, and a new noise."""
+
+    before: Model
+    kalman: Estimate
+    correction: Correction
+    noise: Noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -229,13 +243,18 @@ class Model:
         of_load = block.mean_rows[:, load].dot(self.kalman.mean[load])
         return np.minimum(abs(target), abs(target - of_load))
 
-    def learned(self, block: Block, weight: float) -> Model:
-        """Learn from a block. `weight` is under 1 where it tells little that is new."""
-        moves = block.last[-1].motion.moving and not in_first_pose(block.motion)
-        moved = self.seconds_moved + block.duration * moves
+    def measurement_update(self, block: Block, weight: float) -> Update:
+        """Do the first half of the work of `learned`."""
+        moved = self.seconds_moved + block.duration * _moves(block)
         start = self._without_first_pose() if moved and not self.seconds_moved else self
-        kalman, noise = start._measured(block, weight, moved)
-        kalman = self._drifted(kalman, weight * block.duration)
+        return Update(self, start.kalman, *start._measured(block, weight, moved))
+
+    def learned(self, block: Block, weight: float, update: Update | None = None) -> Model:
+        """Learn from a block. `weight` is under 1 where it tells little that is new."""
+        _, kalman, correction, noise = update or self.measurement_update(block, weight)
+        moves = _moves(block)
+        moved = self.seconds_moved + block.duration * moves
+        kalman = self._drifted(kalman.corrected(correction), weight * block.duration)
         if moved >= FIRST_MOTION and int(moved) > int(self.seconds_moved):
             kalman = self._with_rare_terms(kalman, moved)
         if self.seconds_moved < _LOAD_ZERO_AFTER <= moved:
@@ -297,8 +316,8 @@ class Model:
     def _tool_rows(self) -> Vector:
         return self.regressor.picker("load") - self.regressor.picker("part")
 
-    def _measured(self, block: Block, weight: float, moved: float) -> tuple[Estimate, Noise]:
-        """Update the filter, and then the noise."""
+    def _measured(self, block: Block, weight: float, moved: float) -> tuple[Correction, Noise]:
+        """Return the filter's correction, and the new noise."""
         regressor = self.regressor
         noise = self.noise
         rows = block.rows
@@ -323,9 +342,9 @@ class Model:
             of_samples = of_samples + innovations[len(variance) :]
             variance = np.concatenate((variance, _VIBRATION * variance))
             shares = np.concatenate((shares, shares))
-        kalman, unsure = self.kalman.updated(rows, innovations, variance, shares, self.rls.outlier)
-        unsure = abs(unsure[: len(of_samples)]).reshape(ticks, -1) + held
-        return kalman, noise.updated(block, of_samples.reshape(ticks, -1), unsure)
+        correction = self.kalman.correction(rows, innovations, variance, shares, self.rls.outlier)
+        unsure = abs(correction.uncertainty[: len(of_samples)]).reshape(ticks, -1) + held
+        return correction, noise.updated(block, of_samples.reshape(ticks, -1), unsure)
 
     def _with_rare_terms(self, kalman: Estimate, seconds_moved: float) -> Estimate:
         """Switch on each rare term that would explain much of a joint's error so far."""

@@ -40,7 +40,7 @@ _OF_ACCELERATION = {  # as shares of a torque
 }
 TERMS = _OF_DRIVE | _OF_ACCELERATION
 _FLOOR, _MOVING, _SPEED = map(list(TERMS).index, ("floor", "moving", "speed"))
-_DRIVE_TERMS = len(_OF_DRIVE)
+DRIVE_TERMS = len(_OF_DRIVE)
 
 LEARNING, DETECTION = range(2)
 """The two sets of weights: for the plain residual, and for the one that is tested for contact."""
@@ -70,7 +70,7 @@ class Noise(NamedTuple):
     def first_guess(cls, nominal_error: Vector, speed: Vector) -> Noise:
         """Return the noise before any data."""
         variances = np.array(list(TERMS.values())).T[..., None] ** 2 * np.ones(len(speed))
-        variances[:, :_DRIVE_TERMS] *= nominal_error**2
+        variances[:, :DRIVE_TERMS] *= nominal_error**2
         weights = variances[:-1]
         least = variances[-1]
         evidence = np.multiply.outer(list(_FIRST_EVIDENCE.values()), np.ones(least.shape))
@@ -103,17 +103,8 @@ class Noise(NamedTuple):
         sets in sooner: with the square root of the activity, instead of with the activity.
         """
         terms = squared_terms(sample.motion, sample.inertia, self.speed)
-        terms[_DRIVE_TERMS:] /= sample.motion.activity**0.5 or 1.0
+        terms[DRIVE_TERMS:] /= sample.motion.activity**0.5 or 1.0
         return self.variance(terms, DETECTION) + sample.doubt
-
-    def for_wrench(self, sample: Prediction, purpose: int) -> Vector:
-        """Return the variance for one sample, in which that error sets in with the speed itself."""
-        terms = squared_terms(sample.motion, sample.inertia, self.speed)
-        variance = self.variance(terms, purpose) + sample.doubt
-        if 0.0 < (activity := sample.motion.activity) < 1.0:
-            starting = (terms * self.weights[DETECTION])[_DRIVE_TERMS:].sum(axis=0)
-            variance += (activity**-0.75 - 1.0) * starting
-        return variance
 
     def variance(self, terms: Vector, purpose: int) -> Vector:
         """Return each joint's variance, for one sample's terms or for several."""
@@ -133,7 +124,7 @@ class Noise(NamedTuple):
 
         The samples in which that is large are the very ones from which the filters' mix is learned.
         """
-        return np.add.reduce((terms * self.weights[LEARNING])[:, :_DRIVE_TERMS], 1)
+        return np.add.reduce((terms * self.weights[LEARNING])[:, :DRIVE_TERMS], 1)
 
     def updated(self, block: Block, innovations: Vector, uncertainty: Vector) -> Noise:
         """Take in a block. `uncertainty` is the innovations' variance from the parameters.

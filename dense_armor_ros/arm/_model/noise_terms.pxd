@@ -1,10 +1,11 @@
 cimport cython
 
+cdef double SHARP_SPEED
 cdef Py_ssize_t _FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP
 cdef Py_ssize_t _SLOW, _FAST, _UNFILTERED
 
 @cython.locals(
-    velocity="const double[:]", accelerations="const double[:, :]", stuck="const double[:]",
+    velocity="const double[:]", accelerations="const double[:, :]", sticking=double,
     terms=double[:, :], activity=double, inertial=double, jerk=double, snap=double,
 )
 cpdef squared_terms(motion, const double[:, :] inertia, const double[:] speed_limit)

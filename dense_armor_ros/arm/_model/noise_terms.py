@@ -1,13 +1,13 @@
-"""The loops of `_noise`: its terms for one sample, and one step of their weights. Compiled."""
+"""The loops of `noise.py`: its terms for one sample, and one step of their weights. Compiled."""
 
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._signals.filters import FILTERS
-from dense_armor_ros.arm._signals.friction import sticking
+from dense_armor_ros.arm._signals.friction import SHARP_SPEED
 from dense_armor_ros.arm._signals.motion import Motion
 
-_FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP = range(7)  # as in `_noise.TERMS`
+_FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP = range(7)  # as in `noise.TERMS`
 _SLOW, _FAST, _UNFILTERED = map(list(FILTERS).index, ("100 ms", "12 ms", "unfiltered"))
 
 
@@ -16,7 +16,6 @@ def squared_terms(motion: Motion, inertia: Vector, speed_limit: Vector) -> Vecto
     velocity = motion.velocity
     accelerations = motion.accelerations
     activity = motion.activity
-    stuck = sticking(motion.velocity)
     joints = len(velocity)
     result = terms = np.empty((_SNAP + 1, joints))
     for j in range(joints):
@@ -25,9 +24,10 @@ def squared_terms(motion: Motion, inertia: Vector, speed_limit: Vector) -> Vecto
             inertial += inertia[k, j] * accelerations[0, k]
             jerk += inertia[k, j] * accelerations[_SLOW, k]
             snap += inertia[k, j] * (accelerations[_FAST, k] - accelerations[_UNFILTERED, k])
+        sticking = SHARP_SPEED / (SHARP_SPEED + abs(velocity[j]))  # as `friction.sticking`
         terms[_FLOOR, j] = 1.0
         terms[_MOVING, j] = activity
-        terms[_STICTION, j] = activity * stuck[j] ** 2
+        terms[_STICTION, j] = activity * sticking**2
         terms[_SPEED, j] = (velocity[j] / speed_limit[j]) ** 2
         terms[_INERTIA, j] = activity * inertial**2
         terms[_JERK, j] = activity * jerk**2
