@@ -51,7 +51,8 @@ class Blocks:
             prediction = sample(self.model, 10 * step, pose=self.pose)
             extra = torque(prediction)
             of_part = of_load(self.mass - self.model.load[0], prediction)
-            causes.append(self.take(block(prediction, extra, abs(extra - of_part).max() > 0.8)))
+            given = block(prediction, extra, abs(extra - of_part).max() > 0.8)
+            causes.append(self.take(given._replace(signals=given.signals - of_part)))
         return causes
 
     def announce(self, mass):

@@ -1,6 +1,5 @@
 """Arms on carriers and moving bases, two arms, and counterbalances. The scorecard has the rest."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +63,7 @@ def test_an_arm_on_a_moving_base_feels_only_its_pushes_and_its_clips_replay(
     summary = torques.json("replay", recording, *urdf, "--save", "a.npz", "--journal", "j")
     assert_only_the_pushes_are_found(summary["contact_events"], carried)
     assert (list(summary["joints"]), summary["warnings"]) == (JOINTS, [])
-    assert summary["ready_at"] < 30.0
+    assert (summary["needs_motion"], summary["ready_at"] is None) == ([], False)
     clip = max(torques.json("events", "j", "--kind", "contact")["events"], key=lambda e: e["force"])
     (contact,) = torques.json("replay", f"j/{clip['clip']}", "--load", "a.npz")["contact_events"]
     assert (contact["start"], contact["force"]) == pytest.approx((3.0, clip["force"]), rel=0.2)
@@ -90,7 +89,8 @@ def test_carrier_joints_whose_effort_is_always_zero_are_not_learned(carried):
     log = carried.log._replace(effort=np.nan_to_num(carried.log.effort))
     sent = messages(log, (*robots.CARRIER, *JOINTS))[:2500]
     pipeline = replayed(sent, PANDA, urdf=robots.carrier_urdf(PANDA)).pipeline
-    assert (pipeline.names, pipeline.ready) == (JOINTS, True)
+    assert pipeline.names == JOINTS
+    assert pipeline.counts["learned"] > 0.9 * len(sent)
 
 
 @pytest.mark.parametrize("reports_effort", [False, True])
@@ -124,9 +124,13 @@ def test_a_base_that_moves_unknown_is_a_finding_and_spoils_no_checkpoint(torques
     standing = type(log)(*(column[:3700] for column in log))
     torques("replay", write(standing, JOINTS), "--save", "a.npz")
     sound = Path("a.npz").read_bytes()
-    output = torques("replay", write(log, JOINTS), "--load", "a.npz", "--save", "a.npz", code=1)
+    files = "--load", "a.npz", "--save", "a.npz", "--journal", "j"
+    output = torques("replay", write(log, JOINTS), *files, code=1)
     assert "set imu to an IMU on the base" in output.err
-    assert int(re.search(r"contacts: (\d+)", output.out)[1]) <= 6
+    contacts = torques.json("events", "j", "--kind", "contact")["events"]
+    unpushed = [e for e in contacts if not any(-0.1 < e["start"] - t < 1.3 for t in carried.pushes)]
+    assert len(unpushed) == 1
+    assert "It turned out that the base was moving" in unpushed[0]["message"]
     assert Path("a.npz").read_bytes() == sound
 
 

@@ -23,6 +23,7 @@ class Layout:
         seen, others: The names in the arm's latest message, and in the latest that was not its.
         index, length: The joints' places in a message's arrays, and how long those must be.
         awaited: The places of joints whose first effort would change which are modelled.
+        weightless: The joints whose zero effort is believed. None are once the arm has moved.
     """
 
     def __init__(
@@ -36,7 +37,7 @@ class Layout:
 
         Gravity gives the `weightless` joints no torque, so at rest their zero may be true.
         """
-        self._weightless = weightless
+        self.weightless = weightless
         self.joints = joints
         self._prefix = prefix
         self._loaded = bool(loaded)
@@ -87,11 +88,11 @@ class Layout:
     def notice_motion(self) -> None:
         """Motion loads every joint. If one that may carry the arm still reports zero, look anew."""
         named = zip(self.modelled, self.names, strict=False)
-        if any(joint in self._weightless and name not in self._had_effort for joint, name in named):
+        if any(joint in self.weightless and name not in self._had_effort for joint, name in named):
             self.names = []
             self.seen = None
             self._had_effort = set()
-        self._weightless = ()
+        self.weightless = ()
 
     def late(self) -> dict[str, str]:
         """Return the joints that the messages have with effort and the model lacks, with names."""
@@ -124,7 +125,7 @@ class Layout:
         zeros = {
             name
             for joint, name in arm.items()
-            if joint in self._weightless and _effort(message, message.names.index(name)) == 0.0
+            if joint in self.weightless and _effort(message, message.names.index(name)) == 0.0
         }
         arm = _without_carriers(arm, now | zeros | self._had_effort)
         grows = set(self.names) < set(arm.values())

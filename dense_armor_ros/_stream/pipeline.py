@@ -275,7 +275,7 @@ class Pipeline:
             self.announce_part(message.part)
         cause = None
         layout = self.input.layout
-        if layout.awaited and self._prediction and self._prediction.motion.moving:
+        if layout.weightless and self._prediction and self._prediction.motion.moving:
             layout.notice_motion()
         if not layout.fits(message):
             has_moved = not layout.awaited or self.estimator.model.seconds_moved > _SETTLED_MOTION

@@ -1,4 +1,4 @@
-"""Run the filters of `_filters` over the samples. This module is compiled."""
+"""Run the filters of `filters.py` over the samples. This module is compiled."""
 
 import math
 

@@ -1,7 +1,7 @@
 """The low-pass filters, each of which gives an estimate of the acceleration.
 
 Each is a chain of first-order low-passes, y += (1 - exp(-step / T)) (x - y), on the difference of
-the velocity or on the second difference of the position. `_filter_bank` runs them.
+the velocity or on the second difference of the position. `filter_bank.py` runs them.
 """
 
 from __future__ import annotations
