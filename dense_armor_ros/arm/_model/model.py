@@ -41,8 +41,7 @@ _LOAD_ZERO_AFTER = 12.0  # s of motion, by when the zero of the load has settled
 _USUAL_MEMORY = 60.0  # s over which the usual speed and torque are averaged: a few cycles
 _RARE_SHARE = 0.5  # of one joint's squared error; on real arms a term that they lack gets under 0.3
 _WARMING = 0.04  # of all friction: how far it drifts in the time that `rls` remembers
-_COOLING = 0.1  # of all friction, by which it may have changed during a stop
-_OWN_COOLING = 0.04  # of a joint's friction, the same for each joint by itself
+_COOLING = 0.1  # of friction, by which it may change during a stop: on all joints, and on each one
 _OFFSET_AFTER_STOP = 0.15  # `offset_scale`s by which a sensor may have drifted during a stop
 
 
@@ -194,7 +193,7 @@ class Model:
         friction = np.maximum(abs(rows.dot(kalman.mean)), regressor.nominal_error)
         common = (rows / friction[:, None]).mean(axis=0, keepdims=True)
         cooling = max(_COOLING**2 - kalman.variances(common).item(), 0.0)
-        own = self._in_block("coulomb", (_OWN_COOLING * friction) ** 2)
+        own = self._in_block("coulomb", (_COOLING * friction) ** 2)
         own += self._in_block("offset", (_OFFSET_AFTER_STOP * regressor.offset_scale) ** 2)
         kalman = kalman.drifted(0.0 * own, cooling**0.5 * self._warmth)
         return replace(self, kalman=kalman.widened(cooling / _COOLING**2 * own))

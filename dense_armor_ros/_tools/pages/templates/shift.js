@@ -92,7 +92,7 @@ function drawClip(event, row) {
   if (hasForce) panels.unshift(["Force, N", [{ name: "force", y: clip.force, line: { color: "#c2410c" } }]]);
   const traces = panels.flatMap(([, curves], place) => curves.map(curve => ({
     ...curve, x: clip.time, mode: "lines", yaxis: `y${place ? place + 1 : ""}`,
-    legendgroup: curve.name, showlegend: place <= hasForce,
+    legendgroup: curve.name, showlegend: place === Number(hasForce),
   })));
   const titles = panels.map(([text], place) => ({
     text, showarrow: false, xref: "paper", x: 0, xanchor: "left",
