@@ -1,13 +1,16 @@
-"""What `torques tune` saves over replays, and how `torques replay` scales."""
+"""What `torques tune` saves over replays, and how `torques replay` and `torques events` scale."""
 
 import contextlib
 import importlib
+import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from datetime import datetime, timezone
 from pathlib import Path
 
 from benchmarks.recordings import BAG, write_csv
@@ -41,14 +44,45 @@ def _in_process(*arguments: object) -> float:
     return time.perf_counter() - began
 
 
+def _long_journal(folder: Path, events: int, clip: Path) -> Path:
+    """Write a journal with an event each second. Every fourth is a contact with that clip."""
+    (folder / "clips").mkdir(parents=True)
+    with (folder / "events.jsonl").open("w") as file:
+        for second in range(events):
+            stamp = datetime.fromtimestamp(2e9 + second, timezone.utc).isoformat()
+            event = {"format": 1, "time": stamp, "start": 3.0, "end": 4.0, "clip": None}
+            if second % 4:
+                event |= {"kind": "load", "mass": second % 2, "before": 1 - second % 2}
+            else:
+                name = f"clips/{second:08}-contact.csv"
+                (folder / name).symlink_to(clip)
+                event |= {"kind": "contact", "force": second % 97, "clip": name}
+            print(json.dumps(event | {"message": "Something touched panda_link7."}), file=file)
+    return folder
+
+
+def _pages(folder: Path) -> Iterator[list[float]]:
+    clip = write_csv(folder / "clip.csv", PANDA.arm(6.0))
+    journals = [_long_journal(folder / f"arm{number}", 100_000, clip) for number in range(10)]
+    page = folder / "shift.html"
+    for count in (1, 10):
+        cost = _torques("events", *journals[:count], "--html", page)
+        yield [count, *cost, page.stat().st_size / 1e6]
+
+
 def main() -> None:
     """Print the tables."""
     with tempfile.TemporaryDirectory() as folder:
+        heads = ["Journals of 100,000 events", "Seconds", "Peak memory, MiB", "Page, MB"]
+        print_table("`torques events --html`", heads, _pages(Path(folder)))
+
         rows = []
         file = Path(folder, "arm.csv")
         for seconds in (200.0, 2000.0):
             write_csv(file, PANDA.arm(seconds))
-            rows.append([round(50 * seconds), *_torques("replay", file, "--out", f"{file}.out")])
+            rows.append(
+                [round(50 * seconds), *_torques("replay", file, "--out", file.with_stem("rows"))]
+            )
         print_table("`torques replay --out`", ["Samples", "Seconds", "Peak memory, MiB"], rows)
 
         rows = []
