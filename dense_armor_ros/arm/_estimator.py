@@ -252,7 +252,9 @@ class Estimator:
     def with_own_findings(self, findings: list[Finding]) -> list[Finding]:
         """Add what the learner itself has found wrong with the set-up."""
         is_named = any(each.cause in ("moving_base", "gravity") for each in findings)
-        return findings + [MOVING_BASE] * (self.health.base_watch.moving and not is_named)
+        if self.health.base_watch.moving and not is_named:
+            return [*findings, MOVING_BASE]
+        return findings
 
     @property
     def model(self) -> Model:

@@ -63,7 +63,7 @@ class BaseWatch:
                 fading = block.duration / _MEMORY
         self._share += fading * (shows - self._share)
         if self.moving:
-            self.moving = self._share > _STILL_MOVES
+            self.moving = bool(self._share > _STILL_MOVES)
             self._evidence = 0.0 * self._evidence
         elif self._evidence.min() == _PROOF:
             self.moving = True
