@@ -12,7 +12,7 @@ class Kind(NamedTuple):
         title, colour: For pages and pictures.
         routine: Whether it is part of ordinary work, and so needs nobody's attention.
         has_clip: Whether the journal keeps the joint states around it.
-        lasts: Whether the diagnostics warn of it for as long as it holds.
+        lasts: Whether the diagnostics have a warning of their own for it, so that it is not logged.
     """
 
     title: str

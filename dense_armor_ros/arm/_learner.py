@@ -252,6 +252,15 @@ class ArmLearner:
         self._set(load_tolerance=value)
 
     @property
+    def wear_threshold(self) -> float:
+        """The relative rise of a joint's friction that is warned of; 0 turns all warnings off."""
+        return self._estimator.options.wear_threshold
+
+    @wear_threshold.setter
+    def wear_threshold(self, value: float) -> None:
+        self._set(wear_threshold=value)
+
+    @property
     def ready(self) -> bool:
         """Whether every joint has moved enough for the model to be trusted where the arm works."""
         return self._estimator.health.ready

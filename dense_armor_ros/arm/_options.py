@@ -18,7 +18,7 @@ class Options:
     )
     payload_mode: str = setting(
         "auto",
-        "`auto` finds changes of the load; `announced` takes only announced ones, and drops.",
+        "`auto` finds any new load; `announced`, only announced ones and dropped parts.",
         live=True,
     )
     load_tolerance: float = setting(

@@ -18,7 +18,7 @@ def model_warnings(estimator: Estimator) -> dict[str, tuple[int, str]]:
     """Return how often each thing worth a warning has happened, and the warning."""
     state = estimator.state
     optimizer = name_of(type(estimator.served.optimizer))
-    diverged = f"{optimizer} diverged, and the last good state was restored: lower its step size"
+    diverged = f"{optimizer} diverged, and went back to the filter's estimate: lower its step size"
     changed = (
         "the arm's friction or offsets have changed permanently: check its joints and sensors. "
         + (

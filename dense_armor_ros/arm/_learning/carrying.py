@@ -34,7 +34,7 @@ from dense_armor_ros.arm._learning.residuals import (
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.terms import LOAD_SHAPE
 
-_CARRYING_DISTANCE = 0.07  # of the arm's reach: 9 cm for a Panda, which is more than a peg's hole
+_CARRYING_DISTANCE = 0.07  # of the arm's reach: 8 cm for a Panda, which is more than a peg's hole
 _POINTS_PER_DISTANCE = 6
 _MOST_POINTS = 24
 _FEWEST_POINTS = 3  # since a hand is not steady for so long
