@@ -113,7 +113,7 @@ def test_divergence_is_reported_and_the_output_stays_sound(ros, readings):
     learner.send(messages[:500])
     assert learner.set("sgd.lr", 9).successful
     assert abs(learner.send(messages[500:]) - [m.effort for m in messages[500:]]).max() < 2.0
-    assert "last good state" in learner.complaint("sgd diverged")
+    assert "the filter's estimate" in learner.complaint("sgd diverged")
 
 
 def test_qos_overrides_work_or_are_refused(ros, tmp_path):

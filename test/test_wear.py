@@ -63,7 +63,7 @@ def test_the_baseline_is_kept_in_the_checkpoint_until_it_is_set_again(drifted, t
     loaded = checkpoint.load(tmp_path / "a.npz")
     assert alarms(loaded) == alarms(drifted)
     estimator = estimator_of(loaded)
-    learner.wear_threshold = 0.0
+    loaded.wear_threshold = 0.0
     assert not alarms(loaded)
     assert estimator.set_baseline() == 7
     np.testing.assert_allclose(

@@ -1,5 +1,6 @@
 """Arms on carriers and moving bases, two arms, and counterbalances. The scorecard has the rest."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from benchmarks.compiled import CompiledHeader
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA as RIG
 from benchmarks.scenarios import run
+from benchmarks.scorecard.rigid import trial
 from benchmarks.scorecard.robots import messages, replayed
 from dense_armor_ros import checkpoint
 from dense_armor_ros._common.message import Message
@@ -22,6 +24,7 @@ from dense_armor_ros.errors import Error
 from simulation.cache import cell_log
 from simulation.contact import robots
 from simulation.contact.arms import PANDA
+from simulation.trials import TRIALS
 from test.messages import JOINTS, clean
 
 IMU = [
@@ -182,3 +185,8 @@ def test_a_counterbalance_is_learned_fed_forward_and_exported(torques):
     np.testing.assert_allclose(
         CompiledHeader(Path("a.hpp")).feed_forward(*plan, terms=terms), own, atol=1e-6
     )
+
+
+def test_pushes_on_one_link_after_another_are_no_moving_base():
+    figures = trial(replace(TRIALS["taps"][0], seconds=90))
+    assert (figures["found"], figures["warnings"]) == (1.0, 0)

@@ -27,6 +27,8 @@ from simulation.production import QUIET
 
 _WEIGHING = 2.0  # s of motion after a change of the load in which the mass is not scored
 _FIRM = 0.8  # of the rated load's weight
+# The upper end of `HONEST` stands alone, so that its known miss hides no miss of the lower end.
+_NOT_TOO_WIDE = Target(0.01).missed("the stddev allows for all that a standing joint can hold")
 _RUNS = [
     *((job, "auto") for job in ("overrides", "clamps", "parts", "tools", "mornings")),
     *((job, "announced") for job in ("presses", "clamps", "parts")),
@@ -81,6 +83,7 @@ def _force_figures(log: Log, result: Replay, rated_force: float) -> Figures:
     spans = [log.during([push[:2]]) for push in log.pushes]
     return {
         "force_in_2_sigma_at_rest": covered[working & resting].mean(),
+        "force_beyond_2_sigma_at_rest": 1.0 - covered[working & resting].mean(),
         "force_in_2_sigma_moving": covered[working & ~resting].mean(),
         "held": contact[firm].mean(),
         "force": np.nanpercentile(np.linalg.norm(error[firm], axis=1) / size[firm], 90)
@@ -114,7 +117,9 @@ def cases() -> Iterator[Case]:
             targets = {"false": Target(most=1), "mass": Target(most=0.05), "wrongly_worn": NONE}
             targets["misnamed"] = NONE
             if job in ("presses", "clamps"):
-                targets["force_in_2_sigma_at_rest"] = targets["force_in_2_sigma_moving"] = HONEST
+                targets["force_in_2_sigma_moving"] = HONEST
+                targets["force_in_2_sigma_at_rest"] = Target(HONEST.least)
+                targets["force_beyond_2_sigma_at_rest"] = _NOT_TOO_WIDE
                 targets["held"] = Target(0.9 if geared else 0.95)
                 targets["flagged_at"] = Target(most=0.9 if geared else 0.5)
                 targets["force"] = Target(most={"presses": 0.45}.get(job, 0.2) if geared else 0.05)

@@ -348,7 +348,7 @@ class Estimator:
             self.adopt(sound.configured(RLS) if sound else Model.of_urdf(self.model.regressor, RLS))
             return
         state, events = steps.judged(self.state, block, self.gate.time, self.options)
-        if state.cause is Cause.CHANGED_ARM:
+        if state.cause in (Cause.CHANGED_ARM, Cause.NEW_OFFSETS):
             state = state._replace(models=state.models.changed(with_lasting_change))
             self._review_due = True
         self._take(state)

@@ -4,7 +4,8 @@ A base's acceleration loads every link by its mass, whereas a touch loads one li
 that the model does not explain, the marginal likelihood of such an acceleration is compared with
 that of a force at each site of the arm, and with that of errors of the joints themselves. The log
 odds against each of these rivals are summed as in a CUSUM test (Page 1954). As the pose changes, no
-one site keeps up with a base.
+one site keeps up with a base. But each new contact may be at another site, so every rival then
+starts from the best one so far, as in the Viterbi algorithm.
 """
 
 from __future__ import annotations
@@ -41,11 +42,15 @@ class BaseWatch:
         self.moving = False
         self._evidence: Vector = np.zeros(1)
         self._share = 0.0
+        self._was_touched = False
         self._last_residual: Vector | float = 0.0
 
     def take(self, model: Model, sites: Sites, block: Block) -> None:
         """Take a block, and the trusted model."""
         fading = block.duration * block.motion.moving / _MEMORY
+        if block.touched and not self._was_touched:
+            self._evidence = self._evidence.min(keepdims=True)
+        self._was_touched = block.touched
         shows = False
         if block.touched or self.moving or self._evidence.min() > 0.0:
             observation = Observation.of(model, block)

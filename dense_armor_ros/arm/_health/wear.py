@@ -153,7 +153,7 @@ def with_wear_confirmed(model: Model, entries: Sequence[Wear], velocity: Vector)
 
 
 def with_lasting_change(model: Model) -> Model:
-    """Count a change of the offsets as lasting, since seconds of wide motion have just shown it."""
+    """Count a change of the offsets as lasting, since it has just been proved in another way."""
     seconds = model.wear_seconds.copy()
     seconds[1] = 2 * _LASTING
     return replace(model, wear_seconds=seconds)
