@@ -26,8 +26,8 @@ def _expected(arm: Arm, fault: str) -> tuple[str, str, float, float]:
 
 def figures(arm: Arm, fault: str, seed: int) -> Figures:
     """Replay a log with that fault."""
-    log = joints.with_fault(cell_log(joints.sound_joints, arm, seed), arm, fault)
-    result = replayed(messages(log, arm.joints), arm)
+    sound = cell_log(joints.sound_joints, arm, seed)
+    result = replayed(messages(joints.with_fault(sound, arm, fault), arm.joints), arm)
     quantity, field, place, tolerance = _expected(arm, fault)
     events = result.summary["events"]
     warnings = [event for event in events if event.kind == "wear"]
@@ -38,6 +38,9 @@ def figures(arm: Arm, fault: str, seed: int) -> Figures:
         and abs(event[field] - place) <= tolerance
     ]
     since = right[0].start if right else 0.0
+    contacts = sum(event.kind == "contact" and event.start > since for event in events)
+    if fault == "clipped":  # those of a geared arm's cold start are not from the fault
+        contacts -= replayed(messages(sound, arm.joints), arm).summary["contacts"]
     findings = result.pipeline.findings()
     cause = {"clipped": "saturation", "swapped": "swapped"}.get(fault)
     at_fault = [arm.joints[1]] if fault == "clipped" else [arm.joints[0], arm.joints[2]]
@@ -48,7 +51,7 @@ def figures(arm: Arm, fault: str, seed: int) -> Figures:
         "warned_at": since,
         "wrong_warnings": len(warnings) - len(right),
         "wrong_findings": len(findings) - len(named),
-        "contacts": sum(event.kind == "contact" and event.start > since for event in events),
+        "contacts": max(contacts, 0),
         "large_joints_with_line": (abs(lines - 2 * joints.RATIO) <= 4).any(axis=1).sum(),
         "false_lines": np.sum(abs(lines - joints.RATIO * (lines / joints.RATIO).round()) > 6),
     }

@@ -2,7 +2,8 @@
 
 Each source comes at its own rate, and holds until its next reading. The acceleration that they give
 together is low-passed twice. The first result is used. The second differs from it by about as much
-as it lags itself, plus some noise, and so that difference gives the variance.
+as it lags itself, plus some noise, and so that difference gives the variance. An IMU also errs by
+a share of each quick acceleration, since a base flexes, and the IMU's place is not quite known.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ from dense_armor_ros.errors import SampleError
 _SMOOTHING = 0.015  # s, of each low-pass
 _VARIANCE_MEMORY = 0.08  # s
 _TILT_MEMORY = 0.5  # s over which the acceleration averages to gravity alone
+_IMU_ERROR = 0.25  # of how far the linear acceleration is from that average
 _LONGEST_PERIOD = 1.0  # s between two readings of a joint, beyond which they give no derivative
 _IMU_SILENCE = 0.15  # s without a reading, after which the IMU has stopped
 _JOINT_SILENCE = 5.0  # periods, the same for a joint, and at least as long
@@ -256,4 +258,6 @@ class Base:
         self._filtered = np.array((once, twice, slow))
         # A derivative is half a period late when it comes, and is then held for a whole one.
         squares = np.square((once - twice) * (1.0 + period / _SMOOTHING))
+        if self._has_imu:
+            squares[:3] += np.square(_IMU_ERROR * (once - slow)[:3])
         self._variance = squares + math.exp(-step / _VARIANCE_MEMORY) * (self._variance - squares)

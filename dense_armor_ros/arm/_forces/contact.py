@@ -30,6 +30,7 @@ _SMOOTHING_IN_MOTION = 0.015  # s; longer, since a moving arm's residual has bri
 _ONSET_AT_REST = 0.5  # the level from which a contact may be beginning
 _ONSET_IN_MOTION = 0.8  # higher, for the same reason
 _PERSISTENCE = 0.008  # s beyond the onset before a contact is flagged: two samples at least
+_WRENCH_PERSISTENCE = 0.011  # s that a wrench must stay clear: a jerk shows in the torque first
 _RELEASE = 0.6  # the level below which a contact may be ending
 _HOLD = 0.15  # s that it then stays flagged, since a hand or a tool rebounds
 _RINGING = 0.07  # of a contact's peak: the standard deviation with which the arm then vibrates
@@ -86,6 +87,7 @@ class ContactDetector:
         self._cables = cable_variance(model)
         self._threshold = math.sqrt(joints) + _THRESHOLD
         self.signal, self._smoothed, self._held_by_stiction = np.zeros((3, joints))
+        self._seconds_clear: float | None = None
         self.state = FREE
         self._seconds_in_state = 0.0
         self.active = False
@@ -133,7 +135,7 @@ class ContactDetector:
                     add_to_diagonal(covariance, _self_driven(signal, motion, model, seconds))
                     level = scale * _mahalanobis(signal, covariance)
 
-        level = max(level, sensitivity * level_of_wrench)
+        level = max(level, self._once_it_has_lasted(sensitivity * level_of_wrench, step))
         self._seconds_in_state += step
         state = next_state(self.state, self._seconds_in_state, level, onset)
         if state is not self.state:
@@ -142,6 +144,14 @@ class ContactDetector:
             self._seconds_in_state = step if state is FADING else 0.0
         if self.active:
             self._squared_peak = max(self._squared_peak, dot(self.signal, self.signal))
+
+    def _once_it_has_lasted(self, level_of_wrench: float, step: float) -> float:
+        """Hold the wrench's level at the threshold, until it has been beyond that for a while."""
+        if level_of_wrench <= 1.0:
+            self._seconds_clear = None
+            return level_of_wrench
+        self._seconds_clear = 0.0 if self._seconds_clear is None else self._seconds_clear + step
+        return level_of_wrench if self.active or self._seconds_clear > _WRENCH_PERSISTENCE else 1.0
 
     def _update_held(self, model: Model, sample: Prediction, residual: Vector) -> None:
         """Treat an unknown arm's first residual as stiction.
