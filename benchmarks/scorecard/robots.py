@@ -13,8 +13,13 @@ from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from simulation.cache import cell_log
 from simulation.contact import robots
-from simulation.contact.arms import PANDA, UR5, Arm
+from simulation.contact.arms import PANDA, UR5, XARM7, Arm
 from simulation.contact.cell import Reading
+
+_COLD_START = "untaught, a geared arm's first reversals raise contacts"
+_WITHIN_FRICTION = "beyond the gears' friction, the base looks like a force on the upper arm"
+_LIKE_A_FORCE = "on this arm it takes long to tell the base from a force on one link"
+_NEW_ANGLES = "on seed 1 the joint goes past the angles at which the curve was learned"
 
 
 def messages(log: Reading, names: Sequence[str], with_imu: bool = False) -> list[Message]:
@@ -86,17 +91,24 @@ def counterbalance(arm: Arm, seed: int) -> Figures:
 
 def cases() -> Iterator[Case]:
     """Yield a case for each way of knowing the base, for each arm, and for the counterbalance."""
-    for arm in (PANDA, UR5):
+    for arm in (PANDA, XARM7, UR5):
         case = partial(Case, at_hand=arm.at_hand)
+        geared = arm is UR5
+        false = Target(most=1).missed(_COLD_START * geared)
+        named = YES.missed(_WITHIN_FRICTION * geared)
         for told_by in ("joints", "imu"):
-            targets = {"found": Target(3, 3), "false": Target(most=1), "ready": YES}
+            targets = {"found": Target(3, 3), "false": false, "ready": YES}
             targets |= {"moving_base": NONE, "other_findings": NONE}
             yield case(f"robots/{arm.name}/{told_by}", partial(carried, arm, told_by), targets)
-        targets = {"moving_base": YES, "false": Target(most=3), "other_findings": NONE}
+        slow = named.known_miss or _LIKE_A_FORCE * (arm is XARM7)
+        targets = {"moving_base": named, "false": Target(most=3).missed(slow)}
+        targets["other_findings"] = NONE
         yield case(f"robots/{arm.name}/unknown", partial(carried, arm, "nothing"), targets)
         measure = partial(carried, arm, "nothing, from the start")
-        yield case(f"robots/{arm.name}/unknown-at-start", measure, {"moving_base": YES})
-        targets = {"over_no_spring": Target(most=1.5), "warnings": NONE}
+        targets = {"moving_base": YES.missed(slow)}
+        yield case(f"robots/{arm.name}/unknown-at-start", measure, targets)
+        ratio = Target(most=1.5).missed(_NEW_ANGLES * (not geared))
+        targets = {"over_no_spring": ratio, "warnings": NONE}
         yield case(f"robots/{arm.name}/counterbalance", partial(counterbalance, arm), targets)
     for side, targets in (("right", {"found": YES}), ("left", {"contacts": NONE})):
         targets["mass_error"] = Target(most=0.1)
