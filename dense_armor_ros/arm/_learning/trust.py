@@ -9,7 +9,7 @@ both models are scored by their mean squared whitened residual, with each block 
 distance that it covers. So work in one small region has no say, however long it lasts.
 
     the candidate is clearly worse                       the latest model goes back to the trusted
-    it is no worse, and no steady force explains that    it becomes the trusted model
+    it is no worse, even than the trusted plus a force   it becomes the trusted model
     otherwise                                            both stay
 """
 
@@ -30,7 +30,8 @@ from dense_armor_ros.arm._model.model import Model
 _WIDE = 0.4  # rad or m, over all joints: the length of a move that tests a candidate
 _OF_RANGE = 0.4  # of all the range that the arm has used, if that makes a shorter move
 _CLEARLY = 3.0  # by which one score must be below another for that to be no chance
-_STEADY_FORCE = 9.0  # by which a force must lower the trusted model's score to be suspected
+_BY_CHANCE = 1.5  # by which some force lowers the trusted model's score when there is none
+_STEADY_FORCE = 9.0  # the same from which the force is so likely that it must be clearly beaten
 _MOST_BLOCKS = 20  # of a move, that are learned again if the latest model goes back
 _AGEING_STEP = 5.0  # s of motion without a wide move, for which the trusted model ages at once
 _OLDEST = 600.0  # s of that, by when its uncertainty allows for an arm's whole warming up
@@ -120,7 +121,8 @@ def _decided(models: Models, move: Move) -> tuple[Models, tuple[Block, ...]]:
     of_force = pulls.dot(np.linalg.solve(scores[2:, 2:] + 1e-9 * np.eye(3), pulls))
     if candidate > trusted + _CLEARLY:
         return Models.of(models.rolled_back())._replace(move=models.move), move.blocks
-    to_beat = trusted - of_force - _CLEARLY if of_force > _STEADY_FORCE else trusted
+    margin = -_CLEARLY if of_force > _STEADY_FORCE else _BY_CHANCE
+    to_beat = min(trusted, trusted - of_force + margin)
     if candidate <= to_beat + 1e-9:
         models = models._replace(trusted=models.candidate, seconds_untested=0.0)
     return models._replace(candidate=models.latest), ()
