@@ -151,6 +151,18 @@ def test_a_long_journal_is_cut_to_its_hardest_contacts_and_says_so(torques, open
     expect(page.locator("#shown")).to_have_text("101 to 200 of 2000")
 
 
+def test_a_bump_as_a_part_is_set_down_is_no_incident_but_an_earlier_touch_is(torques, opened):
+    touches = [{"kind": "contact", "start": 0, "end": 0.2, "force": force} for force in (9, 30)]
+    ready = {"kind": "ready", "ready": True}
+    load = {"kind": "load", "mass": 0.0, "before": 1.0, "part": 0.0}
+    events = [touches[0] | {"message": "Pushed."}, ready, touches[1], load]
+    torques("events", journal("arm", events, seconds_apart=0.5), "--html", "page.html")
+    page = opened()
+    expect(page.locator("#attention li")).to_contain_text("Pushed. 18 May")
+    expect(page.locator("#attention")).to_contain_text("placing touched with up to 30 N")
+    expect(page.locator("#left-out")).to_contain_text("lifted or let go: 1.")
+
+
 def test_a_lasting_fault_comes_first_and_a_model_that_is_ready_again_is_none(torques, opened):
     unready = {"kind": "ready", "ready": False, "message": "Not ready."}
     worn = {"kind": "wear", "joint": "a", "quantity": "ripple", "message": "Worn."}

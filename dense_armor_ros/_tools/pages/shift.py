@@ -32,6 +32,8 @@ def write_shift_page(
         tallies[event["arm"] if len(names) > 1 else names[0]].add(number, event)
         first = first or event
         last = event
+    for tally in tallies.values():
+        tally.close()
     listed = {name: _listed(tally) for name, tally in tallies.items()}
     clips, lacking = _clips(journals.folders, listed)
     rows = [
@@ -143,5 +145,7 @@ def _left_out(
         yield f"Clips that could not be read: {lacking['damaged']:,}."
     if any(tally.picks_by_mass for tally in tallies.values()):
         yield "The single changes of the load. Picks are summed up at the top."
+    if handling := sum(tally.handling for tally in tallies.values()):
+        yield f"Brief contacts just before a part was lifted or let go: {handling:,}."
     if explained := sum(tally.explained for tally in tallies.values()):
         yield f"Contacts that turned out to be a change of the load or of the arm: {explained:,}."

@@ -1,7 +1,7 @@
 """Sum up one arm's events in bounded memory: its picks, its incidents, and what needs attention."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from typing import NamedTuple
 
 from dense_armor_ros._common.events import KINDS
@@ -10,9 +10,12 @@ from dense_armor_ros._storage.journal import Record
 from dense_armor_ros._storage.journal.reader import utc
 
 _LONGEST_MESSAGE = 400  # characters
+_BRIEF = 1.0  # s: the longest contact that may be part of a pick, as when a part is set down
+_JUST_BEFORE = 0.7  # s by which it may end before the change of the load begins
 _SIZES = {"contact": ("force", "hardest"), "gap": ("seconds", "longest")}
 _URGENT_FIRST = ("setup", "ready", "wear", "dropped", "wrong_load", "missed_grip", "contact")
 _EXPLAINED = "It turned out that"  # in a contact that was none. Some journals lack `explained_by`
+_OF_LOAD = "the load had changed"
 
 
 class Entry(NamedTuple):
@@ -62,6 +65,7 @@ class ArmTally:
         counts, listed: By kind: the number of events to list, and those that there is room for.
         picks_by_mass, picks_by_minute: By kg to two decimals, and by minutes of Unix time.
         explained: Contacts that turned out to be none.
+        handling, hardest_handling: The number of contacts that were part of a pick; their peak.
     """
 
     def __init__(self, most_listed: int) -> None:
@@ -70,25 +74,33 @@ class ArmTally:
         self.listed: dict[str, list[Entry]] = defaultdict(list)
         self.picks_by_mass: Counter[float] = Counter()
         self.picks_by_minute: Counter[int] = Counter()
-        self.explained = 0
+        self.explained = self.handling = 0
+        self.hardest_handling = 0.0
+        self._undecided: deque[tuple[int, Record]] = deque()
         self._most_listed = most_listed
         self._concerns: dict[tuple[object, ...], Concern] = {}
 
     def add(self, number: int, event: Record) -> None:
-        """Take the next event."""
+        """Take the next event. A brief contact waits to see whether the load changes next."""
         kind = event["kind"]
+        while self._undecided and _seconds_between(self._undecided[0][1], event) > _JUST_BEFORE:
+            self._list(*self._undecided.popleft())
+        explained = kind == "contact" and _EXPLAINED in event["message"]
+        if kind == "load" or (explained and _OF_LOAD in event["message"]):
+            self._take_as_handling()
         if kind == "load":
             self._add_load(event)
-        elif kind == "contact" and _EXPLAINED in event["message"]:
+        elif explained:
             self.explained += 1
+        elif kind == "contact" and 0.0 < _duration(event) <= _BRIEF:
+            self._undecided.append((number, event))
         else:
-            field, _ = _SIZES.get(kind, ("", ""))
-            entry = Entry(event.get(field, 0.0) if field else 0.0, number, event)
-            self.counts[kind] += 1
-            full = len(self.listed[kind]) >= self._most_listed
-            (heapq.heappushpop if full else heapq.heappush)(self.listed[kind], entry)
-            if not (kind in KINDS and KINDS[kind].routine):
-                self._add_concern(entry)
+            self._list(number, event)
+
+    def close(self) -> None:
+        """Take it that no more events follow."""
+        while self._undecided:
+            self._list(*self._undecided.popleft())
 
     @property
     def concerns(self) -> list[Concern]:
@@ -97,7 +109,14 @@ class ArmTally:
 
     @property
     def picks(self) -> str:
-        """The picks in words."""
+        """The picks in words, with the contacts that were part of them."""
+        if not self.handling:
+            return self._parts
+        touches = f"Picking and placing touched with up to {self.hardest_handling:.0f} N."
+        return f"{self._parts} {touches}".strip()
+
+    @property
+    def _parts(self) -> str:
         masses = self.picks_by_mass
         if not masses:
             return ""
@@ -106,6 +125,22 @@ class ArmTally:
         total = sum(mass * count for mass, count in masses.items())
         each = " to ".join(f"{mass:.2f}" for mass in sorted({min(masses), max(masses)}))
         return f"{masses.total():,} parts of {each} kg were picked, {total:,.1f} kg in all."
+
+    def _list(self, number: int, event: Record) -> None:
+        kind = event["kind"]
+        field, _ = _SIZES.get(kind, ("", ""))
+        entry = Entry(event.get(field, 0.0) if field else 0.0, number, event)
+        self.counts[kind] += 1
+        full = len(self.listed[kind]) >= self._most_listed
+        (heapq.heappushpop if full else heapq.heappush)(self.listed[kind], entry)
+        if not (kind in KINDS and KINDS[kind].routine):
+            self._add_concern(entry)
+
+    def _take_as_handling(self) -> None:
+        for _, contact in self._undecided:
+            self.handling += 1
+            self.hardest_handling = max(self.hardest_handling, contact.get("force", 0.0))
+        self._undecided.clear()
 
     def _add_load(self, event: Record) -> None:
         gained = event.get("mass", 0.0) - event.get("before", 0.0)
@@ -123,3 +158,11 @@ class ArmTally:
             self._concerns[key] = Concern(max(entry, before.entry), before.events + 1)
         else:
             self._concerns[key] = Concern(entry)
+
+
+def _duration(event: Record) -> float:
+    return float((event.get("end") or event["start"]) - event["start"])
+
+
+def _seconds_between(contact: Record, later: Record) -> float:
+    return (utc(later["time"]) - utc(contact["time"])).total_seconds() - _duration(contact)
