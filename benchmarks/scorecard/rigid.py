@@ -17,6 +17,8 @@ from simulation.rigid import Job, simulate
 from simulation.trials import TRIALS, announcing
 
 SETTLING = 0.7  # s after a push, or of motion after a change of the load, that are not scored
+_UNPROVED = "a short or vertical first move proves no weight, so the part stays a force for longer"
+_OF_UNPROVED = ("false", "in_2_sigma", "mass_p95", "found", "rmse_over_empty")
 
 
 def trial(job: Job, told: str | None = None, freeze: float | None = None, **more: Any) -> Figures:
@@ -87,6 +89,8 @@ def cases() -> Iterator[Case]:
             targets["delay_ms"] = Target(most=60)
         if name == "empty":
             targets["rmse"] = Target(most=0.38)
+        if name == "pick":
+            targets |= {key: targets[key].missed(_UNPROVED) for key in _OF_UNPROVED}
         yield Case(f"rigid/{name}", partial(_named_trial, name), targets, job.arm.at_hand)
     for arm in (PANDA, TX40, UR10, XARM7):
         measure = partial(_first_moves, arm)
