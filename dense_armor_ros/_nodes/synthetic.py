@@ -72,7 +72,8 @@ class SyntheticArmNode(ConfiguredNode):
         if self._started is None:
             if not self._publisher.get_subscription_count():
                 return
-            self._started, self._first_stamp = time.monotonic(), self.get_clock().now()
+            self._started = time.monotonic()
+            self._first_stamp = self.get_clock().now()
         due = round((time.monotonic() - self._started) * self._rate)
         for index in range(self._sent, due):
             reading = next(self._readings)

@@ -43,7 +43,9 @@ def design(
         raise SettingError(f"--duration must be {_SHORTEST:g} to {_LONGEST:g} s, not {duration:g}")
     times = np.cumsum([0.0, *np.tile(_RHYTHM, int(duration))])
     times = times[times <= duration]
-    times, moves, rng = times / times[-1] * duration, len(times) - 1, np.random.RandomState(0)
+    times = times / times[-1] * duration
+    moves = len(times) - 1
+    rng = np.random.RandomState(0)
     lengths = np.diff(times, prepend=0.0)[:, None]
     most = np.minimum(bounds.speed / _PEAK, bounds.acceleration * lengths / _PEAK_ACCELERATION)
     travel = np.cumsum(most * lengths, axis=0)  # how far each joint can have gone

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import statistics
 
-_LONG, _SHORT, _SLOWER = 1.8, 0.5, 1.15  # periods
-_PATIENCE, _MOST = 20, 1000  # steps
+_LONG = 1.8  # periods from which a step may have lost a sample
+_SHORT = 0.5  # periods below which it is part of a burst
+_SLOWER = 1.15  # periods from which the usual step shows a lower rate
+_PATIENCE = 20  # steps by which a long one is judged
+_MOST = 1000  # steps that may wait to be judged
 _SETTLING = 100  # steps after a burst, in which the period is still wrong
 
 
