@@ -61,7 +61,7 @@ def test_a_repeated_cycle_does_no_harm_elsewhere():
 
 @pytest.mark.soak
 def test_replay_names_the_one_worn_joint(torques):
-    summary = torques.json("replay", rigid_log(Job(wear=1.5, seconds=200)).write_csv("a.csv"))
+    summary = torques.json("replay", rigid_log(Job(wear=1.5, seconds=300)).write_csv("a.csv"))
     worn = {"joint": "panda_joint2", "quantity": "friction", "change": pytest.approx(0.5, abs=0.15)}
     assert summary["wear"] == [worn]
     assert "friction of panda_joint2 has changed by +" in summary["warnings"][0]

@@ -29,7 +29,9 @@ _SMOOTHING_AT_REST = 0.003  # s of low-pass on the residual
 _SMOOTHING_IN_MOTION = 0.015  # s; longer, since a moving arm's residual has brief peaks
 _ONSET_AT_REST = 0.5  # the level from which a contact may be beginning
 _ONSET_IN_MOTION = 0.8  # higher, for the same reason
-_PERSISTENCE = 0.008  # s beyond the onset before a contact is flagged: two samples at least
+# Seconds beyond the onset before a contact is flagged. They are no multiple of a usual period, or
+# the rounding of the stamps would decide.
+_PERSISTENCE = 0.0085
 _WRENCH_PERSISTENCE = 0.011  # s that a wrench must stay clear: a jerk shows in the torque first
 _RELEASE = 0.6  # the level below which a contact may be ending
 _HOLD = 0.15  # s that it then stays flagged, since a hand or a tool rebounds
