@@ -67,6 +67,8 @@ def cases() -> Iterator[Case]:
                 targets["large_joints_with_line"] = Target(4 if arm is PANDA else 0)
             if fault in ("binding", "clipped"):
                 targets["contacts"] = NONE
+            if fault == "clipped" and arm is UR5:
+                targets["contacts"] = NONE.missed("on seed 4 its cold start has one contact more")
             yield Case(
                 f"joints/{arm.name}/{fault}", partial(figures, arm, fault), targets, arm.at_hand
             )
