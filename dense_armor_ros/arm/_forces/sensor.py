@@ -26,6 +26,7 @@ from dense_armor_ros.arm._signals.motion import Prediction
 
 _TEST_PERIOD = 0.0035  # s between two tests for contact, which is well within their smoothing
 _CLEAR_FORCE = 6.5  # standard deviations from which a force in the wrench is a contact
+_LOW_LEVEL = 0.6  # of that, below which a force neither starts a contact nor holds one
 _TARE_RANGE = 0.05  # rad or m, over all joints, within which a tare holds
 
 
@@ -140,12 +141,20 @@ class ForceSensor:
         return wrench
 
     def _level_of_wrench(self, residual: Vector) -> float:
-        """Return the clearest force in the wrench, as a share of one that is a contact."""
+        """Return the clearest force in the wrench, as a share of one that is a contact.
+
+        A low level counts as zero. Two upper bounds show that for most samples, at less cost.
+        """
         least = self.model.noise.lower_bound(self._sample.motion.activity, LEARNING)
-        if dot(residual, residual / least) < (0.6 * _CLEAR_FORCE) ** 2:  # as in most samples
+        if dot(residual, residual / least) < (_LOW_LEVEL * _CLEAR_FORCE) ** 2:
             return 0.0
-        value, stddev = self._wrench_by(self.model, None)
-        return max(abs(value[:3] / stddev[:3]).tolist()) / _CLEAR_FORCE
+        if self._covariance is None:
+            exact_model = np.zeros((len(residual), len(residual)))
+            bound = tip_wrench(self.model, self._sample, residual, exact_model, None)
+            if _level(bound) < _LOW_LEVEL:
+                return 0.0
+        level = _level(self._wrench_by(self.model, None))
+        return level if level >= _LOW_LEVEL else 0.0
 
     def _locate(self, sample: Prediction, signal: Vector) -> Touch:
         return locate_touch(self.model, self._sites, self.expectation.site_odds, sample, signal)
@@ -173,3 +182,7 @@ class ForceSensor:
             event["message"] += f" It turned out that {explanation}."
             event["explained_by"] = explained_by
         self._emit(event)
+
+
+def _level(wrench: Wrench) -> float:
+    return float(max(abs(wrench.value[:3] / wrench.stddev[:3]).tolist())) / _CLEAR_FORCE
