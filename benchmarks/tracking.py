@@ -65,7 +65,9 @@ def compiled(learner: ArmLearner) -> CompiledHeader:
     """Export a learner's model as a C++ header, and compile that."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "arm.hpp")
-        path.write_text(as_header(estimator_of(learner).model, "learned"), encoding="utf-8")
+        model = estimator_of(learner).physical_model
+        text = as_header(model, model.regressor.robot.gravity, "learned")
+        path.write_text(text, encoding="utf-8")
         return CompiledHeader(path)
 
 
