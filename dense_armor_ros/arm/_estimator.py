@@ -11,6 +11,7 @@ samples and commands change the state; reading it does not.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -265,7 +266,7 @@ class Estimator:
     def physical_model(self) -> Model:
         """The model for feed-forward, reports and exports: the trusted one, once it is of use."""
         trusted = self.served.trusted
-        return trusted if known_joints(trusted).all() else self.model
+        return trusted if _knows_all_joints(trusted) else self.model
 
     @property
     def payload(self) -> Payload:
@@ -423,3 +424,8 @@ class Estimator:
 
 def _base_is_known(motion: Motion) -> bool:
     return motion.base is None or motion.base.known
+
+
+@functools.lru_cache(maxsize=4)  # a controller asks at each of its steps
+def _knows_all_joints(model: Model) -> bool:
+    return bool(known_joints(model).all())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +15,7 @@ from dense_armor_ros._robot.model import Robot, checked_gravity
 from dense_armor_ros._robot.ranges import ABSURD, check_state
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.physical import physically_consistent
+from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._signals.motion import Motion
 from dense_armor_ros.errors import SampleError, SettingError
 
@@ -76,7 +78,7 @@ def torques_by_term(
         whole[regressor.blocks["load"]] = _load(robot, payload)
     links = robot.inertial.ravel() + whole[regressor.blocks["inertial"]]
     whole[regressor.blocks["inertial"]] = links
-    parameters = np.array([whole * (regressor.each("group") == group) for group in GROUPS])
+    parameters = whole * _group_masks(regressor)
 
     base = None if gravity is None else BaseMotion.at_rest(gravity)
     still = np.zeros(robot.size)
@@ -97,6 +99,12 @@ def torques_by_term(
     parts["inertia"] -= weights  # the links' rows hold both
     parts["gravity"] += weights
     return parts
+
+
+@functools.lru_cache(maxsize=4)
+def _group_masks(regressor: Regressor) -> Vector:
+    """Return a row for each group, with ones at its parameters."""
+    return 1.0 * (regressor.each("group") == np.array(GROUPS)[:, None])
 
 
 def _load(robot: Robot, payload: Any) -> Vector:
