@@ -50,7 +50,7 @@ def _long_journal(folder: Path, events: int, clip: Path) -> Path:
     with (folder / "events.jsonl").open("w") as file:
         for second in range(events):
             stamp = datetime.fromtimestamp(2e9 + second, timezone.utc).isoformat()
-            event = {"format": 1, "time": stamp, "start": 3.0, "end": 4.0, "clip": None}
+            event = {"format": 1, "time": stamp, "start": 3.0, "end": 5.0, "clip": None}
             if second % 4:
                 event |= {"kind": "load", "mass": second % 2, "before": 1 - second % 2}
             else:
