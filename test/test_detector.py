@@ -31,9 +31,9 @@ def test_one_spike_is_no_contact_and_a_short_pause_does_not_end_one():
 
 
 @pytest.mark.parametrize(("samples", "touched"), [(2, False), (3, True)])
-def test_a_spike_must_last_8_ms_at_any_rate(samples, touched):
+def test_a_spike_must_last_over_8_ms_at_any_rate(samples, touched):
     giving_way = sample(SMOOTH, -0.001, activity=0.0)
-    assert flags(SMOOTH, giving_way, (samples, 9.0 * JOINT[1]), step=0.0041).any() == touched
+    assert flags(SMOOTH, giving_way, (samples, 9.0 * JOINT[1]), step=0.0043).any() == touched
 
 
 @pytest.mark.parametrize(("activity", "touched"), [(0.0, True), (1.0, False)])

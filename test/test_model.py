@@ -134,7 +134,8 @@ def test_the_friction_of_all_joints_drifts_together():
 def test_a_stop_makes_friction_and_offsets_less_sure_but_a_second_stop_does_not():
     once = known(coulomb=10.0).after_stop()
     rows = once.friction_rows(1.0)
-    np.testing.assert_allclose(once.kalman.variances(rows) ** 0.5, 1.08, rtol=0.02)
+    # A tenth of the friction for all joints together, and a tenth for each by itself.
+    np.testing.assert_allclose(once.kalman.variances(rows) ** 0.5, np.hypot(1, 1), rtol=0.02)
     assert (once.kalman.variances(REGRESSOR.selector(offset=1.0)) > 0.02**2).all()
     np.testing.assert_allclose(once.after_stop().kalman.covariance, once.kalman.covariance)
 
