@@ -15,3 +15,5 @@ cdef class Saturation:
         changed=Py_ssize_t, side=Py_ssize_t, at_extreme=bint, suspect=bint,
     )
     cpdef tuple uncensored(self, sample, effort)
+
+    cdef tuple _without(self, joints, sample, effort)
