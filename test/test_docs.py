@@ -43,6 +43,8 @@ def test_the_commands_run(page, torques, arm_csv):
     for line in re.findall("^torques (.*)", "".join(blocks(page, "sh")), re.MULTILINE):
         if line.startswith("tune"):
             pytest.importorskip("jax")
+        if "--html" in line:
+            pytest.importorskip("plotly")
         assert torques(*shlex.split(line, comments=True)).out
 
 
