@@ -185,4 +185,5 @@ class ForceSensor:
 
 
 def _level(wrench: Wrench) -> float:
-    return float(max(abs(wrench.value[:3] / wrench.stddev[:3]).tolist())) / _CLEAR_FORCE
+    in_stddevs: list[float] = (wrench.value / wrench.stddev).tolist()
+    return max(map(abs, in_stddevs[:3])) / _CLEAR_FORCE

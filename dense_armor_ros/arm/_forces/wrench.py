@@ -7,6 +7,7 @@ parameters, the noise, and the torque that friction may hold in a joint that sta
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,15 @@ from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.contact import cable_variance
 from dense_armor_ros.arm._forces.least_squares import solve_wrench
 from dense_armor_ros.arm._forces.likelihood import explain, force_effects
-from dense_armor_ros.arm._forces.wrench_noise import wrench_noise
+from dense_armor_ros.arm._forces.wrench_noise import WrenchNoise
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import DETECTION, LEARNING
 from dense_armor_ros.arm._signals.motion import Prediction
 
 _USUAL_FORCE = 3.0  # N for each kg of the arm: the size of a force that it cannot feel
+
+_noise_for = functools.lru_cache(maxsize=4)(WrenchNoise)
 
 
 class Touch(NamedTuple):
@@ -67,7 +70,7 @@ def tip_wrench(
     """Return the wrench that a residual stands for, less what it was in the block `tare`."""
     if tare:  # by today's parameters, or what is learned meanwhile would be taken off twice
         residual = residual - tare.mean_target + tare.mean_rows.dot(model.kalman.mean)
-    noise = wrench_noise(model, sample, residual, DETECTION if tare else LEARNING)
+    noise = _noise_for(model, DETECTION if tare else LEARNING).of(sample, residual)
     robot = model.regressor.robot
     jacobian = robot.tip_jacobian(sample.motion.position)
     rows = solve_wrench(jacobian, residual, covariance, noise, _USUAL_FORCE * robot.mass)

@@ -1,22 +1,31 @@
 cimport cython
 from libc cimport math
 
+from dense_armor_ros.arm._signals.motion cimport Motion, Prediction
+
 cdef double _TURNING_SHARE, _NOISE_KNOWN_AFTER, _GAIN_ERROR, BREAKAWAY_SPEED, SHARP_SPEED
-cdef Py_ssize_t DETECTION, DRIVE_TERMS
+cdef Py_ssize_t DRIVE_TERMS
 
-cpdef wrench_noise(model, sample, residual, Py_ssize_t purpose)
 
-@cython.locals(
-    terms="const double[:, :]", weights="const double[:, :, :]", variance=double[:],
-    activity=double, sooner=double, own=double, of_detection=double, of_acceleration=double,
-    is_young=bint, j=Py_ssize_t, term=Py_ssize_t, result=object,
-)
-cdef _learned_noise(model, sample, Py_ssize_t purpose)
+cdef class WrenchNoise:
+    cdef object _speed
+    cdef const double[:] _expected, _limit, _holding
+    cdef const double[:, :] _weights, _of_detection
+    cdef bint _is_young
 
-@cython.locals(
-    expected="const double[:]", limit="const double[:]", holding="const double[:]",
-    velocity="const double[:]", hysteresis="const double[:, :]",
-    beyond_noise=double, held=double, turning=double, unlearned=double,
-    creeping=double, j=Py_ssize_t,
-)
-cdef _add_gain_and_friction(double[:] variance, model, sample, const double[:] residual)
+    @cython.locals(
+        motion=Motion, terms="const double[:, :]", variance=double[:], result=object,
+        beyond_noise=double, j=Py_ssize_t,
+    )
+    cpdef of(self, Prediction sample, const double[:] residual)
+
+    @cython.locals(
+        own=double, of_detection=double, of_acceleration=double, sooner=double, term=Py_ssize_t
+    )
+    cdef double _learned(self, Py_ssize_t j, const double[:, :] terms, double activity) except? -1
+
+    @cython.locals(
+        velocity=double, held=double, turning=double, turned=double, unlearned=double,
+        creeping=double,
+    )
+    cdef double _of_friction(self, Py_ssize_t j, Motion motion, double beyond_noise) except? -1

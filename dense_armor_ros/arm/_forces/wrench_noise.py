@@ -13,58 +13,61 @@ from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.noise import DETECTION, DRIVE_TERMS
 from dense_armor_ros.arm._model.noise_terms import squared_terms
 from dense_armor_ros.arm._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED
-from dense_armor_ros.arm._signals.motion import Prediction
+from dense_armor_ros.arm._signals.motion import Motion, Prediction
 
 _TURNING_SHARE = 0.5  # of a slow joint's residual, as far as that is within its friction
 _NOISE_KNOWN_AFTER = 12.0  # s of motion, until which the wider first guesses of detection apply
 _GAIN_ERROR = 0.02  # of a residual: sensors' gains and gears' efficiencies are known no better
 
 
-def wrench_noise(model: Model, sample: Prediction, residual: Vector, purpose: int) -> Vector:
-    """Return each joint's variance. `purpose` picks the set of the noise's weights."""
-    variance = _learned_noise(model, sample, purpose)
-    _add_gain_and_friction(variance, model, sample, residual)
-    return variance
+class WrenchNoise:
+    """Has what all samples share while the model stays the same."""
 
+    def __init__(self, model: Model, purpose: int) -> None:
+        """`purpose` picks the set of the noise's weights."""
+        self._speed = model.noise.speed
+        self._weights = model.noise.weights[purpose]
+        self._of_detection = model.noise.weights[DETECTION]
+        self._is_young = model.seconds_moved < _NOISE_KNOWN_AFTER
+        self._expected = model.stiction.expected
+        self._limit = model.stiction.limit
+        self._holding = model.holding_friction
 
-def _learned_noise(model: Model, sample: Prediction, purpose: int) -> Vector:
-    """Weigh the noise's terms. Here the acceleration's error sets in with the speed itself."""
-    terms = squared_terms(sample.motion, sample.inertia, model.noise.speed)
-    weights = model.noise.weights
-    activity = sample.motion.activity
-    sooner = math.pow(activity, -0.75) - 1.0 if activity > 0.0 else 0.0
-    is_young = model.seconds_moved < _NOISE_KNOWN_AFTER
-    result = variance = np.empty(terms.shape[1])
-    for j in range(terms.shape[1]):
+    def of(self, sample: Prediction, residual: Vector) -> Vector:
+        """Return each joint's variance."""
+        motion = sample.motion
+        terms = squared_terms(motion, sample.inertia, self._speed)
+        result = variance = np.empty(len(residual))
+        result[:] = sample.doubt
+        for j in range(len(residual)):
+            variance[j] += self._learned(j, terms, motion.activity)
+            variance[j] += (_GAIN_ERROR * residual[j]) ** 2
+            beyond_noise = max(abs(residual[j]) - 2.0 * math.sqrt(variance[j]), 0.0)
+            variance[j] += self._of_friction(j, motion, beyond_noise)
+        return result
+
+    def _learned(self, j: int, terms: Vector, activity: float) -> float:
+        """Weigh the noise's terms. Here the acceleration's error sets in with the speed itself."""
         own = of_detection = of_acceleration = 0.0
         for term in range(terms.shape[0]):
-            own += terms[term, j] * weights[purpose, term, j]
-            of_detection += terms[term, j] * weights[DETECTION, term, j]
+            own += terms[term, j] * self._weights[term, j]
+            of_detection += terms[term, j] * self._of_detection[term, j]
             if term >= DRIVE_TERMS:
-                of_acceleration += terms[term, j] * weights[DETECTION, term, j]
-        variance[j] = (max(own, of_detection) if is_young else own) + sooner * of_acceleration
-    return result + sample.doubt
+                of_acceleration += terms[term, j] * self._of_detection[term, j]
+        sooner = math.pow(activity, -0.75) - 1.0 if activity > 0.0 else 0.0
+        return (max(own, of_detection) if self._is_young else own) + sooner * of_acceleration
 
+    def _of_friction(self, j: int, motion: Motion, beyond_noise: float) -> float:
+        """Return the variance of what friction holds.
 
-def _add_gain_and_friction(
-    variance: Vector, model: Model, sample: Prediction, residual: Vector
-) -> None:
-    """Add those two parts.
-
-    A joint that stands may hold any torque within its friction, whichever way it last moved. In one
-    that creeps, friction may be setting in, or may not have been learned yet.
-    """
-    expected = model.stiction.expected
-    limit = model.stiction.limit
-    holding = model.holding_friction
-    velocity = sample.motion.velocity
-    hysteresis = sample.motion.hysteresis
-    for j in range(len(residual)):
-        variance[j] += (_GAIN_ERROR * residual[j]) ** 2
-        beyond_noise = max(abs(residual[j]) - 2.0 * math.sqrt(variance[j]), 0.0)
-        held = holding[j] / (1.0 + (velocity[j] / BREAKAWAY_SPEED) ** 2)
-        turning = _TURNING_SHARE * min(beyond_noise, expected[j])
+        A joint that stands may hold any torque within its friction, whichever way it last moved. In
+        one that creeps, friction may be setting in, or may not have been learned yet.
+        """
+        velocity = motion.typed_velocity[j]
+        held = self._holding[j] / (1.0 + (velocity / BREAKAWAY_SPEED) ** 2)
+        turning = _TURNING_SHARE * min(beyond_noise, self._expected[j])
         # The wrench was zeroed under unknown friction too, which counts once the gear has turned.
-        unlearned = (limit[j] - expected[j]) ** 2 * (1.0 + hysteresis[0, j] ** 2)
-        creeping = 1.0 / (1.0 + (velocity[j] / SHARP_SPEED) ** 2)
-        variance[j] += held**2 + (turning**2 + unlearned) * creeping**2
+        turned = motion.typed_hysteresis[0, j]
+        unlearned = (self._limit[j] - self._expected[j]) ** 2 * (1.0 + turned**2)
+        creeping = 1.0 / (1.0 + (velocity / SHARP_SPEED) ** 2)
+        return held**2 + (turning**2 + unlearned) * creeping**2

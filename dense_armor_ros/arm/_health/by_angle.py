@@ -24,8 +24,8 @@ class ByAngle:
 
     def ripple(self, motion: Motion) -> Vector:
         """Return each joint's whole ripple. It changes over with the direction of the gear."""
-        position = motion.position
-        hysteresis = motion.hysteresis
+        position = motion.typed_position
+        hysteresis = motion.typed_hysteresis
         result = ripple = np.zeros(len(position))
         for j in range(len(position)):
             angle = _TURN * self._turns(j, position[j])
@@ -47,7 +47,7 @@ class ByAngle:
         if self._is_empty:
             return sample
         motion = sample.motion
-        position = motion.position
+        position = motion.typed_position
         torque = typed_torque = self.ripple(motion)
         before = sample.torque
         for j in range(len(position)):

@@ -72,8 +72,8 @@ class JointSums:
         touched: bool,
     ) -> None:
         """Take a sample. The residual has all of the ripple in it."""
-        position = motion.position
-        velocity = motion.velocity
+        position = motion.typed_position
+        velocity = motion.typed_velocity
         energy = 0.0
         for j in range(len(residual)):
             energy += (residual[j] / self._usual_error[j]) ** 2

@@ -1,5 +1,7 @@
 cimport cython
 
+from dense_armor_ros.arm._signals.motion cimport Motion
+
 cdef double SHARP_SPEED
 cdef Py_ssize_t _FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP
 cdef Py_ssize_t _SLOW, _FAST, _UNFILTERED
@@ -8,7 +10,7 @@ cdef Py_ssize_t _SLOW, _FAST, _UNFILTERED
     velocity="const double[:]", accelerations="const double[:, :]", sticking=double,
     terms=double[:, :], activity=double, inertial=double, jerk=double, snap=double,
 )
-cpdef squared_terms(motion, const double[:, :] inertia, const double[:] speed_limit)
+cpdef squared_terms(Motion motion, const double[:, :] inertia, const double[:] speed_limit)
 
 @cython.locals(sums=double[:, :, :], variance=double, ratio=double, exposure=double)
 cpdef exposure_and_surprise(

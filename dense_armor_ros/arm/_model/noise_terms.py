@@ -13,8 +13,8 @@ _SLOW, _FAST, _UNFILTERED = map(list(FILTERS).index, ("100 ms", "12 ms", "unfilt
 
 def squared_terms(motion: Motion, inertia: Vector, speed_limit: Vector) -> Vector:
     """Return g², by term and joint."""
-    velocity = motion.velocity
-    accelerations = motion.accelerations
+    velocity = motion.typed_velocity
+    accelerations = motion.typed_accelerations
     activity = motion.activity
     joints = len(velocity)
     result = terms = np.empty((_SNAP + 1, joints))

@@ -33,9 +33,11 @@ cdef class RowWriter:
         const double[:, :] accelerations, const double[:, :] inertia,
     )
 
-    @cython.locals(start=Py_ssize_t, signals=double[::1], product=double)
+    @cython.locals(
+        start=Py_ssize_t, signals=double[::1], product=double,
+        position="const double[:]", velocity="const double[:]",
+        accelerations="const double[:, :]", hysteresis="const double[:, :]",
+    )
     cdef _write_joints(
-        self, double[:, ::1] rows, double[::1] torque, const double[:] position,
-        const double[:] velocity, const double[:, :] accelerations, const double[:, :] hysteresis,
-        const double[:, :] inertia,
+        self, double[:, ::1] rows, double[::1] torque, Motion motion, const double[:, :] inertia
     )

@@ -77,13 +77,11 @@ class RowWriter:
             links, inertia, per_acceleration = self._robot.dynamics_on(base, *state)
             doubt = np.square(per_acceleration).dot(base.variance)
             all_rows[self._imu_bias] = -per_acceleration[:, :3].T * base.from_imu
-        filtered = motion.accelerations
+        filtered = motion.typed_accelerations
         mass = inertia
         self._write_rigid_bodies(rows, torque, links, filtered, mass)
-        self._write_joints(
-            rows, torque, position, motion.velocity, filtered, motion.hysteresis, mass
-        )
-        self._write_counterbalance(rows, position[self._bearing_joint])
+        self._write_joints(rows, torque, motion, mass)
+        self._write_counterbalance(rows, motion.typed_position[self._bearing_joint])
         return all_rows, urdf_torque, inertia, doubt
 
     def _write_counterbalance(self, rows: Vector, angle: float) -> None:
@@ -119,16 +117,11 @@ class RowWriter:
                     value += load_to_link[row, k] * links[j, self._tip + k]
                 rows[self._load + row, j] = value
 
-    def _write_joints(
-        self,
-        rows: Vector,
-        torque: Vector,
-        position: Vector,
-        velocity: Vector,
-        accelerations: Vector,
-        hysteresis: Vector,
-        inertia: Vector,
-    ) -> None:
+    def _write_joints(self, rows: Vector, torque: Vector, motion: Motion, inertia: Vector) -> None:
+        position = motion.typed_position
+        velocity = motion.typed_velocity
+        accelerations = motion.typed_accelerations
+        hysteresis = motion.typed_hysteresis
         joints = len(torque)
         signals = np.empty(len(SIGNALS))
         for j in range(joints):

@@ -50,7 +50,7 @@ def acceleration_extrapolation(motion: Motion, weights: Vector, trusted: float) 
 
     Smooth work teaches a slow mix of filters, which would lag in a brisk move.
     """
-    accelerations = motion.accelerations
+    accelerations = motion.typed_accelerations
     squares = 0.0
     for j in range(accelerations.shape[1]):
         correction = 0.0

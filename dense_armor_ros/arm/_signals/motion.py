@@ -1,4 +1,8 @@
-"""A sample's state of motion, and the prediction that is made from it. This module is compiled."""
+"""A sample's state of motion, and the prediction that is made from it. This module is compiled.
+
+An attribute `typed_x` is the array `x` for the loops of compiled modules, which would otherwise
+each pay for a view of it. Other modules cannot see it.
+"""
 
 import numpy as np
 
@@ -39,10 +43,10 @@ class Motion:
         base: BaseMotion | None = None,
     ) -> None:
         """Keep the arrays, without copying them."""
-        self.position = position
-        self.velocity = velocity
-        self.accelerations = accelerations
-        self.hysteresis = hysteresis
+        self.position = self.typed_position = position
+        self.velocity = self.typed_velocity = velocity
+        self.accelerations = self.typed_accelerations = accelerations
+        self.hysteresis = self.typed_hysteresis = hysteresis
         self.age = age
         self.activity = activity
         self.rest = rest

@@ -108,8 +108,8 @@ class MotionFilter:
 
     def _measure_travel(self, position: Vector) -> float:
         """Set each joint's travel since the last sample, and return its length."""
-        last = before = self._motion.position
-        now = self._robot.unwrapped(position, last)
+        before = self._motion.typed_position
+        now = self._robot.unwrapped(position, self._motion.position)
         squares = 0.0
         for j in range(len(self._travel)):
             self._travel[j] = now[j] - before[j]
