@@ -11,7 +11,7 @@ from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.arm._internal import GROUPS, estimator_of
-from dense_armor_ros.datasets import Fault
+from dense_armor_ros.datasets import Fault, SyntheticArm
 from dense_armor_ros.errors import SampleError, SettingError
 from test.marks import known_miss
 from test.messages import JOINTS
@@ -246,3 +246,18 @@ def test_sensors_that_drift_while_the_arm_is_parked_are_named_as_offsets_and_as_
     assert {"panda_joint2", "panda_joint4"} <= {event.joint for event in named}
     assert "load" not in {event.kind for event in events}
     assert np.ptp(np.concatenate(masses)) < 0.1
+
+
+def test_at_1_khz_the_wrench_follows_each_sample_however_often_it_is_read():
+    readings = SyntheticArm("panda", 10.0, 1000.0, 0.6).readings()
+    often, seldom = ArmLearner(), ArmLearner()
+    sizes = []
+    for index, (*x, effort) in enumerate(pushed(readings, lambda time: 80 * UP * (time > 5.5015))):
+        for learner in (often, seldom):
+            learner.learn_one(Sample(*x), effort)
+        wrench, stddev = often.external_wrench, often.external_wrench_stddev
+        sizes.append(np.linalg.norm(wrench[:3]))
+        if index % 7 == 0:
+            np.testing.assert_array_equal(seldom.external_wrench, wrench)
+            np.testing.assert_array_equal(seldom.external_wrench_stddev, stddev)
+    np.testing.assert_allclose(sizes[5490:5520], 80.0 * (np.arange(5490, 5520) > 5501), atol=8.0)

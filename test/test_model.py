@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._forces.wrench import tip_wrench
+from dense_armor_ros.arm._forces.wrench import tip_wrench, wrench_map
 from dense_armor_ros.arm._health.watchdog import Watchdog
 from dense_armor_ros.arm._learning.steps import LearnedBlock, Learning
 from dense_armor_ros.arm._learning.trust import Models
@@ -211,12 +211,11 @@ def test_the_noise_learns_how_it_grows_with_speed():
 
 
 def test_a_wrench_is_less_sure_if_it_is_large_or_if_stiction_may_hold_a_part_of_it():
-    free, large, sticky = (
-        np.linalg.norm(tip_wrench(model, sample(model), residual, 0 * JOINT, None).stddev[:3])
-        for model, residual in (
-            (known(), ZEROS),
-            (known(), of_force([0, 0, 200.0])),
-            (known(hysteresis=2.0), ZEROS),
-        )
-    )
+    def force_stddev(model, residual):
+        mapping = wrench_map(model, sample(model), 0 * JOINT)
+        return np.linalg.norm(tip_wrench(model, sample(model), residual, mapping, None).stddev[:3])
+
+    free = force_stddev(known(), ZEROS)
+    large = force_stddev(known(), of_force([0, 0, 200.0]))
+    sticky = force_stddev(known(hysteresis=2.0), ZEROS)
     assert min(large, sticky) > 5 * free

@@ -18,41 +18,59 @@ LEVER = 0.07  # m: most contacts are a force near the tip, so a moment counts as
 DAMPING = 0.005  # m
 
 
-def solve_wrench(
-    jacobian: Vector, residual: Vector, covariance: Vector, noise: Vector, usual_force: float
-) -> Vector:
-    """Return a row for the wrench and one for its stddev. S is `covariance` plus `noise`."""
-    joints = len(residual)
-    table = np.zeros((6, 12 + joints))  # [J J' + damping² I, I, J] becomes [I, A, A J]
-    for i in range(6):
-        for j in range(joints):
-            table[i, 12 + j] = jacobian[i, j] * (1.0 if i < 3 else LEVER)
-    for i in range(6):
-        for k in range(6):
-            for j in range(joints):
-                table[i, k] += table[i, 12 + j] * table[k, 12 + j]
-        table[i, i] += DAMPING * DAMPING
-        table[i, 6 + i] = 1.0
-    for i in range(6):  # Gauss-Jordan; a positive definite matrix needs no pivoting
-        pivot = table[i, i]
-        for j in range(12 + joints):
-            table[i, j] /= pivot
-        for k in range(6):
-            factor = 0.0 if k == i else table[k, i]
-            for j in range(12 + joints):
-                table[k, j] -= factor * table[i, j]
+class WrenchMap:
+    """Has A J for one pose, and the variance that does not depend on a sample's own noise."""
 
-    result = out = np.empty((2, 6))
-    for i in range(6):
-        value = variance = 0.0
-        for j in range(joints):
-            value -= table[i, 12 + j] * residual[j]
-            variance += table[i, 12 + j] ** 2 * noise[j]
-            for k in range(joints):
-                variance += table[i, 12 + j] * covariance[j, k] * table[i, 12 + k]
-        for k in range(6):
-            variance += (usual_force * DAMPING * DAMPING * table[i, 6 + k]) ** 2
-        factor = 1.0 if i < 3 else LEVER
-        out[0, i] = factor * value
-        out[1, i] = factor * math.sqrt(abs(variance))
-    return result
+    def __init__(self, jacobian: Vector, covariance: Vector, usual_force: float) -> None:
+        """Take J, and the part of S that comes from the model's parameters."""
+        self._table = np.zeros((6, 12 + len(covariance)))
+        self._variance = np.zeros(6)
+        self._solve(jacobian)
+        self._set_variance(covariance, usual_force)
+
+    def of(self, residual: Vector, noise: Vector) -> Vector:
+        """Return a row for the wrench and one for its stddev. `noise` is added to S's diagonal."""
+        result = out = np.empty((2, 6))
+        for i in range(6):
+            value = 0.0
+            variance = self._variance[i]
+            for j in range(len(residual)):
+                value -= self._table[i, 12 + j] * residual[j]
+                variance += self._table[i, 12 + j] ** 2 * noise[j]
+            factor = 1.0 if i < 3 else LEVER
+            out[0, i] = factor * value
+            out[1, i] = factor * math.sqrt(abs(variance))
+        return result
+
+    def _solve(self, jacobian: Vector) -> None:
+        """Fill the table with [J J' + damping² I, I, J], and turn that into [I, A, A J]."""
+        table = self._table
+        joints = jacobian.shape[1]
+        for i in range(6):
+            for j in range(joints):
+                table[i, 12 + j] = jacobian[i, j] * (1.0 if i < 3 else LEVER)
+        for i in range(6):
+            for k in range(6):
+                for j in range(joints):
+                    table[i, k] += table[i, 12 + j] * table[k, 12 + j]
+            table[i, i] += DAMPING * DAMPING
+            table[i, 6 + i] = 1.0
+        for i in range(6):  # Gauss-Jordan; a positive definite matrix needs no pivoting
+            pivot = table[i, i]
+            for j in range(12 + joints):
+                table[i, j] /= pivot
+            for k in range(6):
+                factor = 0.0 if k == i else table[k, i]
+                for j in range(12 + joints):
+                    table[k, j] -= factor * table[i, j]
+
+    def _set_variance(self, covariance: Vector, usual_force: float) -> None:
+        table = self._table
+        for i in range(6):
+            variance = 0.0
+            for j in range(len(covariance)):
+                for k in range(len(covariance)):
+                    variance += table[i, 12 + j] * covariance[j, k] * table[i, 12 + k]
+            for k in range(6):
+                variance += (usual_force * DAMPING * DAMPING * table[i, 6 + k]) ** 2
+            self._variance[i] = variance

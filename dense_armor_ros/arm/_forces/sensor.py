@@ -6,20 +6,13 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.contact import ContactDetector
-from dense_armor_ros.arm._forces.wrench import (
-    Touch,
-    Wrench,
-    locate_touch,
-    parameter_covariance,
-    tip_wrench,
-)
-from dense_armor_ros.arm._model.blocks import TICK, Block
+from dense_armor_ros.arm._forces.wrench import Touch, Wrench, locate_touch
+from dense_armor_ros.arm._forces.wrench_stream import WrenchStream
+from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.noise import LEARNING
 from dense_armor_ros.arm._signals.motion import Prediction
@@ -69,22 +62,12 @@ class ForceSensor:
         self._emit = emit
         self._sites = Sites(model.regressor.robot)
         self._contact: _Contact | None = None
-        self._sample = self._tick_sample = sample
-        self._target = np.zeros(model.regressor.robot.size)
-        self._since_test = self._since_tick = 0.0
-        self._covariance: tuple[Model, Block | None, Vector] | None = None
-        self._wrench: tuple[Model, Block | None, Wrench] | None = None
+        self._stream = WrenchStream(sample)
+        self._since_test = 0.0
 
     def take(self, sample: Prediction, target: Vector, step: float) -> None:
         """Take a sample, and its effort less the URDF's torque."""
-        self._sample = sample
-        self._target = target
-        self._wrench = None
-        self._since_tick += step
-        if not 0.0 <= self._since_tick < TICK or not sample.motion.age:
-            self._tick_sample = sample
-            self._since_tick = 0.0
-            self._covariance = None
+        self._stream.take(sample, target, step, self._since_test + step >= _TEST_PERIOD)
         if self.tare and math.dist(self.tare.motion.position, sample.motion.position) > _TARE_RANGE:
             self.tare = None
 
@@ -98,12 +81,11 @@ class ForceSensor:
         jump_stddev, weighing, _ = self.expectation
         detector = self.detector
         was_active = detector.active
-        residual = self._residual(self.model)
+        sample = self._stream.sample
+        residual = self._stream.residual(self.model)
         level = self._level_of_wrench(residual) if jump_stddev is None else 0.0
         step, self._since_test = self._since_test, 0.0
-        detector.test(
-            self.model, self._sample, residual, step, sensitivity, jump_stddev, weighing, level
-        )
+        detector.test(self.model, sample, residual, step, sensitivity, jump_stddev, weighing, level)
         if not detector.active:
             self._end_contact(time)
         elif was_active or not velocity_in_doubt():
@@ -118,42 +100,28 @@ class ForceSensor:
 
     def wrench(self, model: Model) -> Wrench:
         """Return the latest sample's wrench on the tip, by that model."""
-        return self._wrench_by(model, self.tare)
+        return self._stream.wrench(model, self.tare)
 
     def touch(self) -> Touch | None:
         """Return the likeliest place of a contact, and the force there."""
-        return self._locate(self._sample, self.detector.signal) if self.detector.active else None
-
-    def _residual(self, model: Model) -> Vector:
-        return self._target - model.kalman.mean.dot(self._sample.rows)
-
-    def _wrench_by(self, model: Model, tare: Block | None) -> Wrench:
-        """Compute a sample's wrench once. The costly part of its stddev is held for a tick."""
-        known = self._wrench
-        if known and known[0] is model and known[1] is tare:
-            return known[2]
-        held = self._covariance
-        if not (held and held[0] is model and held[1] is tare):
-            covariance = parameter_covariance(model, self._tick_sample, tare)
-            held = self._covariance = model, tare, covariance
-        wrench = tip_wrench(model, self._sample, self._residual(model), held[2], tare)
-        self._wrench = model, tare, wrench
-        return wrench
+        return (
+            self._locate(self._stream.sample, self.detector.signal)
+            if self.detector.active
+            else None
+        )
 
     def _level_of_wrench(self, residual: Vector) -> float:
         """Return the clearest force in the wrench, as a share of one that is a contact.
 
         A low level counts as zero. Two upper bounds show that for most samples, at less cost.
         """
-        least = self.model.noise.lower_bound(self._sample.motion.activity, LEARNING)
+        least = self.model.noise.lower_bound(self._stream.sample.motion.activity, LEARNING)
         if dot(residual, residual / least) < (_LOW_LEVEL * _CLEAR_FORCE) ** 2:
             return 0.0
-        if self._covariance is None:
-            exact_model = np.zeros((len(residual), len(residual)))
-            bound = tip_wrench(self.model, self._sample, residual, exact_model, None)
-            if _level(bound) < _LOW_LEVEL:
-                return 0.0
-        level = _level(self._wrench_by(self.model, None))
+        bound = self._stream.with_exact_model(self.model, residual)
+        if bound and _level(bound) < _LOW_LEVEL:
+            return 0.0
+        level = _level(self._stream.wrench(self.model, None))
         return level if level >= _LOW_LEVEL else 0.0
 
     def _locate(self, sample: Prediction, signal: Vector) -> Touch:
@@ -164,9 +132,9 @@ class ForceSensor:
         before = self._contact
         if before is None or force > before.force:
             start = before.start if before else time
-            self._contact = _Contact(start, force, self._sample, self.detector.signal)
+            self._contact = _Contact(start, force, self._stream.sample, self.detector.signal)
         if before is None:
-            link = self._locate(self._sample, self.detector.signal).link
+            link = self._locate(self._stream.sample, self.detector.signal).link
             text = f"Something touches {link} with {force:.0f} N."
             self._emit(Event.of("contact", time, text, link=link, force=force))
 

@@ -15,7 +15,7 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.contact import cable_variance
-from dense_armor_ros.arm._forces.least_squares import solve_wrench
+from dense_armor_ros.arm._forces.least_squares import WrenchMap
 from dense_armor_ros.arm._forces.likelihood import explain, force_effects
 from dense_armor_ros.arm._forces.wrench_noise import WrenchNoise
 from dense_armor_ros.arm._model.blocks import Block
@@ -60,18 +60,19 @@ def parameter_covariance(model: Model, sample: Prediction, tare: Block | None) -
     return UNCERTAINTY_FACTOR * model.kalman.covariance_of(rows)
 
 
+def wrench_map(model: Model, sample: Prediction, covariance: Vector) -> WrenchMap:
+    """Return the map in a sample's pose. `covariance` is that from the model's parameters."""
+    robot = model.regressor.robot
+    jacobian = robot.tip_jacobian(sample.motion.position)
+    return WrenchMap(jacobian, covariance, _USUAL_FORCE * robot.mass)
+
+
 def tip_wrench(
-    model: Model,
-    sample: Prediction,
-    residual: Vector,
-    covariance: Vector,
-    tare: Block | None,
+    model: Model, sample: Prediction, residual: Vector, mapping: WrenchMap, tare: Block | None
 ) -> Wrench:
     """Return the wrench that a residual stands for, less what it was in the block `tare`."""
     if tare:  # by today's parameters, or what is learned meanwhile would be taken off twice
         residual = residual - tare.mean_target + tare.mean_rows.dot(model.kalman.mean)
     noise = _noise_for(model, DETECTION if tare else LEARNING).of(sample, residual)
-    robot = model.regressor.robot
-    jacobian = robot.tip_jacobian(sample.motion.position)
-    rows = solve_wrench(jacobian, residual, covariance, noise, _USUAL_FORCE * robot.mass)
+    rows = mapping.of(residual, noise)
     return Wrench(rows[0], rows[1])
