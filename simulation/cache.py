@@ -38,8 +38,9 @@ def cell_log(job: Callable[[Arm, int], Result], arm: Arm, seed: int) -> Result:
 
 
 def _cached(arm: Arm, simulate: Callable[..., Result], *arguments: object) -> Result:
-    folder = Path(sys.modules[simulate.__module__].__file__).parent
-    sources = sorted(path for path in folder.glob("*.py") if path.name not in _NO_SIMULATORS)
+    folders = {Path(sys.modules[each.__module__].__file__).parent for each in (simulate, arm)}
+    files = (path for folder in folders for path in folder.glob("*.py"))
+    sources = sorted(path for path in files if path.name not in _NO_SIMULATORS)
     contents = [file.read_bytes() for file in (arm.urdf, *sources)]
     key = repr((mujoco.__version__, simulate.__name__, arguments, contents))
     path = _FOLDER / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.pickle"

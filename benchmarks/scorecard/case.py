@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dense_armor_ros._common.message import Message
+from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._stream.step import Step
+from dense_armor_ros._tools.observer import JointLog, external_torques, tip_forces
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros._tools.replay.score import Score
 from dense_armor_ros._tools.replay.summary import summarize
@@ -21,19 +24,10 @@ Figures = dict[str, float]
 
 
 class Target(NamedTuple):
-    """The range in which a figure should lie.
-
-    Attributes:
-        known_miss: The cause, if it is known to be missed. That is shown, and fails no run.
-    """
+    """The range in which a figure should lie."""
 
     least: float = -math.inf
     most: float = math.inf
-    known_miss: str = ""
-
-    def missed(self, cause: str) -> Target:
-        """Return this target, marked as a known miss."""
-        return self._replace(known_miss=cause)
 
     def met(self, value: float) -> bool:
         """Tell whether the value is in the range, give or take its rounding."""
@@ -108,6 +102,24 @@ def messages(log: Log) -> list[Message]:
     announced = log.announced
     rows = enumerate(zip(log.stamps.tolist(), log.position, log.velocity, log.effort, strict=True))
     return [Message(1.0 + t, t, log.names, *arrays, announced.get(i)) for i, (t, *arrays) in rows]
+
+
+def spans(flags: np.ndarray) -> list[tuple[int, int]]:
+    """Return the first and the last index of each run of true flags."""
+    edges = np.flatnonzero(np.diff(np.r_[0, flags, 0]))
+    return list(zip(edges[::2], edges[1::2] - 1, strict=True))
+
+
+def rms_length(vectors: np.ndarray) -> float:
+    """Return the root mean square of the rows' lengths."""
+    return float(np.sqrt(np.mean(np.sum(np.square(vectors), axis=1))))
+
+
+def baseline_forces(log: Any, urdf: Any, tip_frame: str, fit_until: float) -> np.ndarray:
+    """Return the textbook observer's force on the tip, for a log that starts with free motion."""
+    robot = Robot(Urdf(urdf), tip_frame=tip_frame)
+    joints = JointLog(log.time, log.position, log.velocity, log.effort)
+    return tip_forces(robot, log.position, external_torques(robot, joints, fit_until))
 
 
 def onsets(flags: np.ndarray) -> np.ndarray:

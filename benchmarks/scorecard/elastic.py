@@ -1,4 +1,4 @@
-"""The elastic arms' jobs. docs/scorecard.md explains the figures."""
+"""The elastic arms' jobs. README.md explains the figures."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from benchmarks.scorecard.case import (
     Figures,
     Replay,
     Target,
+    baseline_forces,
     onsets,
     replay_log,
 )
@@ -28,7 +29,7 @@ from simulation.production import QUIET
 _WEIGHING = 2.0  # s of motion after a change of the load in which the mass is not scored
 _FIRM = 0.8  # of the rated load's weight
 # The upper end of `HONEST` stands alone, so that its known miss hides no miss of the lower end.
-_NOT_TOO_WIDE = Target(0.01).missed("the stddev allows for all that a standing joint can hold")
+_NOT_TOO_WIDE = Target(0.01)
 _RUNS = [
     *((job, "auto") for job in ("overrides", "clamps", "parts", "tools", "mornings")),
     *((job, "announced") for job in ("presses", "clamps", "parts")),
@@ -68,10 +69,11 @@ def job_figures(job: str, arm: Arm, mode: str, seed: int) -> Figures:
         figures["named"] = named / len(log.faults)
     if job == "worn":
         figures["worn_found"] = log.names[1] in worn
-    return figures | (_force_figures(log, result, 9.81 * arm.rated_load) if log.pushes else {})
+    return figures | (_force_figures(log, result, arm) if log.pushes else {})
 
 
-def _force_figures(log: Log, result: Replay, rated_force: float) -> Figures:
+def _force_figures(log: Log, result: Replay, arm: Arm) -> Figures:
+    rated_force = 9.81 * arm.rated_load
     contact = result.column("contact") > 0
     size = np.linalg.norm(log.force, axis=1) / rated_force
     force, stddev = result.column("wrench")[..., :3].swapaxes(0, 1)
@@ -81,13 +83,18 @@ def _force_figures(log: Log, result: Replay, rated_force: float) -> Figures:
     working = log.time > QUIET
     firm = size > _FIRM
     spans = [log.during([push[:2]]) for push in log.pushes]
+    baseline = baseline_forces(log, arm.urdf, arm.tip, QUIET)
+    own, theirs = (
+        np.nanpercentile(np.linalg.norm(each[firm], axis=1) / size[firm], 90) / rated_force
+        for each in (error, baseline - log.force)
+    )
     return {
         "force_in_2_sigma_at_rest": covered[working & resting].mean(),
         "force_beyond_2_sigma_at_rest": 1.0 - covered[working & resting].mean(),
         "force_in_2_sigma_moving": covered[working & ~resting].mean(),
         "held": contact[firm].mean(),
-        "force": np.nanpercentile(np.linalg.norm(error[firm], axis=1) / size[firm], 90)
-        / rated_force,
+        "force": own,
+        "baseline_force": theirs,
         "flagged_at": max(next(iter(size[span & contact]), size[span].max()) for span in spans),
     }
 

@@ -1,6 +1,6 @@
 """Contact work with default settings, beside a twin that learns only while the arm first roams.
 
-Forces are along the tool's axis. docs/scorecard.md explains the figures.
+Forces are along the tool's axis. README.md explains the figures.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.scorecard.case import NONE, Case, Figures, Target
+from benchmarks.scorecard.case import NONE, Case, Figures, Target, baseline_forces
 from dense_armor_ros._common.events import PART_FAULTS
 from dense_armor_ros.arm import ArmLearner, Event, Sample
 from dense_armor_ros.arm._internal import estimator_of
@@ -97,11 +97,13 @@ def _empty_tool(table: dict[str, np.ndarray]) -> float:
 def presses(arm: Arm, mode: str, seed: int) -> Figures:
     """Listen to presses, wipes and a peg."""
     heard = Listener(arm, mode)
-    table = heard.hear(cell_log(jobs.presses, arm, seed))
-    error = table["force"] - table["true"]
+    table = heard.hear(log := cell_log(jobs.presses, arm, seed))
+    baseline = baseline_forces(log, arm.urdf, arm.tip, log.time[log.phase == "roam"][-1])[:, 2]
     figures = _force_figures(table) | {"loads": heard.count(*_LOADS)}
     for name, start in (("standing_newtons", "press"), ("moving_newtons", "wipe")):
-        figures[name] = _rms(error[np.char.startswith(table["phase"], start)])
+        own = np.char.startswith(table["phase"], start)
+        figures[name] = _rms((table["force"] - table["true"])[own])
+        figures[f"baseline_{name}"] = _rms((baseline - table["true"])[own])
     return figures
 
 
@@ -145,9 +147,11 @@ def picks(arm: Arm, announce: bool, seed: int) -> Figures:
     table = heard.hear(cell_log(jobs.picks, arm, seed))
     mass = table["mass"] - _empty_tool(table)
     last = (table["phase"] == "travel") & (table["time"] > table["time"][-1] - 40)
+    errors = abs(mass - table["held"])[table["phase"] == "carry"]
     figures = {
         "drift": abs(np.median(mass[last])),
-        "mass": np.median(abs(mass - table["held"])[table["phase"] == "carry"]),
+        "mass": np.median(errors),
+        "mass_p95": np.percentile(errors, 95),
         "wear": heard.count("wear"),
     }
     if announce:
@@ -198,6 +202,7 @@ def cases() -> Iterator[Case]:
             yield case(name % "loop", partial(loop, arm, mode), targets)
             drift, mass = (0.1, 0.15) if arm.geared == 1 else (0.02, 0.02)
             targets = {"drift": Target(most=drift), "mass": Target(most=mass), "wear": NONE}
+            targets["mass_p95"] = Target(most=0.3 if arm.geared == 1 else 0.15)
             resolvable = 2 if arm.geared == 1 else 3  # the wrong part is off by only 0.25 kg
             targets |= {"named": Target(resolvable), "misnamed": NONE}
             yield case(name % "picks", partial(picks, arm, mode == "announced"), targets)

@@ -1,4 +1,4 @@
-"""Faults of the second joint's gear, bearing or signal. docs/scorecard.md explains the figures."""
+"""Faults of the second joint's gear, bearing or signal. README.md explains the figures."""
 
 from __future__ import annotations
 
@@ -67,8 +67,6 @@ def cases() -> Iterator[Case]:
                 targets["large_joints_with_line"] = Target(4 if arm is PANDA else 0)
             if fault in ("binding", "clipped"):
                 targets["contacts"] = NONE
-            if fault == "clipped" and arm is UR5:
-                targets["contacts"] = NONE.missed("on seed 4 its cold start has one contact more")
             yield Case(
                 f"joints/{arm.name}/{fault}", partial(figures, arm, fault), targets, arm.at_hand
             )

@@ -38,6 +38,9 @@ _RELEASED = {
     "format-3-panda-rls": 0.420,
     "format-3-panda-adam": 0.490,
     "format-3-tx40-rls": 3.478,
+    "format-4-panda-rls": 0.408,
+    "format-4-panda-adam": 0.464,
+    "format-4-tx40-rls": 3.475,
 }
 
 
@@ -116,13 +119,8 @@ def cases() -> Iterator[Case]:
     for log, error in _LARGEST_ERRORS.items():
         targets = {"contacts": NONE, "wear": NONE, "findings": NONE}
         targets |= {"frozen_rmse": Target(most=error), "in_2_sigma": HONEST}
-        if log is logs.GEN3_CURRENT:
-            targets["contacts"] = NONE.missed("it creeps off with a vibrating wrist, untaught")
-        if log is logs.UR3_CYCLES:
-            targets["in_2_sigma"] = HONEST.missed("the frozen model's stddev is too small")
         yield once(f"real/{log.file}", partial(_sound_arm, log), targets, log.at_hand)
-    spikes = Target(most=3).missed("a fourth spike of effort just passes the threshold")
-    targets = {"early_contacts": NONE, "contacts": spikes}
+    targets = {"early_contacts": NONE, "contacts": Target(most=3)}
     yield once("real/ur3/stiction.bag", _stiction, targets, logs.UR3_STICTION.at_hand)
     targets = {"frozen_rmse": Target(most=1.40), "in_2_sigma": Target(0.85)}
     yield once("real/ur3/new-run", _new_run, targets, logs.UR3_CYCLES.at_hand)

@@ -1,10 +1,10 @@
-"""The rigid arms' trials. docs/scorecard.md explains the figures."""
+"""The rigid arms' trials. README.md explains the figures."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,6 @@ from simulation.rigid import Job, simulate
 from simulation.trials import TRIALS, announcing
 
 SETTLING = 0.7  # s after a push, or of motion after a change of the load, that are not scored
-_UNPROVED = "a short or vertical first move proves no weight, so the part stays a force for longer"
-_OF_UNPROVED = ("false", "in_2_sigma", "mass_p95", "found", "rmse_over_empty")
 
 
 def trial(job: Job, told: str | None = None, freeze: float | None = None, **more: Any) -> Figures:
@@ -55,11 +53,16 @@ def trial(job: Job, told: str | None = None, freeze: float | None = None, **more
     return figures
 
 
+@cache
+def _error_when_empty(seed: int) -> float:
+    return trial(Job(seed=seed))["rmse"]
+
+
 def _named_trial(name: str, seed: int) -> Figures:
     job, told = TRIALS[name]
     figures = trial(replace(job, seed=seed), told)
     if job.push and job.arm.name == "panda":
-        figures["rmse_over_empty"] = figures["rmse"] / trial(Job(seed=seed))["rmse"]
+        figures["rmse_over_empty"] = figures["rmse"] / _error_when_empty(seed)
     return figures
 
 
@@ -89,8 +92,6 @@ def cases() -> Iterator[Case]:
             targets["delay_ms"] = Target(most=60)
         if name == "empty":
             targets["rmse"] = Target(most=0.38)
-        if name == "pick":
-            targets |= {key: targets[key].missed(_UNPROVED) for key in _OF_UNPROVED}
         yield Case(f"rigid/{name}", partial(_named_trial, name), targets, job.arm.at_hand)
     for arm in (PANDA, TX40, UR10, XARM7):
         measure = partial(_first_moves, arm)

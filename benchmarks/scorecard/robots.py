@@ -1,4 +1,4 @@
-"""Arms that are part of a larger robot. docs/scorecard.md explains the figures."""
+"""Arms that are part of a larger robot. README.md explains the figures."""
 
 from __future__ import annotations
 
@@ -16,10 +16,6 @@ from simulation.contact import robots
 from simulation.contact.arms import PANDA, UR5, XARM7, Arm
 from simulation.contact.cell import Reading
 
-_COLD_START = "untaught, a geared arm's first reversals raise contacts"
-_WITHIN_FRICTION = "beyond the gears' friction, the base looks like a force on the upper arm"
-_LIKE_A_FORCE = "on this arm it takes long to tell the base from a force on one link"
-_NEW_ANGLES = "on seed 1 the joint goes past the angles at which the curve was learned"
 
 
 def messages(log: Reading, names: Sequence[str], with_imu: bool = False) -> list[Message]:
@@ -93,22 +89,16 @@ def cases() -> Iterator[Case]:
     """Yield a case for each way of knowing the base, for each arm, and for the counterbalance."""
     for arm in (PANDA, XARM7, UR5):
         case = partial(Case, at_hand=arm.at_hand)
-        geared = arm is UR5
-        false = Target(most=1).missed(_COLD_START * geared)
-        named = YES.missed(_WITHIN_FRICTION * geared)
         for told_by in ("joints", "imu"):
-            targets = {"found": Target(3, 3), "false": false, "ready": YES}
+            targets = {"found": Target(3, 3), "false": Target(most=1), "ready": YES}
             targets |= {"moving_base": NONE, "other_findings": NONE}
             yield case(f"robots/{arm.name}/{told_by}", partial(carried, arm, told_by), targets)
-        slow = named.known_miss or _LIKE_A_FORCE * (arm is XARM7)
-        targets = {"moving_base": named, "false": Target(most=3).missed(slow)}
-        targets["other_findings"] = NONE
+        targets = {"moving_base": YES, "false": Target(most=3), "other_findings": NONE}
         yield case(f"robots/{arm.name}/unknown", partial(carried, arm, "nothing"), targets)
         measure = partial(carried, arm, "nothing, from the start")
-        targets = {"moving_base": YES.missed(slow)}
+        targets = {"moving_base": YES}
         yield case(f"robots/{arm.name}/unknown-at-start", measure, targets)
-        ratio = Target(most=1.5).missed(_NEW_ANGLES * (not geared))
-        targets = {"over_no_spring": ratio, "warnings": NONE}
+        targets = {"over_no_spring": Target(most=1.5), "warnings": NONE}
         yield case(f"robots/{arm.name}/counterbalance", partial(counterbalance, arm), targets)
     for side, targets in (("right", {"found": YES}), ("left", {"contacts": NONE})):
         targets["mass_error"] = Target(most=0.1)
