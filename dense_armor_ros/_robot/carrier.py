@@ -8,6 +8,7 @@ import numpy as np
 import pinocchio as pin
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.declare import unknown
 from dense_armor_ros._robot.arms import carriers_of
 from dense_armor_ros._robot.model import Robot, locked_pose
 from dense_armor_ros._robot.tool import carrier
@@ -27,6 +28,22 @@ class Place(NamedTuple):
 
 
 ROOT = Place(0, pin.SE3.Identity())
+
+
+def axes_of(robot: Robot, link: str) -> int:
+    """Return the frame of a link whose axes the arm's own joints fix, as seen from the tip."""
+    whole = robot.urdf.model
+    joints = {"universe", *carriers_of(robot.urdf, robot.names)[-1:], *robot.names}
+    if len(joints) > robot.size + 1:  # the root may turn against the arm
+        joints.remove("universe")
+    links = [
+        frame.name
+        for index, frame in enumerate(whole.frames)
+        if frame.type == pin.FrameType.BODY and whole.names[carrier(whole, index)] in joints
+    ]
+    if link not in links:
+        raise unknown("wrench_frame", link, links)
+    return int(robot.model.getFrameId(link, pin.FrameType.BODY))
 
 
 class Carrier:

@@ -40,6 +40,8 @@ class Robot:
         tip_link, tip_parameters: That link's index, and the regressor's columns for it.
         load_to_link: Turns a row of ten parameters in the tip frame into those of that link.
         inertial: The URDF's ten parameters for each link, in pinocchio's order.
+        gravity, load_gravity: What acts on the links, as far as the effort shows; and on a load.
+            They differ if the driver takes the arm's own weight off the effort.
         reach: The length of the stretched arm.
         masses, mass: The links' masses, or a guess at them if the URDF has none; their sum.
     """
@@ -50,6 +52,7 @@ class Robot:
         joints: Iterable[str] | None = None,
         gravity: Sequence[float] = GRAVITY,
         tip_frame: str = "",
+        load_gravity: Sequence[float] = GRAVITY,
     ) -> None:
         """Reduce the URDF's model to `joints`, by default all of the arm's."""
         self.urdf = urdf
@@ -92,7 +95,12 @@ class Robot:
         self.effort_limit = self._plausible_effort_limit()
         self.nominal_error = NOMINAL_ERROR * self.effort_limit
         self.gravity = tuple(gravity)
+        self.load_gravity = self.gravity if any(gravity) else tuple(load_gravity)
         self.fixed_base = BaseMotion.at_rest(gravity)
+        self._still = np.zeros(self.size)
+        self._weightless, self._under_load_gravity = model.copy(), model.copy()
+        self._weightless.gravity.linear = np.zeros(3)
+        self._under_load_gravity.gravity.linear = np.array(self.load_gravity, dtype=float)
         model.gravity.linear = np.array(gravity, dtype=float)
 
     @cached_property
@@ -153,6 +161,19 @@ class Robot:
             return regressor.reshape(1, -1), inertia.reshape(1, 1)
         return regressor, inertia
 
+    def acceleration_regressor(self, position: Vector, acceleration: Vector) -> Vector:
+        """Return the part of the links' regressor that is in proportion to the acceleration."""
+        return self._regressor_at_rest(self._weightless, position, acceleration)
+
+    def weight_regressor(self, position: Vector) -> Vector:
+        """Return the torques that hold a load's mass and first moments against `load_gravity`."""
+        links = self._regressor_at_rest(self._under_load_gravity, position, self._still)
+        return self.load_to_link[:4] @ links[:, self.tip_parameters].T
+
+    def _regressor_at_rest(self, model: pin.Model, position: Vector, acceleration: Vector) -> Vector:
+        state = self.configuration(position), self._still, acceleration
+        return pin.computeJointTorqueRegressor(model, self.data, *state).reshape(self.size, -1)
+
     def dynamics_on(
         self, base: BaseMotion, position: Vector, velocity: Vector, acceleration: Vector
     ) -> tuple[Vector, Vector, Vector]:
@@ -181,6 +202,11 @@ class Robot:
         configuration = self.configuration(position)
         jacobian = pin.computeFrameJacobian(self.model, self.data, configuration, self.tip, axes)
         return jacobian.reshape(6, self.size)
+
+    def rotation_to(self, frame: int, position: Vector) -> Vector:
+        """Return the matrix that turns a vector from the tip's axes into those of a frame."""
+        pin.framesForwardKinematics(self.model, self.data, self.configuration(position))
+        return self.data.oMf[frame].rotation.T @ self.data.oMf[self.tip].rotation
 
     def tip_position(self, position: Vector) -> Vector:
         """Return where the tip is, in the base's frame."""

@@ -72,9 +72,9 @@ class Shadows:
             self._jobs.extend((name, block, *means) for name in self._descents)
 
     def _score(self, name: str, block: Block, parameters: Vector) -> None:
-        errors = block.targets - block.rows.dot(parameters)
+        errors = block.sample_targets - block.sample_rows.dot(parameters)
         seconds = block.duration
-        square = float(np.vdot(errors, errors)) / errors[: len(block.last)].size
+        square = float(np.vdot(errors, errors)) / errors.size
         keep = math.exp(-seconds / _MEMORY)
         (total, count) = self._sums.get(name, (0.0, 0.0))
         self._sums[name] = keep * total + seconds * square, keep * count + seconds

@@ -22,6 +22,7 @@ from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._common.findings import MOVING_BASE, Finding
 from dense_armor_ros._robot.base import BaseMotion
+from dense_armor_ros._robot.carrier import axes_of
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_problem
 from dense_armor_ros._robot.sites import Sites
@@ -38,8 +39,8 @@ from dense_armor_ros.arm._learning.announcements import Announcement
 from dense_armor_ros.arm._learning.load import LoadState
 from dense_armor_ros.arm._learning.steps import LEAST_WEIGHT, Cause, LearnedBlock, Learning
 from dense_armor_ros.arm._learning.trust import Models
-from dense_armor_ros.arm._model.block_builder import BlockBuilder
-from dense_armor_ros.arm._model.blocks import TICK, Block
+from dense_armor_ros.arm._model.blocks import TICK, Block, BlockBuilder
+from dense_armor_ros.arm._model.equation import Equation, EquationBuilder
 from dense_armor_ros.arm._model.descent import Descent
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.optimizers import RLS
@@ -121,24 +122,29 @@ class Estimator:
             self._begin(time)
         sensor = self.sensor
         clean = self.gate.clean(time, sample, effort, sensor.detector.active)
-        sample, target, step, unusable, resumes = clean
-        sensor.take(sample, target, step)
+        sample, target, step, silent, unusable, resumes = clean
+        repeated = not step and sample.motion.age > 0.0
+        equation = None if repeated else self._equations.add(sample, target, step, silent)
+        if equation:
+            sensor.take(equation, self.options.wrench_bandwidth)
         self.learned_blocks = []
         if unusable:
             self.end_contact()
             return unusable
         if resumes:
             self._resume()
-        if not step:
+        if repeated:
             return "repeated_values"
 
         can_detect = startup.can_detect_contact(sensor.model, sample.motion)
-        sensor.test(time, step, self.options.contact_sensitivity * can_detect, velocity_in_doubt)
-        detector = sensor.detector
-        block = self._blocks.add(sample, target, detector.signal, detector.active, step)
+        block = None
+        if equation and equation.seconds:
+            sensitivity = self.options.contact_sensitivity * can_detect
+            residuals = sensor.test(time, equation, sensitivity, velocity_in_doubt)
+            block = self._blocks.add(equation, target, residuals, self.contact)
         if not self.suspended:
             if can_detect and _base_is_known(sample.motion):
-                self.health.gears.add(sensor.model, sample, target, step, detector.active)
+                self.health.gears.add(sensor.model, sample, target, step, self.contact)
             self._work_on_blocks(block, sample.motion, all_at_once=step >= TICK)
         cause = self._why_not_learned(sample.motion)
         self.learned += cause is None
@@ -240,7 +246,11 @@ class Estimator:
 
     def wrench(self) -> Wrench:
         """Return the latest residual as a wrench on the tip."""
-        return self.sensor.wrench(self.served.trusted)
+        return self.sensor.wrench(self.served.trusted, self._wrench_frame)
+
+    def external_torque(self) -> Vector:
+        """Return the latest torque that the surroundings exert on each joint."""
+        return self.sensor.external_torque(self.served.trusted)
 
     def stddev(self) -> Vector:
         """Return the expected standard deviation of the latest prediction's residual, in Nm."""
@@ -256,6 +266,17 @@ class Estimator:
         if self.health.base_watch.moving and not is_named:
             return [*findings, MOVING_BASE]
         return findings
+
+    @property
+    def options(self) -> Options:
+        """The settings. Setting them raises SettingError if they do not fit this arm."""
+        return self._options
+
+    @options.setter
+    def options(self, options: Options) -> None:
+        name = options.wrench_frame
+        self._wrench_frame = axes_of(self.robot, name) if name else None
+        self._options = options
 
     @property
     def model(self) -> Model:
@@ -294,7 +315,11 @@ class Estimator:
         zeros = np.zeros(self.robot.size)
         first = self.served.snapshot.predict(Motion.exact(zeros, zeros, zeros))
         self.latest = Prediction(zeros, zeros, first.motion, 0.0 * first.rows, first.inertia)
-        self.sensor = ForceSensor(models.trusted, self.latest, self._events.append)
+        regressor = models.latest.regressor
+        nothing = Equation(np.zeros((regressor.size + 2, self.robot.size)), self.latest, 0.0)
+        nothing.gain[:] = 1.0
+        self._equations = EquationBuilder(regressor)
+        self.sensor = ForceSensor(models.trusted, nothing, self._events.append)
         self.health.unready = list(self.robot.names)
         self.health.review_readiness(self.gate.time, self.model)
 
@@ -330,7 +355,7 @@ class Estimator:
             self._read_gear()
         while all_at_once and self.state.due:
             self._learn()
-        if all_at_once and (not block or len(block.last) == 1):
+        if all_at_once and (not block or len(block.samples) == 1):
             if self._review_due:
                 self._review_health(motion)
             elif self.health.gears.reading_is_due:
@@ -363,7 +388,7 @@ class Estimator:
         """Watch the base. While its motion is unknown, go back to the trusted model and hold it."""
         watch = self.health.base_watch
         was_moving = watch.moving
-        has_stopped_reporting = not (was_moving or _base_is_known(block.last[-1].motion))
+        has_stopped_reporting = not (was_moving or _base_is_known(block.samples[-1].motion))
         if not has_stopped_reporting:
             watch.take(self.state.models.trusted, self.state.sites, block)
         if watch.moving != was_moving:

@@ -261,6 +261,24 @@ class ArmLearner:
         self._set(wear_threshold=value)
 
     @property
+    def wrench_bandwidth(self) -> float:
+        """In Hz, of `external_wrench` and `external_torque`; 0 suits it to the noise."""
+        return self._estimator.options.wrench_bandwidth
+
+    @wrench_bandwidth.setter
+    def wrench_bandwidth(self, value: float) -> None:
+        self._set(wrench_bandwidth=value)
+
+    @property
+    def wrench_frame(self) -> str:
+        """The link along whose axes `external_wrench` is given; empty for `tip_frame`."""
+        return self._estimator.options.wrench_frame
+
+    @wrench_frame.setter
+    def wrench_frame(self, link: str) -> None:
+        self._set(wrench_frame=link)
+
+    @property
     def ready(self) -> bool:
         """Whether every joint has moved enough for the model to be trusted where the arm works."""
         return self._estimator.health.ready
@@ -281,8 +299,13 @@ class ArmLearner:
         return self._estimator.contact
 
     @property
+    def external_torque(self) -> Vector:
+        """The torque that the surroundings exert on each joint, in Nm."""
+        return self._estimator.external_torque()
+
+    @property
     def external_wrench(self) -> Vector:
-        """The force (N) and moment (Nm) that act on the tip from outside, in the tip's axes."""
+        """The force (N) and moment (Nm) that act on the tip from outside, along `wrench_frame`."""
         return self._estimator.wrench().value.copy()
 
     @property

@@ -31,6 +31,14 @@ class Options:
         live=True,
     )
 
+    wrench_bandwidth: float = setting(
+        0.0,
+        "In Hz, of the wrench and the external torques; 0 suits it to the noise.",
+        at_least=0,
+        live=True,
+    )
+    wrench_frame: str = setting("", "Link along whose axes the wrench is given; empty for the tip.")
+
     def __post_init__(self) -> None:
         """Check each value. `payload_mode` may be typed in any case."""
         check_fields(self)

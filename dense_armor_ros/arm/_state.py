@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.declare import specs
-from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._robot.model import GRAVITY, Robot
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._health.signatures import Signatures, SignatureTracker
@@ -55,7 +55,8 @@ class State(NamedTuple):
         facts = self.facts
         if "<" not in facts["urdf"]:
             raise ValueError("its URDF is not XML")
-        return Robot(Urdf(facts["urdf"]), facts["joints"], facts["gravity"], facts["tip_frame"])
+        arm = facts["joints"], facts["gravity"], facts["tip_frame"]
+        return Robot(Urdf(facts["urdf"]), *arm, facts.get("load_gravity", GRAVITY))
 
     def options(self) -> Options:
         """Return the options that it was learned with."""
@@ -78,6 +79,7 @@ def state_of(estimator: Estimator) -> State:
         "urdf": robot.urdf.text,
         "joints": robot.names,
         "gravity": robot.gravity,
+        "load_gravity": robot.load_gravity,
         "tip_frame": robot.tip_frame,
         **asdict(estimator.options),
         "spoiled": estimator.health.watchdog.failed,
@@ -111,6 +113,7 @@ def _arrays(model: Model) -> dict[str, Vector]:
         "prior_variance": model.kalman.prior,
         "noise": model.noise.weights,
         "noise_evidence": model.noise.evidence,
+        "roughness": np.array(model.noise.roughness),
         "mix_range": np.array(model.mix_range),
         "pose_range": model.pose_range,
         **{name: getattr(model, name) for name in _BY_JOINT},
@@ -188,6 +191,7 @@ def _model(state: State, regressor: Regressor) -> Model:
     noise = fresh.noise._replace(
         weights=abs(stored("noise", fresh.noise.weights)),
         evidence=abs(stored("noise_evidence", fresh.noise.evidence)),
+        roughness=abs(float(stored("roughness", fresh.noise.roughness))),
     )
     return replace(
         fresh,

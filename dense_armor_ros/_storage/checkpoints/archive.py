@@ -17,14 +17,14 @@ from typing import IO, Any
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros._storage.checkpoints import format_1, format_2, format_3
+from dense_armor_ros._storage.checkpoints import format_1, format_2, format_3, format_4
 from dense_armor_ros._storage.files import replacing
 from dense_armor_ros.arm._internal import RLS, Estimator, State, name_of, restore
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import Optimizer, RecursiveLeastSquares
 
-FORMAT = 4
-_MIGRATIONS = (format_1.migrate, format_2.migrate, format_3.migrate)
+FORMAT = 5
+_MIGRATIONS = (format_1.migrate, format_2.migrate, format_3.migrate, format_4.migrate)
 _LARGEST = 256 << 20  # bytes unpacked; a Panda's takes 0.6 MiB
 _LARGEST_FACTS = 8 << 20
 _MOST_MEMBERS = 1000

@@ -18,15 +18,16 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector, add_to_diagonal, dot, inverse_root
 from dense_armor_ros.arm._forces.stiction import less_stiction
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
-from dense_armor_ros.arm._model.snapshot import acceleration_extrapolation
-from dense_armor_ros.arm._signals.friction import Stiction, slowness
+from dense_armor_ros.arm._model.equation import Equation
+from dense_armor_ros.arm._tuning import T
+from dense_armor_ros.arm._signals.friction import SHARP_SPEED, slowness
 from dense_armor_ros.arm._signals.motion import SETTLING_TIME, Motion, Prediction
 
 _THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
 _CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
 _STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its limits are known
 _SMOOTHING_AT_REST = 0.003  # s of low-pass on the residual
-_SMOOTHING_IN_MOTION = 0.015  # s; longer, since a moving arm's residual has brief peaks
+_SMOOTHING_IN_MOTION = T.get("sm", 0.012)  # s; longer, since a moving arm's residual has brief peaks
 _ONSET_AT_REST = 0.5  # the level from which a contact may be beginning
 _ONSET_IN_MOTION = 0.8  # higher, for the same reason
 # Seconds beyond the onset before a contact is flagged. They are no multiple of a usual period, or
@@ -39,6 +40,7 @@ _RINGING = 0.07  # of a contact's peak: the standard deviation with which the ar
 _RINGING_TIME_FREE = 0.2  # s over which that dies down
 _RINGING_TIME_TOUCHED = 1.0  # s, the same while the contact is still flagged
 
+_STEADY_TIME = T.get("st", 0.5)  # s over which a joint's direction is averaged
 _SELF_DRIVEN = 1.5  # of a residual, as a standard deviation, if the joint's own drive may cause it
 _TORQUE_TO_MOTION = 0.03  # s from the torque with which a joint starts to its first motion
 _TORQUE_TO_ACCELERATION = 0.075  # s from that torque until the filters show the acceleration
@@ -88,7 +90,8 @@ class ContactDetector:
         joints = model.regressor.robot.size
         self._cables = cable_variance(model)
         self._threshold = math.sqrt(joints) + _THRESHOLD
-        self.signal, self._smoothed, self._held_by_stiction = np.zeros((3, joints))
+        self.signal, self._once, self._smoothed, self._held_by_stiction = np.zeros((4, joints))
+        self._direction = np.zeros(joints)
         self._seconds_clear: float | None = None
         self.state = FREE
         self._seconds_in_state = 0.0
@@ -101,22 +104,25 @@ class ContactDetector:
     def test(
         self,
         model: Model,
-        sample: Prediction,
+        equation: Equation,
         residual: Vector,
-        step: float,
         sensitivity: float,
         jump_stddev: Vector | None = None,
         weighing: bool = False,
         level_of_wrench: float = 0.0,
     ) -> None:
-        """Take a sample.
+        """Take the filtered equation, and the latest interval's unfiltered residual.
 
         `jump_stddev` is by how much each parameter may just have jumped, as the load does after an
         announcement. `weighing` says that the estimate of the load is still being refined.
         """
+        sample = equation.sample
+        step = equation.seconds
         motion = sample.motion
         self._update_held(model, sample, residual)
-        self._filter(residual, model.stiction, motion.activity, step)
+        self._filter(residual, model, motion.activity, step)
+        direction = np.tanh(motion.velocity / SHARP_SPEED)
+        self._direction += min(step / _STEADY_TIME, 1.0) * (direction - self._direction)
         onset = _ONSET_AT_REST + motion.activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
         scale = sensitivity / self._threshold
         common = self._cables + _RINGING**2 * self._squared_peak  # the variance on every joint
@@ -127,14 +133,14 @@ class ContactDetector:
         seconds_before = self._seconds_beyond_onset
         self._seconds_beyond_onset = None
         if level > min(onset, _RELEASE):
-            covariance = _covariance(model, sample, common, weighing)
+            covariance = _covariance(model, equation, common, weighing)
             signal = self._unexplained(model, sample, covariance, jump_stddev)
             level = scale * _mahalanobis(signal, covariance)
             if level > onset:
                 seconds = 0.0 if seconds_before is None else seconds_before + step
                 self._seconds_beyond_onset = seconds
                 if not self.active:  # before a contact is flagged, its own drives are suspects too
-                    add_to_diagonal(covariance, _self_driven(signal, motion, model, seconds))
+                    add_to_diagonal(covariance, _self_driven(signal, motion, model, seconds) * self._unsteady(motion) ** 2)
                     level = scale * _mahalanobis(signal, covariance)
 
         level = max(level, self._once_it_has_lasted(sensitivity * level_of_wrench, step))
@@ -146,6 +152,13 @@ class ContactDetector:
             self._seconds_in_state = step if state is FADING else 0.0
         if self.active:
             self._squared_peak = max(self._squared_peak, dot(self.signal, self.signal))
+
+    def _unsteady(self, motion: Motion) -> Vector:
+        """Return 0 for a joint that has slid one way for the last second, and 1 for most others.
+
+        Such a joint has shown its friction, which cannot set in or turn over any further.
+        """
+        return 1.0 - np.maximum(self._direction * motion.hysteresis[0], 0.0) ** 2
 
     def _once_it_has_lasted(self, level_of_wrench: float, step: float) -> float:
         """Hold the wrench's level at the threshold, until it has been beyond that for a while."""
@@ -170,13 +183,15 @@ class ContactDetector:
             np.copyto(held, rest, where=abs(rest) < abs(held))
         self._parameters = parameters
 
-    def _filter(self, residual: Vector, stiction: Stiction, activity: float, step: float) -> None:
-        smoothing = _SMOOTHING_AT_REST + activity * (_SMOOTHING_IN_MOTION - _SMOOTHING_AT_REST)
-        self._smoothed = residual + math.exp(-step / smoothing) * (self._smoothed - residual)
+    def _filter(self, residual: Vector, model: Model, activity: float, step: float) -> None:
+        in_motion = max(_SMOOTHING_IN_MOTION, model.noise.delay)
+        gain = step / (step + 0.5 * (_SMOOTHING_AT_REST + activity * (in_motion - _SMOOTHING_AT_REST)))
+        self._once = self._once + gain * (residual - self._once)
+        self._smoothed = self._smoothed + gain * (self._once - self._smoothed)
         fade = (1.0 - activity) ** (step / SETTLING_TIME)
         touched = self.state is TOUCHED
         held = self._held_by_stiction
-        self.signal = less_stiction(self._smoothed, held, stiction, step, touched, fade)
+        self.signal = less_stiction(self._smoothed, held, model.stiction, step, touched, fade)
         ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
         self._squared_peak *= math.exp(-2.0 * step / ringing_time)
 
@@ -193,7 +208,7 @@ class ContactDetector:
             of_jump = (sample.rows.T * jump_stddev**2).dot(sample.rows)
             covariance += of_jump
             signal = smoothed = smoothed - of_jump.dot(np.linalg.solve(covariance, smoothed))
-        below, above = model.friction_band(sample)
+        below, above = self._unsteady(sample.motion) * model.friction_band(sample)
         excess = smoothed - np.minimum(np.maximum(smoothed, below), above)
         return np.where(abs(excess) < abs(signal), excess, signal)
 
@@ -217,19 +232,14 @@ def _self_driven(signal: Vector, motion: Motion, model: Model, seconds: float) -
     return (_SELF_DRIVEN * share * signal) ** 2
 
 
-def _covariance(model: Model, sample: Prediction, common: float, weighing: bool) -> Vector:
+def _covariance(model: Model, equation: Equation, common: float, weighing: bool) -> Vector:
     """Return S. At rest the parameters' errors are steady, and are taken out with the stiction."""
+    sample = equation.sample
     motion = sample.motion
-    rows = sample.rows
     share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
-    covariance = share * model.kalman.covariance_of(rows.T)
+    covariance = share * model.kalman.covariance_of(equation.rows.T)
     stiction = model.stiction.variance(motion.velocity, _STICTION_ERROR)
     add_to_diagonal(covariance, common + model.noise.for_contact(sample) + stiction)
-    weights = model.filter_weights(model.kalman.mean)
-    excess = acceleration_extrapolation(motion, weights, model.trusted_mix)
-    if excess is not None:
-        error = sample.inertia.dot(excess)
-        covariance += np.outer(error, error)
     return covariance
 
 

@@ -56,5 +56,5 @@ def mass_resolution(model: Model, block: Block) -> float:
     error = (
         model.noise.in_steady_motion(0.0) ** 2 + (_FRICTION_ERROR * model.stiction.expected) ** 2
     )
-    per_kg = block.mean_rows[:, model.regressor.blocks["load"].start]
+    per_kg = block.rows[:, model.regressor.blocks["load"].start]
     return _RESOLUTION / math.sqrt(per_kg.dot(per_kg / (error + cable_variance(model))) + 1e-12)

@@ -10,14 +10,14 @@ from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.contact import ContactDetector
-from dense_armor_ros.arm._forces.wrench import Touch, Wrench, locate_touch
-from dense_armor_ros.arm._forces.wrench_stream import WrenchStream
-from dense_armor_ros.arm._model.blocks import Block
+from dense_armor_ros.arm._forces.wrench import Touch, Wrench, external_torque, locate_touch, tip_wrench
+from dense_armor_ros.arm._model.blocks import Block, Residuals
+from dense_armor_ros.arm._model.equation import Equation, LowPass
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.noise import LEARNING
+from dense_armor_ros.arm._model.noise import WRENCH
 from dense_armor_ros.arm._signals.motion import Prediction
 
-_TEST_PERIOD = 0.0035  # s between two tests for contact, which is well within their smoothing
+DELAY_TIMES_BANDWIDTH = 0.205  # s times Hz, for two equal stages and a fall of 3 dB
 _CLEAR_FORCE = 6.5  # standard deviations from which a force in the wrench is a contact
 _LOW_LEVEL = 0.6  # of that, below which a force neither starts a contact nor holds one
 _TARE_RANGE = 0.05  # rad or m, over all joints, within which a tare holds
@@ -53,8 +53,8 @@ class ForceSensor:
         tare: The block whose residual is taken off the wrench.
     """
 
-    def __init__(self, model: Model, sample: Prediction, emit: Callable[[Event], None]) -> None:
-        """Start with no contact, and with no force at that sample."""
+    def __init__(self, model: Model, first: Equation, emit: Callable[[Event], None]) -> None:
+        """Start with no contact, and from that interval."""
         self.model = model
         self.expectation = Expectation()
         self.detector = ContactDetector(model)
@@ -62,66 +62,82 @@ class ForceSensor:
         self._emit = emit
         self._sites = Sites(model.regressor.robot)
         self._contact: _Contact | None = None
-        self._stream = WrenchStream(sample)
-        self._since_test = 0.0
+        self._filter = LowPass(first)
+        self._wrenches: dict[tuple[Model, Block | None, int | None], Wrench] = {}
 
-    def take(self, sample: Prediction, target: Vector, step: float) -> None:
-        """Take a sample, and its effort less the URDF's torque."""
-        self._stream.take(sample, target, step, self._since_test + step >= _TEST_PERIOD)
-        if self.tare and math.dist(self.tare.motion.position, sample.motion.position) > _TARE_RANGE:
+    def take(self, equation: Equation, bandwidth: float) -> None:
+        """Filter the next interval: with a bandwidth in Hz, or with 0 as the noise suggests."""
+        delay = DELAY_TIMES_BANDWIDTH / bandwidth if bandwidth else self.model.noise.delay
+        self._filter.add(equation, delay)
+        self._wrenches.clear()
+        position = equation.sample.motion.position
+        if self.tare and math.dist(self.tare.motion.position, position) > _TARE_RANGE:
             self.tare = None
 
     def test(
-        self, time: float, step: float, sensitivity: float, velocity_in_doubt: Callable[[], bool]
-    ) -> None:
-        """Test the latest sample for contact, if a test is due."""
-        self._since_test += step
-        if self._since_test < _TEST_PERIOD:
-            return
+        self,
+        time: float,
+        equation: Equation,
+        sensitivity: float,
+        velocity_in_doubt: Callable[[], bool],
+    ) -> Residuals:
+        """Test the interval that was last taken for contact."""
         jump_stddev, weighing, _ = self.expectation
         detector = self.detector
         was_active = detector.active
-        sample = self._stream.sample
-        residual = self._stream.residual(self.model)
-        level = self._level_of_wrench(residual) if jump_stddev is None else 0.0
-        step, self._since_test = self._since_test, 0.0
-        detector.test(self.model, sample, residual, step, sensitivity, jump_stddev, weighing, level)
+        parameters = self.model.kalman.mean
+        raw = equation.residual(parameters)
+        filtered = self._filter.output.residual(parameters)
+        level = self._level_of_wrench(filtered) if jump_stddev is None else 0.0
+        detector.test(self.model, self._filter.output, raw, sensitivity, jump_stddev, weighing, level)
         if not detector.active:
             self._end_contact(time)
         elif was_active or not velocity_in_doubt():
             self._follow_contact(time)
         else:
             self.dismiss(time)
+        return Residuals(raw, detector.signal, filtered)
 
     def dismiss(self, time: float, explained_by: str = "", explanation: str = "") -> None:
         """End any contact, because its cause has gone or is now part of the model."""
         self._end_contact(time, explained_by, explanation)
         self.detector = ContactDetector(self.model)
 
-    def wrench(self, model: Model) -> Wrench:
-        """Return the latest sample's wrench on the tip, by that model."""
-        return self._stream.wrench(model, self.tare)
+    def wrench(self, model: Model, frame: int | None = None) -> Wrench:
+        """Return the latest wrench on the tip by that model, in the tip's axes or in a frame's."""
+        return self._wrench(model, self.tare, frame)
+
+    def external_torque(self, model: Model) -> Vector:
+        """Return the latest torque that the surroundings exert on each joint, by that model."""
+        return external_torque(model, self._filter.output, self.tare)
 
     def touch(self) -> Touch | None:
         """Return the likeliest place of a contact, and the force there."""
         return (
-            self._locate(self._stream.sample, self.detector.signal)
+            self._locate(self._sample, self.detector.signal)
             if self.detector.active
             else None
         )
 
+    @property
+    def _sample(self) -> Prediction:
+        return self._filter.output.sample
+
+    def _wrench(self, model: Model, tare: Block | None, frame: int | None) -> Wrench:
+        key = model, tare, frame
+        if key not in self._wrenches:
+            self._wrenches[key] = tip_wrench(model, self._filter.output, tare, frame)
+        return self._wrenches[key]
+
     def _level_of_wrench(self, residual: Vector) -> float:
         """Return the clearest force in the wrench, as a share of one that is a contact.
 
-        A low level counts as zero. Two upper bounds show that for most samples, at less cost.
+        A low level counts as zero. An upper bound shows that for most samples, at less cost.
         """
-        least = self.model.noise.lower_bound(self._stream.sample.motion.activity, LEARNING)
+        least = self.model.noise.lower_bound(self._sample.motion.activity, WRENCH)
         if dot(residual, residual / least) < (_LOW_LEVEL * _CLEAR_FORCE) ** 2:
             return 0.0
-        bound = self._stream.with_exact_model(self.model, residual)
-        if bound and _level(bound) < _LOW_LEVEL:
-            return 0.0
-        level = _level(self._stream.wrench(self.model, None))
+        level = _level(self._wrench(self.model, None, None))
         return level if level >= _LOW_LEVEL else 0.0
 
     def _locate(self, sample: Prediction, signal: Vector) -> Touch:
@@ -132,9 +148,9 @@ class ForceSensor:
         before = self._contact
         if before is None or force > before.force:
             start = before.start if before else time
-            self._contact = _Contact(start, force, self._stream.sample, self.detector.signal)
+            self._contact = _Contact(start, force, self._sample, self.detector.signal)
         if before is None:
-            link = self._locate(self._stream.sample, self.detector.signal).link
+            link = self._locate(self._sample, self.detector.signal).link
             text = f"Something touches {link} with {force:.0f} N."
             self._emit(Event.of("contact", time, text, link=link, force=force))
 

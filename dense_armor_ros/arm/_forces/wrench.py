@@ -1,8 +1,12 @@
-"""From the joints' residuals r to forces. A force is the one that acts on the arm.
+"""From the joints' filtered residual r to forces. A force is the one that acts on the arm.
 
-The residual is taken against the trusted model. Its covariance S has the errors of that model's
-parameters, the noise, and the torque that friction may hold in a joint that stands or creeps.
-`least_squares.py` turns both into the wrench on the tip.
+With the tip's Jacobian J, A = (J J' + damping² I)⁻¹, and the residual's covariance S:
+
+    wrench = -A J r,    its covariance = A J S J' A + (usual force × damping² A)²
+
+The second part is what the damping leaves out. It is next to nothing, until the arm nears a
+singular pose and cannot feel some force; then it is that force's usual size. S has the errors of
+the model's parameters, the noise, and what friction may hold in a joint that stands or creeps.
 """
 
 from __future__ import annotations
@@ -11,19 +15,24 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
-from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.blas import Vector, add_to_diagonal
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.contact import cable_variance
-from dense_armor_ros.arm._forces.least_squares import WrenchMap
 from dense_armor_ros.arm._forces.likelihood import explain, force_effects
 from dense_armor_ros.arm._forces.wrench_noise import WrenchNoise
 from dense_armor_ros.arm._model.blocks import Block
+from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
-from dense_armor_ros.arm._model.noise import DETECTION, LEARNING
+from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
 from dense_armor_ros.arm._signals.motion import Prediction
 
 _USUAL_FORCE = 3.0  # N for each kg of the arm: the size of a force that it cannot feel
+_LEVER = 0.07  # m: most contacts are a force near the tip, so a moment counts as one on this lever
+_DAMPING = 0.005  # m
+_UNITS = np.repeat([1.0, _LEVER], 3)
+_DAMPED = _DAMPING**2 * np.eye(6)
 
 _noise_for = functools.lru_cache(maxsize=4)(WrenchNoise)
 
@@ -35,9 +44,14 @@ class Touch(NamedTuple):
     force: Vector
     point: Vector
 
+    @property
+    def wrench(self) -> Vector:
+        """The force, and its moment about the link's origin."""
+        return np.concatenate((self.force, np.cross(self.point, self.force)))
+
 
 class Wrench(NamedTuple):
-    """A force in N and a moment in Nm on the tip, in its axes, and their standard deviations."""
+    """A force in N and a moment in Nm on the tip, and their standard deviations."""
 
     value: Vector
     stddev: Vector
@@ -47,32 +61,37 @@ def locate_touch(
     model: Model, sites: Sites, site_odds: Vector | float, sample: Prediction, signal: Vector
 ) -> Touch:
     """Return the likeliest place of a contact, given the odds from its earlier blocks."""
-    weight = (model.noise.of(sample, LEARNING) + cable_variance(model)) ** -0.5
+    weight = (model.noise.of(sample, WRENCH) + cable_variance(model)) ** -0.5
     force = explain(weight * signal, force_effects(sites, sample.motion.position) * weight[:, None])
     site = int(np.argmax(site_odds + force.log_odds))
     in_link = sites.in_link(site, force.coefficients[site, :3])
     return Touch(sites.links[site], in_link, sites.point(site))
 
 
-def parameter_covariance(model: Model, sample: Prediction, tare: Block | None) -> Vector:
-    """Return the part of S that comes from the model's parameters."""
-    rows = sample.rows.T - tare.mean_rows if tare else sample.rows.T
-    return UNCERTAINTY_FACTOR * model.kalman.covariance_of(rows)
-
-
-def wrench_map(model: Model, sample: Prediction, covariance: Vector) -> WrenchMap:
-    """Return the map in a sample's pose. `covariance` is that from the model's parameters."""
-    robot = model.regressor.robot
-    jacobian = robot.tip_jacobian(sample.motion.position)
-    return WrenchMap(jacobian, covariance, _USUAL_FORCE * robot.mass)
+def external_torque(model: Model, equation: Equation, tare: Block | None) -> Vector:
+    """Return the torque that the surroundings exert, less what it was in the block `tare`."""
+    residual = equation.residual(model.kalman.mean)
+    if tare:  # by today's parameters, or what is learned meanwhile would be taken off twice
+        residual -= tare.target - tare.rows.dot(model.kalman.mean)
+    return -residual / equation.gain
 
 
 def tip_wrench(
-    model: Model, sample: Prediction, residual: Vector, mapping: WrenchMap, tare: Block | None
+    model: Model, equation: Equation, tare: Block | None, frame: int | None = None
 ) -> Wrench:
-    """Return the wrench that a residual stands for, less what it was in the block `tare`."""
-    if tare:  # by today's parameters, or what is learned meanwhile would be taken off twice
-        residual = residual - tare.mean_target + tare.mean_rows.dot(model.kalman.mean)
-    noise = _noise_for(model, DETECTION if tare else LEARNING).of(sample, residual)
-    rows = mapping.of(residual, noise)
-    return Wrench(rows[0], rows[1])
+    """Return the wrench on the tip: in its own axes, or in those of a frame."""
+    robot = model.regressor.robot
+    position = equation.sample.motion.position
+    torque = external_torque(model, equation, tare)
+    rows = equation.rows.T - tare.rows if tare else equation.rows.T
+    covariance = UNCERTAINTY_FACTOR * model.kalman.covariance_of(rows)
+    noise = _noise_for(model, DETECTION if tare else WRENCH).of(equation.sample, torque)
+    add_to_diagonal(covariance, noise)
+    jacobian = robot.tip_jacobian(position) * _UNITS[:, None]
+    if frame is not None:
+        jacobian = (robot.rotation_to(frame, position) @ jacobian.reshape(2, 3, -1)).reshape(6, -1)
+    left_out = lapack.dposv(jacobian.dot(jacobian.T) + _DAMPED, _DAMPED)[1]
+    mapping = left_out.dot(jacobian) / _DAMPING**2
+    variance = mapping.dot(covariance).dot(mapping.T)
+    variance += (_USUAL_FORCE * robot.mass) ** 2 * left_out.dot(left_out)
+    return Wrench(_UNITS * mapping.dot(torque), _UNITS * np.sqrt(abs(variance.diagonal())))

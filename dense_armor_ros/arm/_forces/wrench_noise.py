@@ -10,25 +10,21 @@ import numpy as np
 
 from dense_armor_ros._robot.model import Vector
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.noise import DETECTION, DRIVE_TERMS
 from dense_armor_ros.arm._model.noise_terms import squared_terms
 from dense_armor_ros.arm._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED
 from dense_armor_ros.arm._signals.motion import Motion, Prediction
 
 _TURNING_SHARE = 0.5  # of a slow joint's residual, as far as that is within its friction
-_NOISE_KNOWN_AFTER = 12.0  # s of motion, until which the wider first guesses of detection apply
 _GAIN_ERROR = 0.02  # of a residual: sensors' gains and gears' efficiencies are known no better
 
 
 class WrenchNoise:
     """Has what all samples share while the model stays the same."""
 
-    def __init__(self, model: Model, purpose: int) -> None:
-        """`purpose` picks the set of the noise's weights."""
+    def __init__(self, model: Model, kind: int) -> None:
+        """`kind` picks the set of the noise's weights."""
         self._speed = model.noise.speed
-        self._weights = model.noise.weights[purpose]
-        self._of_detection = model.noise.weights[DETECTION]
-        self._is_young = model.seconds_moved < _NOISE_KNOWN_AFTER
+        self._weights = model.noise.weights[kind]
         self._expected = model.stiction.expected
         self._limit = model.stiction.limit
         self._holding = model.holding_friction
@@ -40,22 +36,12 @@ class WrenchNoise:
         result = variance = np.empty(len(residual))
         result[:] = sample.doubt
         for j in range(len(residual)):
-            variance[j] += self._learned(j, terms, motion.activity)
+            for term in range(terms.shape[0]):
+                variance[j] += terms[term, j] * self._weights[term, j]
             variance[j] += (_GAIN_ERROR * residual[j]) ** 2
             beyond_noise = max(abs(residual[j]) - 2.0 * math.sqrt(variance[j]), 0.0)
             variance[j] += self._of_friction(j, motion, beyond_noise)
         return result
-
-    def _learned(self, j: int, terms: Vector, activity: float) -> float:
-        """Weigh the noise's terms. Here the acceleration's error sets in with the speed itself."""
-        own = of_detection = of_acceleration = 0.0
-        for term in range(terms.shape[0]):
-            own += terms[term, j] * self._weights[term, j]
-            of_detection += terms[term, j] * self._of_detection[term, j]
-            if term >= DRIVE_TERMS:
-                of_acceleration += terms[term, j] * self._of_detection[term, j]
-        sooner = math.pow(activity, -0.75) - 1.0 if activity > 0.0 else 0.0
-        return (max(own, of_detection) if self._is_young else own) + sooner * of_acceleration
 
     def _of_friction(self, j: int, motion: Motion, beyond_noise: float) -> float:
         """Return the variance of what friction holds.

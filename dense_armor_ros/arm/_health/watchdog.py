@@ -70,11 +70,11 @@ def _far_worse(snapshot: Snapshot, block: Block) -> bool:
         scaled = (torques / regressor.offset_scale).ravel()
         return float(dot(scaled, scaled)) / len(scaled)
 
-    urdf = block.targets[: len(block.last)]
-    errors = urdf - block.rows[: len(block.last)].dot(snapshot.parameters)
+    urdf = block.target
+    errors = urdf - block.rows.dot(snapshot.parameters)
     limit = max(_FAR_WORSE**2 * mean_square(urdf), _LEAST_ERROR**2)
     if mean_square(errors) <= limit:
         return False
     if not can_be_carried(regressor.robot, snapshot.parameters[load]):
         return True
-    return not mean_square(errors + block.mean_rows[:, load] @ snapshot.parameters[load]) <= limit
+    return not mean_square(errors + block.rows[:, load] @ snapshot.parameters[load]) <= limit

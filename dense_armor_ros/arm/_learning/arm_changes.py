@@ -60,7 +60,7 @@ def lasting_change(
         return None
     weights = np.concatenate([each.noise for each in observations]) ** -0.5
     values = weights * np.concatenate([each.residual(model) for each in observations])
-    rows = weights[:, None] * np.concatenate([each.block.mean_rows for each in observations])
+    rows = weights[:, None] * np.concatenate([each.block.rows for each in observations])
 
     steady = np.array([force_effects(sites, motion.position) for motion in motions])
     velocity = np.einsum("bsjk,bj->bsk", steady[..., :3], [each.velocity for each in motions])

@@ -63,7 +63,7 @@ class Path(NamedTuple):
 
     def extended(self, model: Model, observation: Observation) -> Path:
         """Take the next block."""
-        per_kg = observation.block.mean_rows[:, model.regressor.blocks["load"].start]
+        per_kg = observation.block.rows[:, model.regressor.blocks["load"].start]
         weighted = per_kg / observation.noise
         variance = 1.0 / (per_kg.dot(weighted) + 1e-12)
         residual = observation.residual(model)

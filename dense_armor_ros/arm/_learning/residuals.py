@@ -11,7 +11,7 @@ from dense_armor_ros._common.blas import Vector, add_to_diagonal, inverse_root
 from dense_armor_ros.arm._forces.contact import cable_variance
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.noise import DETECTION, LEARNING
+from dense_armor_ros.arm._model.noise import DETECTION, PREDICTION as LEARNING
 
 CLEAR_ODDS = 5.0  # natural logarithm of the odds over noise that a cause needs
 LARGEST_MISFIT = 2.5  # mean squared standard deviations that a cause may leave
@@ -40,7 +40,7 @@ class Observation(NamedTuple):
 
     def residual(self, model: Model) -> Vector:
         """Return the mean residual by a model."""
-        return self.block.mean_target - self.block.mean_rows.dot(model.kalman.mean)
+        return self.block.target - self.block.rows.dot(model.kalman.mean)
 
 
 class Residuals(NamedTuple):
@@ -58,7 +58,7 @@ class Residuals(NamedTuple):
     @classmethod
     def of(cls, model: Model, observations: Sequence[Observation]) -> Residuals:
         """Whiten the residuals by a model."""
-        rows = np.concatenate([each.block.mean_rows for each in observations])
+        rows = np.concatenate([each.block.rows for each in observations])
         values = np.concatenate([each.residual(model) for each in observations])
         noise = np.concatenate([each.noise for each in observations])
         covariance = model.kalman.covariance_of(rows)

@@ -73,11 +73,11 @@ def was_touched_at_start(model: Model, block: Block, contact_seconds: float) -> 
     """Tell whether an arm that has never moved is now much nearer to its URDF than it was."""
     if model.seconds_moved:
         return False
-    effects = block.mean_rows * model.regressor.stddev
+    effects = block.rows * model.regressor.stddev
     covariance = effects @ effects.T + cable_variance(model) * np.eye(len(effects))
     learned, now = (
         torque @ np.linalg.solve(covariance, torque)
-        for torque in (block.mean_rows @ model.kalman.mean, block.mean_target)
+        for torque in (block.rows @ model.kalman.mean, block.target)
     )
     return bool((learned - now) * min(contact_seconds, 1.0) > _TOUCHED_AT_START)
 

@@ -251,8 +251,8 @@ def _after(state: Learning, step: load.Step) -> Learning:
 
 def _retested(model: Model, block: Block) -> Block:
     """Take what a model now explains out of the signals that were tested for contact."""
-    ticks = len(block.last)
-    return block._replace(signals=block.targets[:ticks] - block.rows[:ticks].dot(model.kalman.mean))
+    errors = block.sample_targets - block.sample_rows.dot(model.kalman.mean)
+    return replace(block, residuals=block.residuals._make([errors] * 3))
 
 
 def _with_contact(state: Learning, block: Block, residuals: Residuals) -> Learning:

@@ -57,13 +57,9 @@ def gradient(half: Any, errors: Any, weight: Any, joints: int) -> Any:
 
 def tick_rows(block: Block, reference: Vector, unit: Vector, size: int) -> tuple[Vector, Vector]:
     """Return each tick's rows and targets in `unit`, less the load that `reference` holds."""
-    rows = block.rows[..., :size] / unit[:, None]
-    targets = (block.targets - block.rows[..., size:].dot(reference[size:])) / unit
-    ticks = len(block.last)
-    by_tick = (
-        np.reshape(each, (-1, ticks, *each.shape[1:])).swapaxes(0, 1) for each in (rows, targets)
-    )
-    return next(by_tick).reshape(ticks, -1, size), next(by_tick).reshape(ticks, -1)
+    rows = block.sample_rows
+    targets = block.sample_targets - rows[..., size:].dot(reference[size:])
+    return rows[..., :size] / unit[:, None], targets / unit
 
 
 class Descent:

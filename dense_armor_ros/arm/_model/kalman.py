@@ -42,18 +42,18 @@ class Estimate(NamedTuple):
         return abs(self.covariance_of(rows).diagonal())
 
     def correction(
-        self, rows: Vector, innovations: Vector, noise: Vector, shares: Vector, outlier: float
+        self, rows: Vector, innovations: Vector, noise: Vector, share: float, outlier: float
     ) -> Correction:
         """Work out what measurements would change.
 
-        Each counts as its share of an independent one. An innovation beyond `outlier` standard
+        Each counts as that share of an independent one. An innovation beyond `outlier` standard
         deviations gets the noise that would make it usual (Huber 1964).
         """
         cross = rows.dot(self.covariance)
         gram = cross.dot(rows.T)
         uncertainty = gram.diagonal().copy()
         noise = np.maximum(noise, (innovations / outlier) ** 2 - uncertainty)
-        add_to_diagonal(gram, noise / shares)
+        add_to_diagonal(gram, noise / share)
         if (whiten := inverse_root(gram)) is None:  # the prior is too wide for double precision
             whiten = np.zeros_like(gram)
         return Correction(cross, whiten, innovations, uncertainty)
@@ -63,6 +63,21 @@ class Estimate(NamedTuple):
         gain = correction.whiten.dot(correction.cross)
         mean = self.mean + correction.whiten.dot(correction.innovations).dot(gain)
         return Estimate(mean, self.covariance - gain.T.dot(gain), self.prior)
+
+    def corrected_in(self, own: NDArray[np.intp], correction: Correction) -> Estimate:
+        """Let the measurements change only some parameters (Schmidt 1966).
+
+        Their covariance with the others is kept, so they follow when those are corrected later.
+        """
+        gain = correction.whiten.dot(correction.cross)
+        own_gain = gain[:, own]
+        mean = self.mean.copy()
+        mean[own] += correction.whiten.dot(correction.innovations).dot(own_gain)
+        rows = self.covariance[own] - own_gain.T.dot(gain)
+        covariance = self.covariance.copy()
+        covariance[own] = rows
+        covariance[:, own] = rows.T
+        return Estimate(mean, covariance, self.prior)
 
     def drifted(self, shares: Vector, together: Vector) -> Estimate:
         """Add process noise: as shares of the prior variance, and along each row of `together`."""

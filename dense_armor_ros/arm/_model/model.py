@@ -21,20 +21,21 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.blocks import Block
-from dense_armor_ros.arm._model.kalman import Correction, Estimate
-from dense_armor_ros.arm._model.noise import Noise
+from dense_armor_ros.arm._model.kalman import Estimate
+from dense_armor_ros.arm._model.noise import BLOCK_MEAN, Noise
 from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._model.terms import RARE
 from dense_armor_ros.arm._signals.filters import picking
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED, Stiction, forward_signals
 from dense_armor_ros.arm._signals.motion import MOVING_SPEED, Motion, Prediction
+from dense_armor_ros.arm._tuning import T
 from dense_armor_ros.optim import RecursiveLeastSquares
 
 CORRELATION_TIME = 0.03  # s within which errors are alike, so that more samples tell no more
 UNCERTAINTY_FACTOR = 4.0  # on the filter's variance: its errors last long, which it does not assume
 FIRST_MOTION = 3.0  # s of motion in which the scale of the arm's errors is still being found
+_SAMPLE_FACTOR = T.get("lv", 4.0)  # on a sample's variance, since its block's mean is learned too
 _FIRST_NOISE = 0.1  # of the URDF's error: the least noise meanwhile, lest early data count too much
-_VIBRATION = 8.0  # times the noise's variance, for a sample's departure from the mean of its tick
 _MIX_MEMORY = 30.0  # s of motion for which the range of the filters' mix is kept: a few cycles
 _FALLBACK_FILTER = picking("12 ms twice")  # beyond that range: it lags little, and does not spike
 _LOAD_ZERO_AFTER = 12.0  # s of motion, by when the zero of the load has settled
@@ -51,16 +52,14 @@ def in_first_pose(motion: Motion) -> bool:
 
 
 def _moves(block: Block) -> bool:
-    return block.last[-1].motion.moving and not in_first_pose(block.motion)
+    return block.samples[-1].motion.moving and not in_first_pose(block.motion)
 
 
 class Update(NamedTuple):
-    """A model, and what one more block makes of it: a correction of `kalman`, and a new noise."""
+    """A model, and its filter once that has taken in a block's single samples."""
 
     before: Model
     kalman: Estimate
-    correction: Correction
-    noise: Noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -237,29 +236,32 @@ class Model:
 
     def urdf_error(self, block: Block) -> Vector:
         """Return how far each joint is from the URDF, as far as the load does not explain that."""
-        target = block.mean_target
+        target = block.target
         load = self.regressor.blocks["load"]
-        of_load = block.mean_rows[:, load].dot(self.kalman.mean[load])
+        of_load = block.rows[:, load].dot(self.kalman.mean[load])
         return np.minimum(abs(target), abs(target - of_load))
 
     def measurement_update(self, block: Block, weight: float) -> Update:
         """Do the first half of the work of `learned`."""
         moved = self.seconds_moved + block.duration * _moves(block)
         start = self._without_first_pose() if moved and not self.seconds_moved else self
-        return Update(self, start.kalman, *start._measured(block, weight, moved))
+        if not moved or in_first_pose(block.motion):
+            return Update(self, start.kalman)
+        return Update(self, start._with_samples(block, weight))
 
     def learned(self, block: Block, weight: float, update: Update | None = None) -> Model:
         """Learn from a block. `weight` is under 1 where it tells little that is new."""
-        _, kalman, correction, noise = update or self.measurement_update(block, weight)
+        kalman = (update or self.measurement_update(block, weight)).kalman
         moves = _moves(block)
         moved = self.seconds_moved + block.duration * moves
-        kalman = self._drifted(kalman.corrected(correction), weight * block.duration)
+        kalman, noise = self._with_mean(kalman, block, weight, moved)
+        kalman = self._drifted(kalman, weight * block.duration)
         if moved >= FIRST_MOTION and int(moved) > int(self.seconds_moved):
             kalman = self._with_rare_terms(kalman, moved)
         if self.seconds_moved < _LOAD_ZERO_AFTER <= moved:
             kalman = self._with_load_zero(kalman)
 
-        accelerations = np.array([each.motion.accelerations for each in block.last])
+        accelerations = np.array([each.motion.accelerations for each in block.samples])
         corrections = self.filter_weights(kalman.mean) @ accelerations
         kept = self.mix_range * math.exp((self.seconds_moved - moved) / _MIX_MEMORY)
         mix_range = max(kept, *(math.hypot(*each) for each in corrections.tolist()))
@@ -270,6 +272,7 @@ class Model:
         speed_rate = sliding / np.minimum(self.seconds_slid + block.duration, _USUAL_MEMORY)
         poses = self.pose_range
         if moves:
+            noise = noise.with_roughness(block, self.regressor.offset_scale, moved)
             poses = np.vstack((block.motion.position, *(poses if self.seconds_moved else ())))
         return replace(
             self,
@@ -277,7 +280,7 @@ class Model:
             noise=noise,
             pose_range=np.array([poses.min(axis=0), poses.max(axis=0)]),
             usual_torque=self.usual_torque
-            + torque_rate * (abs(block.last[0].urdf) - self.usual_torque),
+            + torque_rate * (abs(block.samples[0].urdf) - self.usual_torque),
             usual_speed=self.usual_speed + speed_rate * (speed - self.usual_speed),
             seconds_slid=self.seconds_slid + sliding,
             seconds=seconds,
@@ -315,35 +318,48 @@ class Model:
     def _tool_rows(self) -> Vector:
         return self.regressor.picker("load") - self.regressor.picker("part")
 
-    def _measured(self, block: Block, weight: float, moved: float) -> tuple[Correction, Noise]:
-        """Return the filter's correction, and the new noise."""
-        regressor = self.regressor
+    @property
+    def _least_variance(self) -> Vector:
+        return (self.rls.min_noise * self.regressor.nominal_error) ** 2
+
+    def _with_samples(self, block: Block, weight: float) -> Estimate:
+        """Learn from the errors of a block's predictions.
+
+        They show how to guess the acceleration, and how quickly friction turns over. The inertias
+        are left alone, since a guessed acceleration would bias them.
+        """
+        errors = block.sample_targets - block.sample_rows.dot(self.kalman.mean)
+        variance = np.maximum(self.noise.of_drives(block.noise_terms), self._least_variance)
+        variance = _SAMPLE_FACTOR * variance + block.doubt
+        share = weight * min(block.duration / len(errors) / CORRELATION_TIME, 1.0)
+        rows = block.sample_rows.reshape(errors.size, -1)
+        correction = self.kalman.correction(
+            rows, errors.ravel(), variance.ravel(), share, self.rls.outlier
+        )
+        return self.kalman.corrected_in(self.regressor.from_samples, correction)
+
+    def _with_mean(
+        self, kalman: Estimate, block: Block, weight: float, moved: float
+    ) -> tuple[Estimate, Noise]:
+        """Learn from the mean of a block's equation, and return the new noise too."""
         noise = self.noise
         rows = block.rows
-        ticks = len(block.last)
-        rows = rows.reshape(block.targets.size, -1)
-        motion = block.motion
-        innovations = block.targets.ravel() - rows.dot(self.kalman.mean)
+        innovations = block.target - rows.dot(kalman.mean)
         held = block.doubt
-        if not moved or in_first_pose(motion):
+        if not moved or in_first_pose(block.motion):
             # The arm has not moved since the filters started. Its joints may hold any torque within
             # their friction, and only give way to touches. That tells nothing about its drives.
-            rows = rows * regressor.each("at_rest")
-            held = held + self.stiction.variance(motion.velocity, 1.0)
+            rows = rows * self.regressor.each("at_rest")
+            held = held + self.stiction.variance(block.motion.velocity, 1.0)
         elif moved < FIRST_MOTION:
             noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
-        least = (self.rls.min_noise * regressor.nominal_error) ** 2
-        variance = (np.maximum(noise.of_drives(block.noise_terms), least) + held).ravel()
-        shares = weight * np.minimum(block.seconds / CORRELATION_TIME, 1.0)
-        shares = shares.repeat(len(least))
-        of_samples = innovations[: len(variance)]
-        if len(rows) > len(variance):  # the ticks' means, and then the departures from those
-            of_samples = of_samples + innovations[len(variance) :]
-            variance = np.concatenate((variance, _VIBRATION * variance))
-            shares = np.concatenate((shares, shares))
-        correction = self.kalman.correction(rows, innovations, variance, shares, self.rls.outlier)
-        unsure = abs(correction.uncertainty[: len(of_samples)]).reshape(ticks, -1) + held
-        return correction, noise.updated(block, of_samples.reshape(ticks, -1), unsure)
+        share = block.duration / CORRELATION_TIME
+        of_mean = T.get("kb", 1.0) * share * noise.variance(block.mean_noise_terms, BLOCK_MEAN)
+        variance = np.maximum(of_mean, T.get("fl", 1.0) * self._least_variance) + held
+        correction = kalman.correction(rows, innovations, variance, weight * share, self.rls.outlier)
+        of_samples = block.sample_targets - block.sample_rows.dot(self.kalman.mean)
+        unsure = abs(correction.uncertainty) + held
+        return kalman.corrected(correction), noise.updated(block, of_samples, innovations, unsure)
 
     def _with_rare_terms(self, kalman: Estimate, seconds_moved: float) -> Estimate:
         """Switch on each rare term that would explain much of a joint's error so far."""

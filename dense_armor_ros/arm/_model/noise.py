@@ -1,9 +1,9 @@
-"""The variance of what the model cannot predict, as a learned function of the motion.
+"""The variance of what the model leaves unexplained, as a learned function of the motion.
 
     variance = Σ weight_k g_k(velocity, acceleration)²
 
-for each joint, with the terms g_k of `TERMS`. The weights follow the squared residuals by
-expectation-maximization, in its multiplicative form, so they stay positive.
+for each joint, with the terms g_k of `TERMS`. Each kind of residual has weights of its own. They
+follow its squares by expectation-maximization, in the multiplicative form, so they stay positive.
 """
 
 from __future__ import annotations
@@ -17,65 +17,82 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.noise_terms import exposure_and_surprise, squared_terms
 from dense_armor_ros.arm._signals.motion import Prediction
+from dense_armor_ros.arm._tuning import T
+
+PREDICTION, DETECTION, WRENCH, BLOCK_MEAN = range(4)
+"""The residuals: of a prediction; as tested for contact; behind the wrench; of a whole block."""
 
 
 class _Term(NamedTuple):
-    """Standard deviations. Detection starts with wide ones, so that a first move is no contact."""
+    """Standard deviations for each residual: the first guess, and the least."""
 
-    for_learning: float
-    for_detection: float
-    least_for_detection: float = 0.0
+    first: tuple[float, float, float, float]
+    least: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
 
 
+# Those for forces start wide, so that a first move is no contact.
 _OF_DRIVE = {  # in nominal errors
-    "floor": _Term(0.7, 0.7),  # `rls.noise` replaces these
-    "moving": _Term(0.2, 4.0),
-    "stiction": _Term(0.1, 2.0),
-    "speed": _Term(0.2, 4.0),  # at the speed limit
+    "floor": _Term((0.7, 0.7, 0.7, 0.7)),  # `rls.noise` replaces these
+    "moving": _Term((0.2, 4.0, 4.0, 0.2)),
+    "stiction": _Term((0.1, 2.0, 2.0, 0.2)),
+    "speed": _Term((0.2, 4.0, 4.0, 0.2)),  # at the speed limit
 }
+L = T.get("least", 1.0); W = T.get("wleast", 0.0)
 _OF_ACCELERATION = {  # as shares of a torque
-    "inertia": _Term(0.15, 0.15, 0.08),  # the inertial torque
-    "jerk": _Term(0.4, 0.4, 0.21),  # its change in 0.1 s
-    "snap": _Term(0.5, 0.5, 0.3),  # its change in 0.01 s
+    "inertia": _Term((0.15, 0.15, 0.15, 0.03), (0.0, 0.08*L, 0.08*W, 0.0)),  # the inertial torque
+    "jerk": _Term((0.4, 0.4, 0.2, 0.03), (0.0, 0.21*L, 0.21*W, 0.0)),  # its change in 0.1 s
+    "snap": _Term((0.5, 0.5, 0.3, 0.03), (0.0, 0.3*L, 0.3*W, 0.0)),  # its change in 0.01 s
 }
 TERMS = _OF_DRIVE | _OF_ACCELERATION
 _FLOOR, _MOVING, _SPEED = map(list(TERMS).index, ("floor", "moving", "speed"))
 DRIVE_TERMS = len(_OF_DRIVE)
 
-LEARNING, DETECTION = range(2)
-"""The two sets of weights: for the plain residual, and for the one that is tested for contact."""
-
-_FIRST_EVIDENCE = {LEARNING: 0.3, DETECTION: 0.05}  # s of data that the first guesses count for
+_FIRST_EVIDENCE = np.array([0.3, 0.05, 0.05, 0.3])  # s of data that the first guesses count for
 _MOST_EVIDENCE = 5.0  # s: the weights' memory, counted while their term matters
 _EVIDENCE_GROWTH = 0.3  # of each new second; under 1, since the model was worse before
 _SPIKE_AT_REST = 3.0  # variances that one residual can count as: more would be a touch
 _SPIKE_IN_MOTION = 12.0  # the same in motion, where the tails are heavier
 
+# A low-pass with the delay d leaves a noise of about roughness / d², and misses a force's edge by
+# a square that grows with d. The sum is least where d goes with the roughness's cube root.
+_DELAY_PER_ROUGHNESS = T.get("kd", 0.4)
+_SHORTEST_DELAY = T.get("dmin", 0.006)  # s
+_LONGEST_DELAY = 0.15  # s
+_FIRST_ROUGHNESS = 1e-4
+_ROUGHNESS_MEMORY = 20.0  # s of motion
+
 
 class Noise(NamedTuple):
-    """Variances in Nm², for `LEARNING` and for `DETECTION`.
+    """Variances in Nm².
 
     Attributes:
-        weights, least: By set, term and joint; what they never fall below.
+        weights, least: By residual, term and joint; what they never fall below.
         evidence: The seconds of data that each weight rests on.
         speed: The joints' speed limits.
+        roughness: The mean square of an interval's length times the noise in its residual, in
+            seconds times `offset_scale`s. Where the velocity's noise prevails, any rate has the same.
     """
 
     weights: Vector
     least: Vector
     evidence: Vector
     speed: Vector
+    roughness: float = _FIRST_ROUGHNESS
 
     @classmethod
     def first_guess(cls, nominal_error: Vector, speed: Vector) -> Noise:
         """Return the noise before any data."""
-        variances = np.array(list(TERMS.values())).T[..., None] ** 2 * np.ones(len(speed))
-        variances[:, :DRIVE_TERMS] *= nominal_error**2
-        weights = variances[:-1]
-        least = variances[-1]
-        evidence = np.multiply.outer(list(_FIRST_EVIDENCE.values()), np.ones(least.shape))
-        least = np.maximum([0.0 * least, least], 1e-6 * weights)
-        return cls(weights, least, evidence, speed)
+        variances = np.moveaxis(list(TERMS.values()), 0, 2)[..., None] ** 2 * np.ones(len(speed))
+        variances[:, :, :DRIVE_TERMS] *= nominal_error**2
+        weights, least = variances
+        evidence = _FIRST_EVIDENCE[:, None, None] * np.ones(weights.shape)
+        return cls(weights, np.maximum(least, 1e-6 * weights), evidence, speed)
+
+    @property
+    def delay(self) -> float:
+        """The delay in seconds of the low-pass that suits this noise."""
+        best = _DELAY_PER_ROUGHNESS * self.roughness ** (1 / 3)
+        return min(max(best, _SHORTEST_DELAY), _LONGEST_DELAY)
 
     def with_floor(self, stddev: Vector) -> Noise:
         """Start the floor again from a guess, in Nm."""
@@ -88,13 +105,14 @@ class Noise(NamedTuple):
     def at_least(self, stddev: Vector) -> Noise:
         """Raise the noise for learning in motion to at least this, in Nm."""
         weights = self.weights.copy()
-        weights[LEARNING, _MOVING] = np.maximum(weights[LEARNING, _MOVING], stddev**2)
+        for kind in (PREDICTION, BLOCK_MEAN):
+            weights[kind, _MOVING] = np.maximum(weights[kind, _MOVING], stddev**2)
         return self._replace(weights=weights)
 
-    def of(self, sample: Prediction, purpose: int) -> Vector:
+    def of(self, sample: Prediction, kind: int) -> Vector:
         """Return the variance for one sample."""
         terms = squared_terms(sample.motion, sample.inertia, self.speed)
-        return self.variance(terms, purpose) + sample.doubt
+        return self.variance(terms, kind) + sample.doubt
 
     def for_contact(self, sample: Prediction) -> Vector:
         """Return the variance that a sample is allowed in the test for contact.
@@ -106,50 +124,61 @@ class Noise(NamedTuple):
         terms[DRIVE_TERMS:] /= sample.motion.activity**0.5 or 1.0
         return self.variance(terms, DETECTION) + sample.doubt
 
-    def variance(self, terms: Vector, purpose: int) -> Vector:
+    def variance(self, terms: Vector, kind: int) -> Vector:
         """Return each joint's variance, for one sample's terms or for several."""
-        return np.add.reduce(terms * self.weights[purpose], -2)
+        return np.add.reduce(terms * self.weights[kind], -2)
 
-    def lower_bound(self, activity: float, purpose: int = DETECTION) -> Vector:
+    def lower_bound(self, activity: float, kind: int = DETECTION) -> Vector:
         """Return the least variance, whatever the velocity and the acceleration."""
-        return self.weights[purpose, _FLOOR] + activity * self.weights[purpose, _MOVING]
+        return self.weights[kind, _FLOOR] + activity * self.weights[kind, _MOVING]
 
     def in_steady_motion(self, share_of_speed_limit: float) -> Vector:
-        """Return the standard deviation of joints that slide at that speed."""
-        own = self.weights[LEARNING]
+        """Return the standard deviation of the predictions for joints that slide at that speed."""
+        own = self.weights[PREDICTION]
         return np.sqrt(own[_FLOOR] + own[_MOVING] + share_of_speed_limit**2 * own[_SPEED])
 
     def of_drives(self, terms: Vector) -> Vector:
-        """Return the variance for learning, without that of the acceleration's error.
+        """Return the variance of predictions, without that of the acceleration's error.
 
         The samples in which that is large are the very ones from which the filters' mix is learned.
         """
-        return np.add.reduce((terms * self.weights[LEARNING])[:, :DRIVE_TERMS], 1)
+        return np.add.reduce((terms * self.weights[PREDICTION])[:, :DRIVE_TERMS], 1)
 
-    def updated(self, block: Block, innovations: Vector, uncertainty: Vector) -> Noise:
-        """Take in a block. `uncertainty` is the innovations' variance from the parameters.
+    def updated(
+        self, block: Block, of_samples: Vector, of_block: Vector, uncertainty: Vector
+    ) -> Noise:
+        """Take in a block, its residuals, and their variance from the model's parameters.
 
         On a standing arm, what is smooth or large is a touch or stiction, and must not be allowed
-        for as noise.
+        for as noise in the test for contact.
         """
         motion = block.motion
-        tested = block.signals
+        _, tested, filtered = block.residuals
         spike = _SPIKE_IN_MOTION
         if not motion.moving:
             tested = _detrending(len(tested)).dot(tested)
             spike = _SPIKE_AT_REST
-        of_block = (block.noise_terms, block.seconds)
-        weights = self.weights
-        learning = exposure_and_surprise(
-            weights[LEARNING], *of_block, innovations, uncertainty, _SPIKE_IN_MOTION
+        ticks = block.noise_terms, block.seconds
+        whole = block.mean_noise_terms[None], np.array([block.duration]), of_block[None]
+        data = (
+            (*ticks, of_samples, uncertainty, _SPIKE_IN_MOTION),
+            (*ticks, tested, motion.activity * uncertainty, spike),
+            (*ticks, filtered, uncertainty, _SPIKE_IN_MOTION),
+            (*whole, uncertainty, _SPIKE_IN_MOTION),
         )
-        detection = exposure_and_surprise(
-            weights[DETECTION], *of_block, tested, motion.activity * uncertainty, spike
-        )
-        exposure, surprise = np.array((learning, detection)).swapaxes(0, 1)
+        sums = [exposure_and_surprise(w, *each) for w, each in zip(self.weights, data, strict=True)]
+        exposure, surprise = np.array(sums).swapaxes(0, 1)
         factor = (self.evidence + surprise) / (self.evidence + exposure)
         evidence = np.minimum(self.evidence + _EVIDENCE_GROWTH * exposure, _MOST_EVIDENCE)
-        return Noise(np.maximum(weights * factor, self.least), self.least, evidence, self.speed)
+        weights = np.maximum(self.weights * factor, self.least)
+        return self._replace(weights=weights, evidence=evidence)
+
+    def with_roughness(self, block: Block, unit: Vector, seconds_moved: float) -> Noise:
+        """Take in a block in motion, of which there have been so many seconds."""
+        noise = (block.residuals.raw - block.residuals.filtered) / unit
+        square = block.interval**2 * float(np.vdot(noise, noise)) / noise.size
+        rate = block.duration / min(seconds_moved + block.duration, _ROUGHNESS_MEMORY)
+        return self._replace(roughness=self.roughness + rate * (square - self.roughness))
 
 
 @functools.cache

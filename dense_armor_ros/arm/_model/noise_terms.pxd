@@ -15,5 +15,5 @@ cpdef squared_terms(Motion motion, const double[:, :] inertia, const double[:] s
 @cython.locals(sums=double[:, :, :], variance=double, ratio=double, exposure=double)
 cpdef exposure_and_surprise(
     const double[:, :] weights, const double[:, :, :] terms, const double[:] seconds,
-    const double[:, :] residuals, const double[:, :] uncertainty, double largest_ratio,
+    const double[:, :] residuals, const double[:] uncertainty, double largest_ratio,
 )

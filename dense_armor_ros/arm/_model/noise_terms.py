@@ -53,7 +53,7 @@ def exposure_and_surprise(
     result = sums = np.zeros((2, count, joints))
     for tick in range(len(seconds)):
         for j in range(joints):
-            variance = uncertainty[tick, j]
+            variance = uncertainty[j]
             for term in range(count):
                 variance += weights[term, j] * terms[tick, term, j]
             ratio = min(residuals[tick, j] ** 2 / variance, largest_ratio)

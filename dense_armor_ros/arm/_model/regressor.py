@@ -34,6 +34,8 @@ class Regressor:
         shapes, blocks: Each term's shape, and where its parameters are.
         stddev, drift: Each parameter's prior, and the share of that by which it drifts.
         size, learnable: The number of parameters; that of those before the load, the arm's own.
+        looking_ahead: Where those are that only predictions use.
+        from_samples: Where those are that single samples may correct: any but the inertias.
         nominal_error: The robot's, unless its effort limits have proved too low.
         offset_scale: The unit of offsets, in Nm. A wrist's sensor errs by more than its share.
         friction_masks: A row that marks all friction parameters, and one for the viscous ones.
@@ -46,7 +48,8 @@ class Regressor:
         self.robot = robot
         self.nominal_error = robot.nominal_error if nominal_error is None else nominal_error
         self.offset_scale = np.sqrt(self.nominal_error * self.nominal_error.max())
-        self.terms = sorted(TERMS, key=lambda term: not term.of_arm)
+        # Those that look ahead come last among the arm's own, and so lie side by side.
+        self.terms = sorted(TERMS, key=lambda term: (not term.of_arm, term.looks_ahead))
         self.joint_terms = [term for term in self.terms if term.feature]
 
         scales = Scales(robot, self.nominal_error, robot.speed_limit)
@@ -57,6 +60,9 @@ class Regressor:
         self.blocks = dict(zip(self.shapes, map(slice, ends, ends[1:]), strict=True))
         self.size = ends[-1]
         self.learnable = len(self.indices(*(term.name for term in self.terms if term.of_arm)))
+        self.looking_ahead = slice(int(self.each("looks_ahead").argmax()), self.learnable)
+        of_drives = np.isin(self.each("group"), ("friction", "offset"))
+        self.from_samples = np.flatnonzero(of_drives | self.each("looks_ahead"))
         self.stddev = np.concatenate([stddev.ravel() for stddev in priors.values()])
         self.drift = self.each("drift")
 

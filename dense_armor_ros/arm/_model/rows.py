@@ -22,6 +22,7 @@ SIGNALS = {
     "presliding_travel": "std::tanh(v / breakaway_speed)",
     "urdf_load": "std::fabs(urdf_torque)",
     "lagging_torque": "0.0",
+    "held_load": "0.0",
 }
 """What a joint's features are products of, each with its value on a planned motion, in C++."""
 
@@ -29,6 +30,15 @@ HARMONICS = 4
 """Of a joint's angle, that make up a counterbalance's torque. Part of the checkpoint's format."""
 
 _LAGGING_FILTER = list(FILTERS).index("100 ms")  # its difference from the main one shows jerk
+_ONE, _ANGLE, _VELOCITY, _SPEED, _ACCELERATION = map(
+    list(SIGNALS).index, ("one", "angle", "velocity", "speed", "acceleration")
+)
+_DIRECTION, _SOFT_DIRECTION, _GEAR_TRAVEL, _PRESLIDING_TRAVEL = map(
+    list(SIGNALS).index, ("direction", "soft_direction", "gear_travel", "presliding_travel")
+)
+_URDF_LOAD, _LAGGING_TORQUE, _HELD_LOAD = map(
+    list(SIGNALS).index, ("urdf_load", "lagging_torque", "held_load")
+)
 
 
 class RowWriter:
@@ -55,6 +65,12 @@ class RowWriter:
         self._imu_bias = blocks["imu_bias"]
         self._counterbalance = blocks["counterbalance"].start
         self._bearing_joint = robot.bearing_joint
+        self._rotor = blocks["rotor_inertia"].start
+        self._load_friction = blocks["load_friction"].start
+        self._holding = blocks["holding"].start
+        self._load_has_own_gravity = robot.load_gravity != robot.gravity
+        self._weight = slice(self._load, self._load + 4)
+        self._compensated_load = blocks["compensated_load"]
         self._coupled = [blocks[name].start for name in coupled]
         self._starts = np.array([blocks[name].start for name in features], np.intp)
         factors = np.zeros((len(features), max(map(len, features.values()))), np.intp)
@@ -79,10 +95,45 @@ class RowWriter:
             all_rows[self._imu_bias] = -per_acceleration[:, :3].T * base.from_imu
         filtered = motion.typed_accelerations
         mass = inertia
-        self._write_rigid_bodies(rows, torque, links, filtered, mass)
+        self._add_bodies(rows, links)
+        self._write_mix(rows, torque, filtered, mass)
         self._write_joints(rows, torque, motion, mass)
+        self._write_coupling(rows)
         self._write_counterbalance(rows, motion.typed_position[self._bearing_joint])
         return all_rows, urdf_torque, inertia, doubt
+
+    def through_gears(
+        self, all_rows: Vector, urdf_torque: Vector, motion: Motion, parameters: Vector
+    ) -> Vector:
+        """Turn the load's rows into the effort that it takes, and return the gears' gain.
+
+        A gear loses the same share of the load's torque as of the URDF's, and holds the same share
+        of it at rest. So these rows depend on what has been learned of those two shares.
+        """
+        if self._load_has_own_gravity:
+            weight = self._robot.weight_regressor(motion.position)
+            all_rows[self._weight] += weight
+            all_rows[self._compensated_load] = -weight
+        rows = all_rows
+        urdf = urdf_torque
+        result = gain = np.ones(len(urdf))
+        for j in range(len(urdf)):
+            if urdf[j]:
+                losses = parameters[self._load_friction + j] * rows[self._load_friction + j, j]
+                losses += parameters[self._holding + j] * rows[self._holding + j, j]
+                gain[j] += losses / urdf[j]
+            for row in range(10):
+                rows[self._load + row, j] *= gain[j]
+        return result
+
+    def add_acceleration(self, rows: Vector, position: Vector, acceleration: Vector) -> None:
+        """Change the rows to those of an arm that accelerates by so much more."""
+        links = self._robot.acceleration_regressor(position, acceleration)
+        self._add_bodies(rows, links)
+        change = acceleration
+        for j in range(len(change)):
+            rows[self._rotor + j, j] += change[j]
+        self._write_coupling(rows)
 
     def _write_counterbalance(self, rows: Vector, angle: float) -> None:
         count = HARMONICS
@@ -91,18 +142,28 @@ class RowWriter:
             rows[row, self._bearing_joint] = math.sin((harmonic + 1) * angle)
             rows[row + count, self._bearing_joint] = math.cos((harmonic + 1) * angle)
 
-    def _write_rigid_bodies(
-        self, rows: Vector, torque: Vector, links: Vector, accelerations: Vector, inertia: Vector
+    def _add_bodies(self, rows: Vector, links: Vector) -> None:
+        """Add pinocchio's regressor to the rows of the links, and to those of the load."""
+        load_to_link = self._load_to_link
+        for j in range(links.shape[0]):
+            for row in range(links.shape[1]):
+                rows[row, j] += links[j, row]
+            for row in range(10):
+                value = 0.0
+                for k in range(10):
+                    value += load_to_link[row, k] * links[j, self._tip + k]
+                rows[self._load + row, j] += value
+
+    def _write_mix(
+        self, rows: Vector, torque: Vector, accelerations: Vector, inertia: Vector
     ) -> None:
-        """Write the links, the mix of filters and the load, and the URDF's torque from those."""
+        """Write the mix of filters, and the URDF's torque from that and the links."""
         joints = len(torque)
         of_urdf = self._of_urdf
-        load_to_link = self._load_to_link
         for j in range(joints):
             urdf = 0.0
             for row in range(10 * joints):
-                rows[row, j] = value = links[j, row]
-                urdf += of_urdf[row] * value
+                urdf += of_urdf[row] * rows[row, j]
             for other in range(1, len(accelerations)):
                 row = self._filter_mix + other - 1
                 value = 0.0
@@ -111,11 +172,6 @@ class RowWriter:
                 rows[row, j] = value
                 urdf += of_urdf[row] * value
             torque[j] = urdf
-            for row in range(10):
-                value = 0.0
-                for k in range(10):
-                    value += load_to_link[row, k] * links[j, self._tip + k]
-                rows[self._load + row, j] = value
 
     def _write_joints(self, rows: Vector, torque: Vector, motion: Motion, inertia: Vector) -> None:
         position = motion.typed_position
@@ -125,27 +181,29 @@ class RowWriter:
         joints = len(torque)
         signals = np.empty(len(SIGNALS))
         for j in range(joints):
-            signals[0] = 1.0  # in the order of `SIGNALS`
-            signals[1] = self._has_stops[j] * (position[j] - self._middle[j])
-            signals[2] = velocity[j]
-            signals[3] = abs(velocity[j])
-            signals[4] = accelerations[0, j]
-            signals[5] = math.tanh(velocity[j] / SHARP_SPEED)
-            signals[6] = math.tanh(velocity[j] / SOFT_SPEED)
-            signals[7] = hysteresis[0, j]
-            signals[8] = hysteresis[1, j]
-            signals[9] = abs(torque[j])
-            signals[10] = inertia[j, j] * accelerations[_LAGGING_FILTER, j]
+            signals[_ONE] = 1.0
+            signals[_ANGLE] = self._has_stops[j] * (position[j] - self._middle[j])
+            signals[_VELOCITY] = velocity[j]
+            signals[_SPEED] = abs(velocity[j])
+            signals[_ACCELERATION] = accelerations[0, j]
+            signals[_DIRECTION] = math.tanh(velocity[j] / SHARP_SPEED)
+            signals[_SOFT_DIRECTION] = math.tanh(velocity[j] / SOFT_SPEED)
+            signals[_GEAR_TRAVEL] = hysteresis[0, j]
+            signals[_PRESLIDING_TRAVEL] = hysteresis[1, j]
+            signals[_URDF_LOAD] = abs(torque[j])
+            signals[_LAGGING_TORQUE] = inertia[j, j] * accelerations[_LAGGING_FILTER, j]
+            signals[_HELD_LOAD] = -motion.typed_standing[j] * torque[j]
             for term in range(len(self._starts)):
                 product = 1.0
                 for factor in range(self._factors.shape[1]):
                     product *= signals[self._factors[term, factor]]
                 rows[self._starts[term] + j, j] = product
-        if joints > 1:
-            row = self._coupling
-            second_last = joints - 2
-            last = joints - 1
-            for start in self._coupled:
-                rows[row, second_last] = rows[start + last, last]
-                rows[row + 1, last] = rows[start + second_last, second_last]
-                row += 2
+
+    def _write_coupling(self, rows: Vector) -> None:
+        """Give each of the last two joints some features of the other."""
+        last = rows.shape[1] - 1
+        row = self._coupling
+        for start in self._coupled if last else []:
+            rows[row, last - 1] = rows[start + last, last]
+            rows[row + 1, last] = rows[start + last - 1, last - 1]
+            row += 2

@@ -8,7 +8,7 @@ cdef class Snapshot:
     cdef readonly object model, parameters
     cdef RowWriter _writer
     cdef object _with_urdf
-    cdef const double[:] _filter_weights
+    cdef const double[:] _filter_weights, _mean
     cdef double _trusted
 
     cpdef Prediction predict(self, Motion motion)

@@ -6,7 +6,7 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
-from dense_armor_ros.arm._model.noise import LEARNING
+from dense_armor_ros.arm._model.noise import PREDICTION
 from dense_armor_ros.arm._signals.motion import Motion, Prediction
 
 
@@ -24,21 +24,23 @@ class Snapshot:
         self._writer = model.regressor.writer
         self._with_urdf = model.regressor.of_urdf + parameters
         self._filter_weights = model.filter_weights(parameters)
+        self._mean = model.kalman.mean
         self._trusted = model.trusted_mix
 
     def predict(self, motion: Motion) -> Prediction:
         """Return the torque for a state of motion."""
         rows, urdf, inertia, doubt = self._writer.write(motion)
+        gain = self._writer.through_gears(rows, urdf, motion, self._mean)
         torque = self._with_urdf.dot(rows)
         excess = acceleration_extrapolation(motion, self._filter_weights, self._trusted)
         if excess is not None:
             torque -= inertia.dot(excess)
-        return Prediction(torque, urdf, motion, rows, inertia, doubt)
+        return Prediction(torque, urdf, motion, rows, inertia, doubt, gain)
 
     def variance(self, sample: Prediction) -> Vector:
         """Return each joint's expected squared residual: noise, and the parameters' errors."""
         kalman = self.model.kalman
-        variance = self.model.noise.of(sample, LEARNING)
+        variance = self.model.noise.of(sample, PREDICTION)
         variance += UNCERTAINTY_FACTOR * kalman.variances(sample.rows.T)
         if self.parameters is not kalman.mean:
             variance += np.square((self.parameters - kalman.mean).dot(sample.rows))

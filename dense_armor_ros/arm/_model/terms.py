@@ -22,6 +22,7 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros.arm._model.rows import HARMONICS
+from dense_armor_ros.arm._tuning import T
 from dense_armor_ros.arm._signals.filters import FILTERS
 
 LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first moments and inertias
@@ -55,6 +56,7 @@ class Term:
         group: The name under which feed-forward gives its torque. Without one, it is left out.
         drift: See above. What drifts is also what can change all at once, as in a repair.
         positive: Whether a real arm has it at zero or above.
+        looks_ahead: Whether it only serves to guess the acceleration, and so is in no force.
         at_rest: Whether an arm that has not yet moved can tell anything of it.
         of_arm: False for what only `rls` learns, such as the load and the filter's own records.
         rare: Whether most arms lack it. Its prior is then `RARE` times as wide, until it shows.
@@ -69,6 +71,7 @@ class Term:
     group: str = ""
     drift: float = 0.0
     positive: bool = False
+    looks_ahead: bool = False
     at_rest: bool = False
     of_arm: bool = True
     rare: bool = False
@@ -98,6 +101,12 @@ def _counterbalance(scales: Scales) -> Vector:
     return np.full((2, HARMONICS), 10.0 * scales.error[scales.robot.bearing_joint])
 
 
+def _compensated_load(scales: Scales) -> Vector:
+    robot = scales.robot
+    share = _LINK_MASS_ERROR * (robot.load_gravity != robot.gravity)
+    return share * robot.masses.sum() * LOAD_SHAPE[:4]
+
+
 def _wrist_coupling(scales: Scales) -> Vector:
     """Give a quarter of the prior of each joint's own drive: most wrists are not coupled."""
     own = np.array([term.stddev(scales) for term in TERMS if term.name in COUPLED])
@@ -109,7 +118,7 @@ TERMS = [
     # Corrections to each link's mass, first moments and inertias.
     Term("inertial", "kg, kg m, kg m^2", _links, group="inertia", at_rest=True),
     # Weights on the filters of the acceleration. Ones this large can undo the filters' lag.
-    Term("filter_mix", "1", lambda _: np.full(len(FILTERS) - 1, 8.0)),
+    Term("filter_mix", "1", lambda _: np.full(len(FILTERS) - 1, 8.0), looks_ahead=True),
 
     # The drives. Their priors are wide enough for a gearbox.
     Term("rotor_inertia", "kg m^2", lambda s: 6.0 * s.error / s.speed,
@@ -123,16 +132,22 @@ TERMS = [
          ("soft_direction",), "friction", exported_as="curve_soft"),
     Term("hysteresis", "Nm", lambda s: 2.0 * s.error,
          ("gear_travel",), "friction", exported_as="curve_sharp"),
-    Term("load_friction", "Nm/Nm", lambda s: np.full(s.robot.size, 1.5 * NOMINAL_ERROR),
+    Term("load_friction", "Nm/Nm", lambda s: np.full(s.robot.size, T.get("mu",1.5) * NOMINAL_ERROR),
          ("urdf_load", "direction"), "friction", positive=True, exported_as="curve_load"),
     # By which an elastic joint's torque lags, as a share of its own inertial torque.
-    Term("lag", "1", lambda s: np.full(s.robot.size, 0.2), ("lagging_torque",)),
+    Term("lag", "1", lambda s: np.full(s.robot.size, 0.2), ("lagging_torque",),
+         looks_ahead=True),
     Term("offset", "Nm", lambda s: s.error, ("one",), "offset", drift=0.04, at_rest=True),
     Term("presliding", "Nm", lambda s: 2.0 * s.error,
          ("presliding_travel",), "friction", positive=True, exported_as="curve_breakaway"),
     # A cable is as stiff at the wrist as at the base. The prior is narrow: gravity can mimic it.
     Term("spring", "Nm/rad", lambda s: np.full(s.robot.size, 0.1 * s.error.max()),
          ("angle",), "offset"),
+    # The share of its load that a standing gear holds, so that the motor's current relaxes.
+    Term("holding", "1", lambda s: np.full(s.robot.size, T.get("hold", 0.01)), ("held_load",),
+         of_arm=False),
+    # By which the effort comes later than the velocity. `equation.py` writes its rows.
+    Term("delay", "s", lambda s: np.full(s.robot.size, T.get("delay", 0.007)), of_arm=False),
     # A gas spring on the joint that bears the most weight: sines, then cosines, of multiples of its
     # angle.
     Term("counterbalance", "Nm", _counterbalance, group="gravity", of_arm=False, rare=True),
@@ -142,6 +157,8 @@ TERMS = [
     Term("load", "kg, kg m, kg m^2", lambda s: _USUAL_LOAD * s.robot.masses.sum() * LOAD_SHAPE,
          group="payload", drift=0.003, at_rest=True, of_arm=False),
 
+    # The load whose weight the driver takes off the effort, if it takes off the arm's own.
+    Term("compensated_load", "kg, kg m", _compensated_load, at_rest=True, of_arm=False),
     # Of an accelerometer on the base. It also takes up a degree or two of error in its mounting.
     Term("imu_bias", "m/s^2", lambda _: np.full(3, 0.2), drift=0.01, at_rest=True, of_arm=False),
     # Records with no feature. They are in the filter, so that later data corrects them too.

@@ -18,11 +18,12 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 
-# These four are part of the checkpoint's format.
+# These five are part of the checkpoint's format.
 SHARP_SPEED = 0.03  # rad/s or m/s over which most of Coulomb friction sets in
 SOFT_SPEED = 0.25  # rad/s or m/s over which the rest does, as a lubricated gear shows
 GEAR_HYSTERESIS = 0.005  # rad or m of travel over which a gear's friction changes its sign
 PRESLIDING = 0.00005  # rad or m over which that of a seal or a bearing does
+RELAXING_TIME = 0.3  # s over which the gear of a joint that has stopped takes over its load
 
 BREAKAWAY_SPEED = PRESLIDING / 0.01  # rad/s or m/s at which presliding is over in 10 ms
 

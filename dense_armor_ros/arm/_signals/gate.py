@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._signals import LONGEST_STEP
@@ -23,6 +26,7 @@ class Clean(NamedTuple):
     Attributes:
         target: The effort less the URDF's torque.
         step: The seconds since the sample before.
+        silent: The joints whose effort is clipped or in a dead band, if there are any.
         unusable: Why it cannot be learned, or empty.
         resumes: Whether it is the first usable one after some that were not.
     """
@@ -30,6 +34,7 @@ class Clean(NamedTuple):
     sample: Prediction
     target: Vector
     step: float
+    silent: NDArray[np.bool_] | None
     unusable: str
     resumes: bool
 
@@ -67,13 +72,17 @@ class Gate:
         self.time = time
         self._age = motion.age
         unusable = ""
+        silent = None
         if drives_are_off(self._robot, sample, effort, touched):
             unusable = "drives_off"
         else:
+            given = sample
             sample, effort = self.saturation.uncensored(sample, effort)
             sample, effort = self.dead_band.uncensored(sample, effort)
+            if sample is not given:
+                silent = ~sample.rows.any(axis=0)
             if step < 0.0 or motion.age < (WARM_UP if motion.moving else _WARM_UP_AT_REST):
                 unusable = "warm_up"
         resumes = self.interrupted and not unusable
         self.interrupted = bool(unusable)
-        return Clean(sample, effort - sample.urdf, step, unusable, resumes)
+        return Clean(sample, effort - sample.urdf, step, silent, unusable, resumes)

@@ -27,6 +27,8 @@ class Motion:
         activity: From 0 for an arm that has come to rest to 1 for one that moves.
         rest: Seconds in this pose.
         base: How the base moves, unless it is fixed.
+        standing: For each joint, from 0 while it moves to 1 once it has stood for a while.
+        is_derived: Whether the velocity is the position's slope, and so is half a step late.
         moving: Whether the arm moves by its drives, and does not merely give way to a touch.
         weight: The weight in learning. Hours in one pose must not outweigh the motion before them.
     """
@@ -41,6 +43,8 @@ class Motion:
         activity: float = 1.0,
         rest: float = 0.0,
         base: BaseMotion | None = None,
+        standing: Vector | None = None,
+        is_derived: bool = False,
     ) -> None:
         """Keep the arrays, without copying them."""
         self.position = self.typed_position = position
@@ -51,6 +55,9 @@ class Motion:
         self.activity = activity
         self.rest = rest
         self.base = base
+        self.standing = np.zeros(len(position)) if standing is None else standing
+        self.typed_standing = self.standing
+        self.is_derived = is_derived
         self.moving = self.activity > _LEAST_ACTIVITY
         self.weight = 1.0 / (1.0 + (self.rest / _POSE_LEARNED) ** 2)
 
@@ -77,6 +84,7 @@ class Prediction:
         urdf: The torque by the URDF alone.
         rows, inertia: The regressor, and the mass matrix.
         doubt: A variance in Nm² that this sample has beyond the learned noise, as on a moving base.
+        gain: The effort that each joint needs for one more Nm of load: 1, but for its gear's losses.
     """
 
     def __init__(
@@ -87,6 +95,7 @@ class Prediction:
         rows: Vector,
         inertia: Vector,
         doubt: Vector | float = 0.0,
+        gain: Vector | None = None,
     ) -> None:
         """Keep the arrays, without copying them."""
         self.torque = torque
@@ -95,3 +104,4 @@ class Prediction:
         self.rows = rows
         self.inertia = inertia
         self.doubt = doubt
+        self.gain = np.ones(len(torque)) if gain is None else gain

@@ -7,7 +7,7 @@ from dense_armor_ros.arm._signals.filter_bank cimport FilterBank
 from dense_armor_ros.arm._signals.motion cimport Motion
 
 cdef double ABSURD, GEAR_HYSTERESIS, LONGEST_STEP, MOVING_SPEED, PRESLIDING, SETTLING_TIME
-cdef double _SAME_POSE, _SHORTEST_STEP
+cdef double _SAME_POSE, _SHORTEST_STEP, BREAKAWAY_SPEED, RELAXING_TIME
 
 cdef class MotionFilter:
     cdef object _robot, _reported
@@ -16,7 +16,7 @@ cdef class MotionFilter:
     cdef StepEstimator _steps
     cdef VelocityFilter _velocity
     cdef double _top_speed, _time, _step, _age, _activity, _rest
-    cdef double[:] _travel, _from_pose
+    cdef double[:] _travel, _from_pose, _standing
     cdef double[:, :] _hysteresis
 
     @cython.locals(
@@ -33,3 +33,6 @@ cdef class MotionFilter:
 
     @cython.locals(before=double[:, :], moved=double)
     cdef _follow_hysteresis(self)
+
+    @cython.locals(result=double[:], keep=double, stands=bint)
+    cdef _follow_standing(self, const double[:] velocity, double step)

@@ -11,7 +11,12 @@ from dense_armor_ros._robot.ranges import ABSURD, check_state
 from dense_armor_ros.arm._signals import LONGEST_STEP
 from dense_armor_ros.arm._signals.filter_bank import FilterBank
 from dense_armor_ros.arm._signals.filters import FILTERS
-from dense_armor_ros.arm._signals.friction import GEAR_HYSTERESIS, PRESLIDING
+from dense_armor_ros.arm._signals.friction import (
+    BREAKAWAY_SPEED,
+    GEAR_HYSTERESIS,
+    PRESLIDING,
+    RELAXING_TIME,
+)
 from dense_armor_ros.arm._signals.motion import MOVING_SPEED, SETTLING_TIME, Motion
 from dense_armor_ros.arm._signals.repeats import is_last_reading
 from dense_armor_ros.arm._signals.steps import StepEstimator
@@ -48,6 +53,7 @@ class MotionFilter:
         self._step = self._age = self._activity = self._rest = 0.0
         self._travel = np.zeros(joints)
         self._from_pose = np.zeros(joints)
+        self._standing = np.zeros(joints)
         hysteresis = self._hysteresis = np.zeros((2, joints))
         accelerations = np.zeros((len(FILTERS), joints))
         self._motion = Motion(
@@ -103,6 +109,8 @@ class MotionFilter:
             self._activity,
             self._rest,
             base,
+            self._follow_standing(cleaned, step),
+            reported is None,
         )
         return self._motion
 
@@ -140,3 +148,13 @@ class MotionFilter:
                 moved = before[row, j] + self._travel[j] / width
                 self._hysteresis[row, j] = min(max(moved, -1.0), 1.0)
         return hysteresis
+
+    def _follow_standing(self, velocity: Vector, step: float) -> Vector:
+        """Return `Motion.standing`."""
+        keep = math.exp(-step / RELAXING_TIME)
+        standing = result = np.empty(len(velocity))
+        for j in range(len(velocity)):
+            stands = abs(velocity[j]) < BREAKAWAY_SPEED
+            self._standing[j] = keep * self._standing[j] + (1.0 - keep) * stands
+            result[j] = stands * self._standing[j]
+        return standing

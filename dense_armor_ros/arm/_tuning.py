@@ -1,0 +1,2 @@
+import json, os
+T = json.loads(os.environ.get("TUNE", "{}"))
