@@ -1,4 +1,4 @@
-"""A step that reads the wrench and its stddev, beside version 0.1.0, on the real 1 kHz Panda log.
+"""A step that reads the wrench and its stddev, beside version 0.2.0, on the real 1 kHz Panda log.
 
 Each version runs in a process of its own, and the two take turns.
 """
@@ -16,12 +16,12 @@ from benchmarks.recordings import PANDA_1KHZ
 from benchmarks.report import print_table
 
 _CHECKOUT = Path(__file__).parents[1]
-_RELEASE = "c21d842"
-_RUNS = 5
+_RELEASE = "8fc8723"
+_RUNS = int(os.environ.get("R",5))
 _TURN = 500  # samples
 _MEASURES = {  # each with the most that its ratio may be
-    "Mean": (np.mean, 0.45),
-    "99.7th percentile": (lambda times: np.percentile(times, 99.7), 0.7),
+    "Mean": (np.mean, 0.8),
+    "99.7th percentile": (lambda times: np.percentile(times, 99.7), 0.8),
 }
 
 
@@ -60,7 +60,7 @@ def _one_run(versions: list[Path], table: Path, samples: int) -> np.ndarray:
 def main() -> None:
     """Print the table."""
     if not PANDA_1KHZ.at_hand:
-        print("The step beside version 0.1.0 is left out: it needs RECORDINGS.")
+        print("The step beside version 0.2.0 is left out: it needs RECORDINGS.")
         return
     versions = [_CHECKOUT, _built_release()]
     log = [np.r_[m.stamp, m.position, m.velocity, m.effort] for m in PANDA_1KHZ.messages()]
@@ -72,7 +72,7 @@ def main() -> None:
         now, before = np.transpose([[measure(times) for times in run] for run in runs])
         ratio = np.median(now / before)
         rows.append([name, np.median(now), np.median(before), ratio, target, ratio <= target])
-    heads = ["Step", "Now, µs", "0.1.0, µs", "Ratio", "Target", "Met"]
+    heads = ["Step", "Now, µs", "0.2.0, µs", "Ratio", "Target", "Met"]
     print_table(f"With the wrench and its stddev; medians of {_RUNS} runs", heads, rows)
 
 

@@ -1,6 +1,6 @@
 """Time steps with the wrench, in whichever version of the package is on the path.
 
-`benchmarks.release` runs this file, so it may use only the public names of version 0.1.0. For each
+`benchmarks.release` runs this file, so it may use only the public names of version 0.2.0. For each
 line of its input it takes the next samples, and prints their times in µs.
 """
 

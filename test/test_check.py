@@ -68,7 +68,7 @@ def test_currents_on_a_ceiling_are_mended_together(check):
     assert told[1:3] == [True, True]
     np.testing.assert_allclose(np.array(mended["effort_scale"])[told], amperes[told], rtol=0.15)
     assert (np.sign(mended["effort_scale"]) == np.sign(amperes)).all()
-    assert (abs(np.array(mended["effort_scale"]))[np.invert(told)] == 1.0).all()
+    np.testing.assert_allclose(mended["effort_scale"], amperes, rtol=0.5)
     assert "# The data cannot tell the scale of" in Path("p.yaml").read_text()
     written = read_params("p.yaml") | {
         "effort_scale": np.where(told, mended["effort_scale"], amperes).tolist()

@@ -20,7 +20,7 @@ def run(options: Namespace) -> int:
         if pipeline.predict(message) is not None:
             pipeline.learn()
     findings = [Finding(*problem) for problem in stream_problems(pipeline, pipeline.counts)]
-    if pipeline.recent or not findings:  # else the stream's problem is why no motion was seen
+    if pipeline.setup.survey.seconds or pipeline.recent or not findings:  # else that is the cause
         pipeline.check_setup()
     findings += pipeline.findings()
     mended = {name: value for finding in findings for name, value in finding.parameters.items()}

@@ -13,7 +13,7 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._storage.files import replacing
 from dense_armor_ros._tools.export import drives, header, mjcf, urdf
-from dense_armor_ros.arm._internal import Model, gravity_for_plans
+from dense_armor_ros.arm._internal import Model
 
 _Writer = Callable[[Model], str]
 
@@ -23,9 +23,8 @@ def run(options: Namespace) -> None:
 
     def gravity() -> Vector:
         """Return it for the formats that have a fixed base."""
-        robot = estimator.robot
-        given = gravity_for_plans(robot, estimator.base_has_moved, options.gravity, "--gravity")
-        return np.array(robot.gravity) if given is None else given
+        given = estimator.base.gravity_for_plans(options.gravity, "--gravity")
+        return np.array(estimator.robot.gravity) if given is None else given
 
     def as_header(model: Model) -> str:
         return header.as_header(model, gravity(), options.namespace)

@@ -109,6 +109,8 @@ def _stored_settings(options: Namespace) -> Settings | None:
         name = name if name in OPTIMIZERS else "rls"
         stored = Settings(name, urdf=robot.urdf.text, gravity=robot.gravity, optimizers=optimizers)
         stored = stored.changed(asdict(state.options()))
+        if not any(robot.gravity):
+            stored = stored.changed({"load_gravity": robot.load_gravity})
         if arm := state.facts.get("arm"):
             arm = {name: arm[name] for name in ARM_SETTINGS}
         else:  # `ArmLearner` has no settings

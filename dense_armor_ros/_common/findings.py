@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dense_armor_ros._common.text import listed
 
-_SPOILING = ("gravity", "effort_scale", "effort_sign", "zero", "misfit", "moving_base", "swapped")
+_SPOILING = "gravity effort_scale effort_sign zero misfit moving_base swapped imu".split()  # noqa: SIM905
 
 
 class Finding(NamedTuple):
@@ -15,17 +15,19 @@ class Finding(NamedTuple):
 
     Attributes:
         remark: What the user has yet to do about those parameters, for a comment beside them.
+        is_learned: Whether the learner predicts well in spite of it.
     """
 
     cause: str
     message: str
     parameters: Mapping[str, Any] = {}
     remark: str = ""
+    is_learned: bool = False
 
     @property
     def spoils_model(self) -> bool:
         """Whether learning cannot make up for this fault. It can for a wrong velocity or mass."""
-        return self.cause in _SPOILING
+        return self.cause in _SPOILING and not self.is_learned
 
 
 WHOLE_ROBOT = ". If the URDF is of a whole robot, name one arm's joints in `joints`"
@@ -42,6 +44,14 @@ MOVING_BASE = Finding(
     "the base moves or has tipped, unknown to the learner, so the model cannot be trusted and only "
     "hard contacts are felt: set imu to an IMU on the base, or publish the joints that carry the "
     "arm. If the base stays tipped, set gravity",
+)
+
+
+IMU_MISSES_MOTION = Finding(
+    "imu",
+    "the base moves in a way that the IMU does not report, so the model cannot be trusted and only "
+    "hard contacts are felt: check that the IMU's readings follow the base at once, in m/s² and "
+    "rad/s, and along the axes of its frame or of imu_frame",
 )
 
 

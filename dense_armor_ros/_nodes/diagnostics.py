@@ -51,7 +51,7 @@ def _text(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-_OUTPUTS = ("/predicted", "/measured", "/residual", "/stddev")
+_OUTPUTS = ("/predicted", "/measured", "/residual", "/stddev", "/external_torque")
 
 
 def explain_silence(node: Node, has_urdf: bool, heard: bool) -> str | None:
@@ -61,6 +61,7 @@ def explain_silence(node: Node, has_urdf: bool, heard: bool) -> str | None:
         return f"no URDF on {topic}: start robot_state_publisher, or set urdf to a file"
     if heard:
         return None
+    own = node.resolve_topic_name("joint_states")
     topics = [
         name
         for name, types in node.get_topic_names_and_types()
@@ -68,7 +69,9 @@ def explain_silence(node: Node, has_urdf: bool, heard: bool) -> str | None:
         and not name.endswith(_OUTPUTS)
         and node.count_publishers(name)
     ]
-    return (
-        f"no messages on {node.resolve_topic_name('joint_states')}: start the driver, or launch "
-        f"with joint_states:=<topic>. JointState topics with a publisher: {listed(sorted(topics))}"
-    )
+    advice = "start the driver"
+    if own in topics:
+        topics.remove(own)
+        advice = "it has a publisher, so check that the driver runs and its controller is active"
+    offer = f", or launch with joint_states:= one of {listed(sorted(topics))}" * bool(topics)
+    return f"no messages on {own}: {advice}{offer}"

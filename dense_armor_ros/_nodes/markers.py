@@ -18,7 +18,6 @@ _PERIODS_PER_WEAR = 10  # wear changes slowly, and takes as long to judge as a f
 _LIFETIME = Duration(sec=2)  # so that nothing stays on the screen after the node has gone
 _ARROW_LENGTH = 0.01  # m for each N
 _LONGEST_ARROW = 0.6  # m
-_LEAST_LOAD = 0.02  # kg
 _DENSITY = 2000.0  # kg/m³ of the ball that stands for the load
 _ORANGE = ColorRGBA(r=0.94, g=0.63, b=0.23, a=1.0)
 _GREEN = ColorRGBA(r=0.2, g=0.75, b=0.35, a=0.8)
@@ -54,10 +53,10 @@ class Markers:
 
 def _contact(pipeline: Pipeline) -> Iterator[Marker]:
     """Yield an arrow whose head is on the link, and the force in figures."""
-    touch = pipeline.estimator.sensor.touch()
+    touch = pipeline.estimator.touch()
     if touch is None or not (newtons := math.hypot(*touch.force)):
         return
-    frame = pipeline.driver_name(touch.link)
+    frame = pipeline.tf_frame(touch.link)
     tail = touch.point - touch.force * min(_ARROW_LENGTH, _LONGEST_ARROW / newtons)
     arrow = _marker("contact", 0, Marker.ARROW, frame, (0.0, 0.0, 0.0), _ORANGE)
     arrow.points = [_point(tail.tolist()), _point(touch.point.tolist())]
@@ -69,8 +68,8 @@ def _contact(pipeline: Pipeline) -> Iterator[Marker]:
 
 def _load(pipeline: Pipeline) -> Iterator[Marker]:
     payload = pipeline.estimator.payload
-    if payload.mass >= _LEAST_LOAD:
-        frame = pipeline.driver_name(pipeline.estimator.robot.tip_frame)
+    if pipeline.estimator.is_loaded and payload.mass > 0.0:
+        frame = pipeline.tf_frame(pipeline.estimator.robot.tip_frame)
         centre = payload.com.tolist()
         diameter = (6.0 / math.pi * payload.mass / _DENSITY) ** (1.0 / 3.0)
         yield _ball("load", 0, frame, centre, diameter, _GREEN)
@@ -81,7 +80,7 @@ def _wear(pipeline: Pipeline) -> Iterator[Marker]:
     warned = [entry for entry in pipeline.estimator.wear() if entry.alarming]
     for index, joint in enumerate(joints_of(pipeline.estimator.robot) if warned else ()):
         if quantities := [entry.quantity for entry in warned if entry.joint == joint.name]:
-            frame = pipeline.driver_name(joint.links[0].name)
+            frame = pipeline.tf_frame(joint.links[0].name)
             words = f"{pipeline.driver_name(joint.name)}: {', '.join(quantities)}"
             yield _ball("wear", 2 * index, frame, (0.0, 0.0, 0.0), 0.2, _RED)
             yield _text("wear", 2 * index + 1, frame, (0.0, 0.0, 0.0), words)
@@ -98,6 +97,7 @@ def _ball(
 def _text(group: str, number: int, frame: str, place: Sequence[float], words: str) -> Marker:
     marker = _marker(group, number, Marker.TEXT_VIEW_FACING, frame, place, _WHITE)
     marker.scale.z = 0.05  # the letters' height
+    marker.scale.x = 0.02  # a space's width
     marker.text = words
     return marker
 

@@ -15,7 +15,6 @@ from dense_armor_ros._nodes.configured import LATCHED
 from dense_armor_ros._nodes.wire import STAMP, Writer
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
-from dense_armor_ros.arm._internal import Touch
 
 _DEPTH = 100
 _SLOW_PERIOD = 0.038  # s between payloads and between points to plot
@@ -25,6 +24,7 @@ _PER_SAMPLE = {
     "measured": JointState,
     "residual": JointState,
     "stddev": JointState,
+    "external_torque": JointState,
     "latency_us": Float64,
     "external_wrench": WrenchStamped,
     "external_wrench_stddev": WrenchStamped,
@@ -52,7 +52,7 @@ class Outputs:
         }
         self._writer = Writer([])
         self._stamp = b""
-        self._tip_frame = ""
+        self._tip_frame = self._wrench_frame = ""
         self._wanted: dict[str, Any] = {}
         self._shown = (False, False)
         self._now = 0.0
@@ -65,7 +65,9 @@ class Outputs:
         """Publish what must not depend on the sample's effort."""
         if pipeline.names is not self._writer.names:
             self._writer = Writer(pipeline.names)
-            self._tip_frame = pipeline.driver_name(pipeline.estimator.robot.tip_frame)
+            self._tip_frame = pipeline.tf_frame(pipeline.estimator.robot.tip_frame)
+            axes = pipeline.estimator.options.wrench_frame
+            self._wrench_frame = pipeline.tf_frame(axes) if axes else self._tip_frame
         self._stamp = stamp
         self._send(self._predicted, predicted)
         self._now = time.monotonic()
@@ -88,12 +90,15 @@ class Outputs:
                 self._send(wanted["measured"], measured)
             if "residual" in wanted:
                 self._send(wanted["residual"], measured - predicted)
+            if "external_torque" in wanted:
+                self._send(wanted["external_torque"], pipeline.estimator.external_torque())
             if not wanted.keys().isdisjoint(_WRENCHES):
                 for name, wrench in zip(_WRENCHES, pipeline.estimator.wrench(), strict=True):
                     if name in wanted:
-                        wanted[name].publish(self._wrench(wrench))
-            if "contact_force" in wanted and (touch := pipeline.estimator.sensor.touch()):
-                wanted["contact_force"].publish(self._force(pipeline, touch))
+                        wanted[name].publish(self._wrench(wrench, self._wrench_frame))
+            if "contact_force" in wanted and (touch := pipeline.estimator.touch()):
+                frame = pipeline.tf_frame(touch.link)
+                wanted["contact_force"].publish(self._wrench(touch.wrench, frame))
         if self._now >= self._slow_due:
             self._slow_due = self._now + _SLOW_PERIOD
             if self._payload.get_subscription_count():
@@ -120,17 +125,11 @@ class Outputs:
         message.header.frame_id = frame
         return message
 
-    def _wrench(self, wrench: Vector) -> WrenchStamped:
-        message = self._stamped(WrenchStamped(), self._tip_frame)
+    def _wrench(self, wrench: Vector, frame: str) -> WrenchStamped:
+        message = self._stamped(WrenchStamped(), frame)
         force = message.wrench.force
         torque = message.wrench.torque
         force.x, force.y, force.z, torque.x, torque.y, torque.z = wrench.tolist()
-        return message
-
-    def _force(self, pipeline: Pipeline, touch: Touch) -> WrenchStamped:
-        message = self._stamped(WrenchStamped(), pipeline.driver_name(touch.link))
-        force = message.wrench.force
-        force.x, force.y, force.z = touch.force.tolist()
         return message
 
     def _inertia(self, pipeline: Pipeline) -> InertiaStamped:

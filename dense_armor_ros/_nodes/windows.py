@@ -42,11 +42,14 @@ def rviz(
 ) -> Node:
     """Return RViz with this package's configuration, and with `topics` remapped."""
     configuration = Path(get_package_share_directory("dense_armor_ros"), "config", "learner.rviz")
+    finder = f"{sys.executable} -m {__package__}.franka_frame {namespace.rstrip('/')}/{LEARNER}"
+    may_differ = not (frame or settings.joint_prefix) and settings.urdf == "panda"
     return Node(
+        prefix=finder if may_differ else None,
         package="rviz2",
         executable="rviz2",
         namespace=namespace,
-        arguments=["-d", str(configuration), "-f", frame or _root_frame(settings)],
+        arguments=["-d", str(configuration), "-f", frame or settings.frame_prefix + _root_frame(settings)],
         parameters=[{"use_sim_time": sim_time}],
         remappings=list(topics.items()),
     )

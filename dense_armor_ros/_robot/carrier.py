@@ -80,7 +80,10 @@ class Carrier:
             return ROOT
         whole = self._whole
         if not whole.existFrame(link, pin.FrameType.BODY):
-            raise SampleError(f"its frame_id '{link}' is no link of the URDF")
+            raise SampleError(
+                f"its frame '{link}' is no link of the URDF. Set imu_frame to the link along whose "
+                "axes it measures, or frame_prefix if all frames in tf have one"
+            )
         frame = whole.getFrameId(link, pin.FrameType.BODY)
         if (joint := carrier(whole, frame)) not in self._ids:
             raise SampleError(

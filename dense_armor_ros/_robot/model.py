@@ -260,11 +260,11 @@ def _change_of_frame(placement: pin.SE3) -> Vector:
     return np.array(moved) - base
 
 
-def checked_gravity(gravity: Iterable[float]) -> tuple[float, ...]:
+def checked_gravity(gravity: Iterable[float], name: str = "gravity") -> tuple[float, ...]:
     """Refuse anything but three finite numbers."""
-    values = Spec(GRAVITY, "Gravity.").check("gravity", gravity)
+    values = Spec(GRAVITY, "Gravity.").check(name, gravity)
     if len(values) != 3:
-        raise SettingError(f"gravity must have 3 values, not {len(values)}")
+        raise SettingError(f"{name} must have 3 values, not {len(values)}")
     return tuple(values)
 
 

@@ -17,6 +17,8 @@ class Sites:
 
     Attributes:
         links: The name of each site's link.
+        tool: The site at the tip.
+        places: Where each site was at the latest `jacobians`, in the base's frame.
     """
 
     def __init__(self, robot: Robot) -> None:
@@ -32,6 +34,8 @@ class Sites:
         self._moved_by = np.repeat(moves, 2, axis=0)[..., None]
         bodies = (frame for frame in enumerate(model.frames) if frame[1].type == pin.FrameType.BODY)
         first = {carrier(model, index): frame.name for index, frame in reversed(list(bodies))}
+        self.places = self._points.reshape(-1, 3)
+        self.tool = 2 * robot.tip_link + 1
         self.links = [first[joint] for joint in joints for _ in range(2)]
 
     def jacobians(self, position: Vector) -> Vector:
@@ -41,6 +45,7 @@ class Sites:
         linear, angular = np.reshape(twists, (2, 3, -1)).swapaxes(1, 2)
         poses = np.array([pose.homogeneous for pose in robot.data.oMi.tolist()[1:]])
         points = self._points @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3]
+        self.places = points.reshape(-1, 3)
         jacobians = np.empty((len(self.links), robot.size, 6))
         jacobians[..., :3] = linear + angular @ points.reshape(-1, 3).dot(_CROSS).reshape(-1, 3, 3)
         jacobians[..., 3:] = angular

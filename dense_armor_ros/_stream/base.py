@@ -23,7 +23,7 @@ from dense_armor_ros._robot.model import GRAVITY, Robot
 from dense_armor_ros._stream.joints import urdf_frame
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.arm._internal import Model
-from dense_armor_ros.errors import SampleError
+from dense_armor_ros.errors import SampleError, SettingError
 
 _SMOOTHING = 0.015  # s, of each low-pass
 _VARIANCE_MEMORY = 0.08  # s
@@ -104,6 +104,7 @@ class Base:
     """Takes readings as they come, and gives the base's motion for each sample of the arm.
 
     Attributes:
+        has_imu: Whether one is set, or has been heard.
         motion: That of the latest sample, or None for a fixed base.
         readings: For clips: each carrier joint's position and velocity that came with that sample.
         imu_reading: The same for the IMU, if there is one, with NaN if nothing came.
@@ -116,9 +117,16 @@ class Base:
         self._carrier = carrier = Carrier(robot)
         joints = map(_CarrierJoint, carrier.locked.tolist(), carrier.turns)
         self._joints = dict(zip(carrier.names, joints, strict=True))
-        self._has_imu = bool(settings.imu)
-        self._imu_frame = ""
+        self.has_imu = bool(settings.imu)
+        self._given_frame = settings.imu_frame
+        self._frame_prefix = settings.frame_prefix
+        self._imu_frame = self._imu_link = ""
         self._imu_place = ROOT
+        if settings.imu_frame:
+            try:
+                self._place_imu(settings.imu_frame)
+            except SampleError as error:
+                raise SettingError(f"imu_frame cannot be used: {error}") from None
         self._imu_error = ""
         self._gyroscope = _Signal(np.zeros(3))
         self._accelerometer = robot.fixed_base.acceleration[:3]
@@ -150,7 +158,7 @@ class Base:
         if self._filtered is None:
             return None
         bias = model.regressor.named(model.kalman.mean)["imu_bias"]
-        return bias * self._has_imu - self._filtered[2, :3]
+        return bias * self.has_imu - self._filtered[2, :3]
 
     def take_joints(self, message: Message) -> None:
         """Take any joint state, whether it has joints of the carrier or not."""
@@ -167,14 +175,11 @@ class Base:
 
     def take_imu(self, reading: ImuReading) -> None:
         """Take a reading. One that is of no use counts as none."""
-        self._has_imu = True
+        self.has_imu = True
         values = np.array(reading.values, float)
         try:
-            if reading.frame != self._imu_frame:
-                self._imu_place = self._carrier.place_of(
-                    urdf_frame(self._robot.urdf, reading.frame)
-                )
-                self._imu_frame = reading.frame
+            if not self._given_frame and reading.frame != self._imu_frame:
+                self._place_imu(reading.frame)
             if not abs(values).max() < _LARGEST:
                 raise SampleError("its linear acceleration or angular velocity is missing")
         except SampleError as error:
@@ -190,11 +195,11 @@ class Base:
 
     def advance(self, step: float) -> BaseMotion | None:
         """Go on to a sample of the arm, that many seconds after the one before."""
-        if not (self._has_imu or (self._joints and self.heard)):
+        if not (self.has_imu or (self._joints and self.heard)):
             return None
         self.readings = self._new_readings
         self._new_readings = {}
-        if self._has_imu:
+        if self.has_imu:
             self._take_new_imu()
         known = not any(self.problems())
         periods = [joint.position.period for joint in self._joints.values() if not joint.silent]
@@ -202,18 +207,18 @@ class Base:
         if known:
             self._filter(acceleration, step, max([self._gyroscope.period, *periods]))
             assert self._filtered is not None
-            self.motion = BaseMotion(velocity, self._filtered[0], self._variance, self._has_imu)
+            self.motion = BaseMotion(velocity, self._filtered[0], self._variance, self.has_imu)
         elif self._filtered is None:
             self.motion = self._robot.fixed_base.in_doubt()
         else:
             tilted = BaseMotion.at_rest(-self._filtered[2, :3])
-            self.motion = tilted._replace(from_imu=self._has_imu).in_doubt()
+            self.motion = tilted._replace(from_imu=self.has_imu).in_doubt()
         return self.motion
 
     def problems(self) -> Iterator[tuple[str, str]]:
         """Yield a key and a sentence for each reason why the base's motion is not known."""
         result = "so nothing is learned, and only hard contacts are felt"
-        if self._has_imu and self._gyroscope.age > _IMU_SILENCE:
+        if self.has_imu and self._gyroscope.age > _IMU_SILENCE:
             if self._imu_error:
                 yield "imu", f"the IMU cannot be used, {result}: {self._imu_error}"
             else:
@@ -222,6 +227,15 @@ class Base:
         if lost := [name for name, joint in self._joints.items() if joint.lost]:
             yield "carrier", f"{listed(lost)} fell silent in motion, {result}: check its driver"
 
+    def _place_imu(self, frame: str) -> None:
+        """Find the IMU's link. Gazebo calls a sensor's frame `model::link::sensor`."""
+        parts = frame.split("::")
+        link = parts[-2] if len(parts) > 2 else frame
+        link = urdf_frame(self._robot.urdf, link, self._frame_prefix)
+        self._imu_place = self._carrier.place_of(link)
+        self._imu_frame = frame
+        self._imu_link = link
+
     def _take_new_imu(self) -> None:
         """Average the accelerations that have come since the sample before."""
         values = np.full(6, math.nan)
@@ -229,13 +243,13 @@ class Base:
             self._accelerometer = np.add.reduce(self._new_imu)[:3] / len(self._new_imu)
             values = np.concatenate((self._accelerometer, self._gyroscope.value))
         self._new_imu = []
-        frame = "" if self._imu_place.is_root else self._imu_frame
+        frame = "" if self._imu_place.is_root else self._imu_link
         self.imu_reading = ImuReading(math.nan, frame, values)
 
     def _combined(self, step: float) -> tuple[Vector, Vector]:
         """Return the base's velocity and acceleration by the latest readings."""
         velocity, acceleration = self._robot.fixed_base[:2]
-        if self._has_imu:
+        if self.has_imu:
             velocity = np.concatenate((np.zeros(3), self._gyroscope.value))
             acceleration = np.concatenate((self._accelerometer, self._gyroscope.slope))
             self._gyroscope.age += step
@@ -243,7 +257,7 @@ class Base:
         velocity, acceleration = self._carrier.motion_of_base(
             self._imu_place, velocity, acceleration, joints
         )
-        if self._has_imu and not any(
+        if self.has_imu and not any(
             self._robot.gravity
         ):  # the driver takes gravity off the effort
             acceleration[:3] += GRAVITY
@@ -258,6 +272,6 @@ class Base:
         self._filtered = np.array((once, twice, slow))
         # A derivative is half a period late when it comes, and is then held for a whole one.
         squares = np.square((once - twice) * (1.0 + period / _SMOOTHING))
-        if self._has_imu:
+        if self.has_imu:
             squares[:3] += np.square(_IMU_ERROR * (once - slow)[:3])
         self._variance = squares + math.exp(-step / _VARIANCE_MEMORY) * (self._variance - squares)

@@ -13,8 +13,9 @@ from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.errors import SettingError
 
-_FRANKA = re.compile(r"(.*)(?:panda|fer|fr3|fr3v2)_(joint\d)")
-_FRANKA_LINK = re.compile(r".*(?:panda|fer|fr3|fr3v2)_(.+)")
+_FRANKAS = "panda|fer|fp3|fr3v2_1|fr3v2|fr3"  # all have the same kinematics
+_FRANKA = re.compile(rf"(.*)(?:{_FRANKAS})_(joint\d)")
+_FRANKA_LINK = re.compile(rf".*(?:{_FRANKAS})_(.+)")
 
 
 def arm_joints(urdf: Urdf, settings: Settings) -> tuple[str, ...]:
@@ -41,7 +42,7 @@ def arms_in(names: Sequence[str], joints: Sequence[str], prefix: str) -> list[di
     """Return, for each arm that has at least half of `joints` among `names`, its name for each.
 
     A name is a joint's own, or that with `prefix` before it, in any case. A Franka's joint also
-    answers to any name that ends in `jointN` after `panda_`, `fer_`, `fr3_` or `fr3v2_`.
+    answers to any name that ends in `jointN` after the name of any of Franka's arms.
     """
     prefix = prefix.lower()
     own = {joint.lower(): joint for joint in joints}
@@ -76,8 +77,10 @@ def driver_prefixes(joints: Sequence[str], names: Sequence[str]) -> tuple[str, s
     return joints[0].rpartition("joint")[0], names[0].rpartition("joint")[0]
 
 
-def urdf_frame(urdf: Urdf, frame: str) -> str:
-    """Return the URDF's own name for a Franka's link, whichever prefix the driver gives it."""
+def urdf_frame(urdf: Urdf, frame: str, frame_prefix: str = "") -> str:
+    """Return the URDF's own name for a link: without tf's prefix, and under any Franka's name."""
+    if not urdf.model.existFrame(frame):
+        frame = frame.removeprefix(frame_prefix.lstrip("/"))
     found = _FRANKA_LINK.fullmatch(frame)
     if not found or urdf.model.existFrame(frame):
         return frame

@@ -37,7 +37,7 @@ class Layout:
 
         Gravity gives the `weightless` joints no torque, so at rest their zero may be true.
         """
-        self.weightless = weightless
+        self.weightless = self._may_idle = weightless
         self.joints = joints
         self._prefix = prefix
         self._loaded = bool(loaded)
@@ -60,12 +60,13 @@ class Layout:
         """Work out where the joints are in such messages, or why they are not.
 
         Joints that the messages lack, or that carry the arm and have no effort, are left out of the
-        model, unless they turn up before it has `settled`.
+        model, unless they turn up before it has `settled`. A servo that bears no weight may idle at
+        zero for any time, so its joint is taken in whenever it has an effort.
         """
         names = message.names
         if not any(names):
             return "no_names"
-        if not (self.names and (self._loaded or settled)):
+        if not (self.names and (self._loaded or (settled and not self._wakes(message)))):
             arms = self._arms_in(names)
             if len(arms) > 1 and not self.names:
                 self.others = names
@@ -104,6 +105,12 @@ class Layout:
         """Return the joints that neither the model nor the arm's messages have."""
         there = {*self.modelled, *self._whole_arm()}
         return [joint for joint in self.joints if joint not in there]
+
+    def _wakes(self, message: Message) -> bool:
+        """Tell whether a joint has its first effort, whose zero so far may have been true."""
+        idle = (name for joint, name in self._whole_arm().items() if joint in self._may_idle)
+        left_out = (name for name in idle if name in message.names and name not in self.names)
+        return any(_has_effort(message, message.names.index(name)) for name in left_out)
 
     def _arms_in(self, names: Sequence[str]) -> list[dict[str, str]]:
         """Leave out a message that has only the joints nearest to the root."""

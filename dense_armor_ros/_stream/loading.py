@@ -64,4 +64,5 @@ def _joints_beside(stored: Robot, urdf: Urdf, settings: Settings) -> tuple[str, 
 
 
 def _robot(urdf: Urdf, settings: Settings, joints: Sequence[str], tip_frame: str = "") -> Robot:
-    return Robot(urdf, joints, settings.gravity, urdf_frame(urdf, settings.tip_frame) or tip_frame)
+    tip_frame = urdf_frame(urdf, settings.tip_frame, settings.frame_prefix) or tip_frame
+    return Robot(urdf, joints, settings.gravity, tip_frame, settings.load_gravity)

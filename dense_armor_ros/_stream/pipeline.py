@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import Counter, deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,16 +29,18 @@ from dense_armor_ros._stream.setup.clipping import (
     dead_band_findings,
     dead_joints,
     saturation_findings,
+    stuck_findings,
 )
-from dense_armor_ros._stream.setup.diagnosis import Diagnosis, SurveyedArm, diagnose
-from dense_armor_ros._stream.setup.supervisor import SetupSupervisor, Trust
+from dense_armor_ros._stream.setup.corrections import SurveyedArm
+from dense_armor_ros._stream.setup.diagnosis import Diagnosis, diagnose
+from dense_armor_ros._stream.setup.supervisor import SETUP_CHECK, SetupSupervisor, Trust
 from dense_armor_ros._stream.shadows import Shadows
 from dense_armor_ros.arm._internal import (
+    VELOCITY_CHECK,
     Announcement,
     Estimator,
     Prediction,
     State,
-    restore_into,
     stands_still,
     state_of,
 )
@@ -49,6 +52,9 @@ _RECENT = 250  # samples kept for diagnostics
 _RECENT_SPACING = 0.018  # s between them
 _UNSURVEYED = "warm_up", "repeated_stamp", "repeated_values", "base_unknown", "saturated"
 _REVIEW_PERIOD = 0.25  # s between two comparisons with the last sound model
+_GOOD_ERROR = 0.1  # of the effort: a learner that is nearer than this predicts well
+_MOST_SPIKES = 0.1  # of all samples
+_LARGEST_UNIT = 1e3  # times the largest effort in Nm, up to which an effort may be in another unit
 _SETTLED = 250  # samples learned after which the set of joints is fixed
 _SETTLED_MOTION = 5.0  # s that it also needs if a joint has no effort: at rest, zero may be true
 
@@ -134,26 +140,37 @@ class Pipeline:
         ours, theirs = driver_prefixes(self.estimator.robot.names, self.names)
         return theirs + name[len(ours) :] if name.startswith(ours) else name
 
+    def tf_frame(self, link: str) -> str:
+        """Return the name that a link has in tf."""
+        return self.settings.frame_prefix + self.driver_name(link)
+
     def begin_check(self) -> SurveyedArm:
         """Return what `diagnose` needs. It stays as it is while the stream goes on."""
         self.setup.begin_check()
         robot = self.estimator.robot
-        moves = self.setup.survey.moves(dead_joints(self.estimator))
-        facts = robot.names, self.names or robot.names, robot.gravity, robot.tip_frame
-        both_signs = self.estimator.gate.saturation.extremes.min(axis=0) > 0.0
-        return SurveyedArm(self.urdf.text, *facts, self.input.scales, moves, both_signs)
-
+        return SurveyedArm(
+            self.urdf.text,
+            robot.names,
+            self.names or robot.names,
+            robot.gravity,
+            robot.tip_frame,
+            self.input.scales,
+            self.setup.survey.moves(dead_joints(self.estimator)),
+            both_signs=self.estimator.efforts.both_signs,
+            has_imu=self.base.has_imu,
+            predicts_well=self._predicts_well(),
+        )
     def end_check(self, diagnosis: Diagnosis) -> None:
         """Take what `diagnose` has made of that."""
         was_faulty = self.setup.trust is Trust.FAULTY
         self.setup.end_check(diagnosis)
         if diagnosis.conclusive:
             self._loaded_findings = []
+            self._is_checked = True
         is_faulty = self.setup.trust is Trust.FAULTY
         if is_faulty != was_faulty:
-            assert self.setup.sound
-            self._go_back_to(self.setup.sound)
-        self.estimator.report_findings(self._findings_of_stream())
+            self._go_back(SETUP_CHECK)
+        self._report_findings()
 
     def check_setup(self) -> None:
         """Do a whole check in this process, which takes about a second."""
@@ -162,6 +179,12 @@ class Pipeline:
     def findings(self) -> list[Finding]:
         """Return what is known to be wrong with the set-up."""
         return self.estimator.with_own_findings(self._findings_of_stream())
+
+    @property
+    def awaits_check(self) -> bool:
+        """Whether the model's fate hangs on a check of the set-up that is now due."""
+        in_doubt = self.setup.trust is not Trust.TRUSTED or self._imu_is_unchecked
+        return in_doubt and self.setup.check_is_due
 
     def apply(self, settings: Settings) -> None:
         """Take over the settings that can change between two samples."""
@@ -172,7 +195,8 @@ class Pipeline:
         self.shadows.arrange(settings.chosen, shadows)
         self.estimator.set_learning(settings.learning)
         self.estimator.suspended = self.setup.trust is Trust.FAULTY
-        self.estimator.options = settings.options
+        axes = urdf_frame(self.urdf, settings.wrench_frame, settings.frame_prefix)
+        self.estimator.options = dataclasses.replace(settings.options, wrench_frame=axes)
         self.input.interval = 1.0 / settings.max_rate if settings.max_rate else 0.0
 
     def reset(self) -> None:
@@ -181,16 +205,17 @@ class Pipeline:
         self.setup.forget()
         self._loaded_findings = []
         self._adopt(self.estimator)
-        self.input.begin(self.estimator.robot, lambda: state_of(self.estimator))
+        self.input.begin(self.estimator)
         self._last_announcement = self._new_announcement = None
-        self.estimator.report_findings(self._findings_of_stream())
+        self._report_findings()
 
     def announce_load(self, mass: float, com: Sequence[float] | None, frame: str = "") -> None:
         """Take an announced load, from the next sample on.
 
         A centre in another frame than the tip's is left to be found from the data.
         """
-        at_tip = urdf_frame(self.urdf, frame) in ("", self.estimator.robot.tip_frame)
+        link = urdf_frame(self.urdf, frame, self.settings.frame_prefix)
+        at_tip = link in ("", self.estimator.robot.tip_frame)
         centre = np.array(com, float) if com is not None and at_tip else None
         self._new_announcement = Announcement(mass, centre)
 
@@ -210,8 +235,8 @@ class Pipeline:
 
         now = self.input.clock.time
         position, velocity = self.input.state(message)
-        if self.input.velocity.rollback_state:
-            self._roll_back(self.input.velocity.rollback_state)
+        if self.input.velocity.has_failed:
+            self._undo_velocity()
         held = velocity is None and self.input.repeats.held(now, position)
         if held and self._prediction and not stands_still(self._prediction.motion.velocity):
             return self._prediction.torque  # with no velocity, the learner would see a stop
@@ -238,6 +263,7 @@ class Pipeline:
         if not 0.0 < size < estimator.largest_effort:
             if (finite := np.isfinite(effort).all()) and size:
                 self.refusal = str(effort_error(estimator.robot, effort))
+                self._survey_in_other_units(prediction, size)
             self._skip("zero_effort" if not size else "out_of_range" if finite else "no_effort")
             return False
 
@@ -264,8 +290,28 @@ class Pipeline:
             *self.input.velocity.check.findings(self.names),
             *dead_band_findings(self.estimator, self.names),
             *saturation_findings(self.estimator, self.names),
+            *stuck_findings(self.estimator, self.names),
             *self.setup.findings,
         ]
+
+    @property
+    def _imu_is_unchecked(self) -> bool:
+        return self.base.has_imu and not self._is_checked
+
+    def _report_findings(self) -> None:
+        self.estimator.report_findings(self._findings_of_stream(), self._imu_is_unchecked)
+
+    def _predicts_well(self) -> bool:
+        if not self.recent:
+            return False
+        _, predicted, measured = np.array(self.recent).swapaxes(0, 1)
+        return bool(np.linalg.norm(measured - predicted) < _GOOD_ERROR * np.linalg.norm(measured))
+
+    def _survey_in_other_units(self, prediction: Prediction, size: float) -> None:
+        """Let the check see efforts that are out of range, if they are too many to be spikes."""
+        often = self.counts["out_of_range"] > _MOST_SPIKES * self.counts.total()
+        if often and size < _LARGEST_UNIT**2 * self.estimator.largest_effort:
+            self.setup.survey.add(self.input.clock.time, prediction.motion, self.effort)
 
     def _take(self, message: Message) -> str | None:
         """Take all that a message holds beside the arm's sample. Say why it holds none, if so."""
@@ -285,6 +331,8 @@ class Pipeline:
         self.base.take_joints(message)
         for imu_reading in message.imu:
             self.base.take_imu(imu_reading)
+        if message.imu and self._imu_is_unchecked and not self.estimator.awaits_check:
+            self._report_findings()
         return cause
 
     def _observe(self, prediction: Prediction, effort: Vector) -> str:
@@ -305,10 +353,11 @@ class Pipeline:
         """Begin with an arm of which nothing has been seen."""
         is_sound = self._loaded and not (self._loaded_findings or estimator.health.unready)
         self.setup = SetupSupervisor(estimator, is_sound)
+        self._is_checked = is_sound
         self.base = Base(estimator.robot, self.settings)
         self._adopt(estimator)
-        self.input.begin(estimator.robot, lambda: state_of(self.estimator))
-        estimator.report_findings(self._findings_of_stream())
+        self.input.begin(estimator)
+        self._report_findings()
 
     def _adopt(self, estimator: Estimator) -> None:
         self.estimator = estimator
@@ -320,20 +369,20 @@ class Pipeline:
     def _review_trust(self) -> None:
         """A model in doubt that has become far worse than the URDF learned a fault that is over."""
         setup = self.setup
-        if setup.sound and setup.trust is Trust.IN_DOUBT and self.estimator.health.watchdog.failed:
-            self._go_back_to(setup.sound)
+        if setup.trust is Trust.IN_DOUBT and self.estimator.health.watchdog.failed:
+            self._go_back(SETUP_CHECK)
         setup.compare_with_sound_model()
 
-    def _go_back_to(self, state: State) -> None:
-        restore_into(self.estimator, state)
+    def _go_back(self, check: str) -> None:
+        self.estimator.go_back(check)
         self._adopt(self.estimator)
-        self.estimator.report_findings(self._findings_of_stream())
+        self._report_findings()
         self._new_announcement = self._new_announcement or self._last_announcement
 
-    def _roll_back(self, state: State) -> None:
+    def _undo_velocity(self) -> None:
         """Undo what a wrong velocity has taught, and recount the samples it put out of range."""
-        self._go_back_to(state)
-        self.input.velocity.rollback_state = None
+        self._go_back(VELOCITY_CHECK)
+        self.input.velocity.has_failed = False
         self.input.layout.names = self.names.copy()  # `Score` starts afresh when given a new list
         if rejected := self.counts.pop("out_of_range", 0):
             self.counts["wrong_velocity"] += rejected

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.message import Message
-from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._stream.layout import Layout
-from dense_armor_ros.arm._internal import Clock, Repeats, State, VelocityGuard
+from dense_armor_ros.arm._internal import Clock, Estimator, Repeats, VelocityGuard
 
 
 class SampleReader:
@@ -22,7 +21,7 @@ class SampleReader:
         interval: The least time between two samples used, from `max_rate`.
     """
 
-    velocity: VelocityGuard[State]
+    velocity: VelocityGuard
 
     def __init__(self, layout: Layout, scales: Mapping[str, float]) -> None:
         """Start before the first message. `scales` has each joint's `effort_scale`."""
@@ -34,9 +33,10 @@ class SampleReader:
         self._scale: Vector | None = None
         self._due = -math.inf
 
-    def begin(self, robot: Robot, present_state: Callable[[], State]) -> None:
-        """Read samples for that robot from now on, and check its velocity afresh."""
-        self.velocity = VelocityGuard(robot, present_state)
+    def begin(self, estimator: Estimator) -> None:
+        """Read samples for that learner from now on, and check its velocity afresh."""
+        robot = estimator.robot
+        self.velocity = VelocityGuard(robot, estimator)
         scale = np.array([self.scales[joint] for joint in robot.names])
         self._scale = None if (scale == 1.0).all() else scale
 

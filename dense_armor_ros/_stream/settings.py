@@ -25,14 +25,19 @@ class Settings(Options):
     learning: bool = setting(
         True, "False stops learning; changes of the load are still followed.", live=True
     )
-    urdf: str = setting("panda", "`panda`, `topic` for `robot_description`, or a URDF's path.")
+    urdf: str = setting("panda", "`panda`, `topic`, or the path of a URDF, xacro or MuJoCo file.")
     joint_prefix: str = setting("", "Start of the joint names of one arm among several.")
     joints: tuple[str, ...] = setting(("",), "The arm's joints by name; empty finds them.")
     effort_scale: tuple[float, ...] = setting(
         (1.0,), "From reported effort to Nm: one factor a joint, or one for all."
     )
     gravity: tuple[float, ...] = setting(GRAVITY, "In the base frame, in m/s².")
+    load_gravity: tuple[float, ...] = setting(
+        GRAVITY, "What pulls on a load, if `gravity` is zero because the effort lacks it."
+    )
     imu: str = setting("", "A `sensor_msgs/Imu` topic on the arm's base, if that moves.")
+    imu_frame: str = setting("", "The link that bears the IMU; empty takes its `frame_id`.")
+    frame_prefix: str = setting("", "The prefix of all frames in tf, such as `lbr/`.")
     tip_frame: str = setting("", "Link for the wrench and the payload; empty finds the tool.")
     max_rate: float = setting(
         0.0,
@@ -63,6 +68,7 @@ class Settings(Options):
         object.__setattr__(self, "shadows", tuple(dict.fromkeys(map(known_name, self.shadows))))
         object.__setattr__(self, "plan_terms", known_terms(self.plan_terms))
         checked_gravity(self.gravity)
+        checked_gravity(self.load_gravity, "load_gravity")
         if 0.0 in self.effort_scale:
             raise SettingError("effort_scale must not hold a zero")
         if 0.0 < self.max_rate < _SLOWEST:

@@ -17,7 +17,7 @@ class Step(NamedTuple):
         measured: With NaN for a joint that had no effort.
         urdf: The URDF's own torque, if the sample's effort was usable.
         seconds: Spent in predict plus learn.
-        wrench: The residual as a wrench on the tip.
+        wrench, external: What the surroundings exert: on the tip, and on each joint.
         events: Those that were reported at this sample.
     """
 
@@ -33,3 +33,4 @@ class Step(NamedTuple):
     wrench: Wrench | None = None
     ready: bool = False
     events: Sequence[Event] = ()
+    external: Any = None

@@ -20,25 +20,26 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
-from dense_armor_ros._common.findings import MOVING_BASE, Finding
+from dense_armor_ros._common.findings import IMU_MISSES_MOTION, MOVING_BASE, Finding
 from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros._robot.carrier import axes_of
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_problem
-from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._forces.payload import Payload
+from dense_armor_ros.arm._forces.location import Touch
+from dense_armor_ros.arm._forces.payload import Payload, light_load
 from dense_armor_ros.arm._forces.sensor import ForceSensor
 from dense_armor_ros.arm._forces.wrench import Wrench
-from dense_armor_ros.arm._health.base_watch import BaseWatch
 from dense_armor_ros.arm._health.monitor import HealthMonitor
 from dense_armor_ros.arm._health.signatures import Signatures, SignatureTracker
 from dense_armor_ros.arm._health.watchdog import Watchdog
-from dense_armor_ros.arm._health.wear import Wear, known_joints, with_baseline, with_lasting_change
+from dense_armor_ros.arm._health.wear import Wear, known_joints, with_baseline
 from dense_armor_ros.arm._learning import startup, steps
 from dense_armor_ros.arm._learning.announcements import Announcement
+from dense_armor_ros.arm._learning.history import History, Saved
+from dense_armor_ros.arm._learning.hypotheses import Load
 from dense_armor_ros.arm._learning.load import LoadState
-from dense_armor_ros.arm._learning.steps import LEAST_WEIGHT, Cause, LearnedBlock, Learning
-from dense_armor_ros.arm._learning.trust import Models
+from dense_armor_ros.arm._learning.steps import LEAST_WEIGHT, LearnedBlock, Learning
+from dense_armor_ros.arm._learning.verdicts import LEAST_PART, load_event
 from dense_armor_ros.arm._model.blocks import TICK, Block, BlockBuilder
 from dense_armor_ros.arm._model.equation import Equation, EquationBuilder
 from dense_armor_ros.arm._model.descent import Descent
@@ -48,14 +49,14 @@ from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._options import Options
 from dense_armor_ros.arm._served import ServedModel
 from dense_armor_ros.arm._signals import LONGEST_STEP
-from dense_armor_ros.arm._signals.gate import Gate
+from dense_armor_ros.arm._signals.gate import EffortLimits, Gate
 from dense_armor_ros.arm._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._signals.motion_filter import MotionFilter
+from dense_armor_ros.arm._signals.mount import Mount
 from dense_armor_ros.optim import Optimizer, RecursiveLeastSquares
 
 _MOST_EVENTS = 10_000  # that wait for a program that never takes any; the oldest are dropped
-_BASE_MOVES = 0.5  # m/s² or rad/s² from which a base has moved, which is also a tilt of 3 degrees
-_NO_CHANGE = (Cause.NOISE, Cause.UNCLEAR, Cause.FORCE)
+_WATCHDOG = "watchdog"
 
 
 class Estimator:
@@ -68,7 +69,7 @@ class Estimator:
         latest: The latest prediction.
         learned_blocks: Those that the latest `observe` has learned, for others to learn from too.
         learned: Samples that have been learned from.
-        base_has_moved: Whether the arm has been seen on a base that accelerates or tilts.
+        base: Whether the base has been seen to move, and else how it stands.
     """
 
     sensor: ForceSensor
@@ -79,7 +80,8 @@ class Estimator:
         """Start from the URDF."""
         self.robot = robot
         self.options = Options()
-        self.suspended = self.base_has_moved = False
+        self.suspended = False
+        self.base = Mount(robot)
         self._events: deque[Event] = deque(maxlen=_MOST_EVENTS)
         self._reported_findings: list[Finding] = []
         self.gate = Gate(robot)
@@ -87,20 +89,17 @@ class Estimator:
         rls = optimizer if isinstance(optimizer, RecursiveLeastSquares) else RLS
         model = Model.of_urdf(Regressor(robot), rls)
         self.served = ServedModel(model)
-        self.state = Learning(Models.of(model), Sites(robot))
+        self.state = Learning.of(History.of(model))
         self.learned = 0
-        self._start(Models.of(model), None)
+        self._start(Saved(model, model), None)
         self.use(optimizer)
 
     def predict(
         self, time: float, position: Vector, velocity: Vector | None, base: BaseMotion | None = None
     ) -> Prediction:
         """Take the next sample. Its arrays must not be changed afterwards."""
-        fixed = self.robot.fixed_base
-        if base and not self.base_has_moved:
-            self.base_has_moved = math.dist(base.acceleration, fixed.acceleration) > _BASE_MOVES
-        if self.health.base_watch.moving:
-            base = (base or fixed).in_doubt()
+        if self.state.base_moves:
+            base = (base or self.robot.fixed_base).in_doubt()
         motion = self._motion.update(float(time), position, velocity, base)
         self.latest = self.health.gears.by_angle.added_to(self.served.snapshot.predict(motion))
         return self.latest
@@ -164,7 +163,7 @@ class Estimator:
         said = Announcement(mass, com, of_part)
         state, events = steps.announced(state, said, max(self.gate.time, 0.0), self.options)
         self._events.extend(events)
-        if state.models is not self.state.models:  # the samples so far were of another load
+        if state.history is not self.state.history:  # the samples so far were of another load
             self._blocks = BlockBuilder(self.robot.speed_limit)
         self._take(state)
 
@@ -179,13 +178,14 @@ class Estimator:
 
     def set_baseline(self) -> int:
         """Take every joint that is known as it is now, and return how many there are."""
-        known = known_joints(self.state.models.trusted)
+        known = known_joints(self.state.history.trusted)
         self._change_models(lambda model: with_baseline(model, known))
         self.health.gears.set_baseline()
         return int(known.sum())
 
-    def report_findings(self, findings: Iterable[Finding]) -> None:
-        """Take all that others know to be wrong with the set-up."""
+    def report_findings(self, findings: Iterable[Finding], awaits_check: bool = False) -> None:
+        """Take all that others know to be wrong with the set-up, and whether more may come."""
+        self.health.awaits_check = awaits_check
         self._reported_findings = list(findings)
         self.health.take_findings(self.gate.time, self.with_own_findings(self._reported_findings))
         self.health.review_readiness(self.gate.time, self.model)
@@ -209,7 +209,7 @@ class Estimator:
     def set_learning(self, learning: bool) -> None:
         """Let the outputs follow what is learned, or else only the changes of the load."""
         if learning and not self.served.learning:
-            self._take(self.state._replace(models=self.served.models))
+            self._take(self.state._replace(history=self.state.history.trusting(*self.served.models)))
             self.gate.interrupted = True
         elif self.served.learning and not learning:
             self.flush()
@@ -229,12 +229,11 @@ class Estimator:
     def reset(self) -> None:
         """Forget all that was learned and seen. The settings stay."""
         self.learned = 0
-        self.base_has_moved = False
+        self.base = Mount(self.robot)
         self.health.watchdog = Watchdog()
-        self.health.base_watch = BaseWatch()
         self.health.gears = SignatureTracker(Signatures.empty(self.robot.size))
         self.gate.forget()
-        self.state = Learning(self.state.models, self.state.sites)
+        self.state = Learning.of(History.of(self.model))
         self.adopt(Model.of_urdf(Regressor(self.robot), self.model.rls))
 
     def adopt(
@@ -242,7 +241,33 @@ class Estimator:
     ) -> None:
         """Go on from a model, with the filters at their start."""
         self.end_contact()
-        self._start(Models(trusted or model, model, model), descent)
+        self._start(Saved(trusted or model, model), descent)
+
+    def mark(self, check: str) -> None:
+        """Note the models that a check of the stream or the set-up is about to judge."""
+        self.state = self.state._replace(
+            history=self.state.history.with_mark(check, self.served.models)
+        )
+
+    def vouch(self, check: str) -> None:
+        """Take the verdict of a check that the models which it has marked are sound."""
+        self.state = self.state._replace(history=self.state.history.with_verdict(check))
+
+    def vouched(self, check: str) -> Model | None:
+        """Return the latest model that a check has found sound, if there is one."""
+        saved = self.state.history.vouched.get(check)
+        return saved.latest if saved else None
+
+    def go_back(self, check: str) -> None:
+        """Take the verdict of a check that nothing is sound since the models that it vouched for."""
+        before = self.payload.mass
+        urdf = Model.of_urdf(self.model.regressor, self.model.rls)
+        trusted, latest = self.state.history.vouched.get(check, (urdf, urdf))
+        had_part = self.served.trusted.part[0]
+        self.adopt(latest, None, trusted)
+        self.mark(check)
+        if abs(trusted.part[0] - had_part) > self.state.resolution:
+            self._events.append(load_event(self.gate.time, before, trusted))
 
     def wrench(self) -> Wrench:
         """Return the latest residual as a wrench on the tip."""
@@ -252,20 +277,34 @@ class Estimator:
         """Return the latest torque that the surroundings exert on each joint."""
         return self.sensor.external_torque(self.served.trusted)
 
+    def touch(self) -> Touch | None:
+        """Return the likeliest place of a contact, and the force there."""
+        return self.sensor.touch()
+
     def stddev(self) -> Vector:
         """Return the expected standard deviation of the latest prediction's residual, in Nm."""
         return np.sqrt(self.served.snapshot.variance(self.latest))
 
     def wear(self) -> list[Wear]:
         """Compare the arm with its baseline."""
-        return self.health.wear(self.state.models.trusted, self.options.wear_threshold)
+        return self.health.wear(self.state.history.trusted, self.options.wear_threshold)
 
     def with_own_findings(self, findings: list[Finding]) -> list[Finding]:
         """Add what the learner itself has found wrong with the set-up."""
-        is_named = any(each.cause in ("moving_base", "gravity") for each in findings)
-        if self.health.base_watch.moving and not is_named:
-            return [*findings, MOVING_BASE]
-        return findings
+        if not self.state.base_moves or any(each.spoils_model for each in findings):
+            return findings
+        base = self.latest.motion.base
+        return [*findings, IMU_MISSES_MOTION if base and base.from_imu else MOVING_BASE]
+
+    @property
+    def awaits_check(self) -> bool:
+        """Whether the model is not ready until the set-up has been checked."""
+        return self.health.awaits_check
+
+    @property
+    def efforts(self) -> EffortLimits:
+        """What has been seen of how the driver clips, rounds or holds its efforts."""
+        return self.gate.limits()
 
     @property
     def options(self) -> Options:
@@ -295,14 +334,25 @@ class Estimator:
         return Payload.of(self.served.trusted.load)
 
     @property
+    def least_part(self) -> float:
+        """The mass in kg of the lightest part that can be told from none, in the present pose."""
+        return LEAST_PART * self.state.resolution
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether a part is held, or the tool weighs more than the URDF's errors can look like."""
+        return bool(self.served.trusted.part[0] > 0.0 or self.payload.mass > light_load(self.robot))
+
+    @property
     def contact(self) -> bool:
         """Whether something touched the arm at the latest effort. It holds while none comes."""
         return self.sensor.detector.active
 
-    def _start(self, models: Models, descent: Descent | None) -> None:
-        old = self.state.load
-        load = LoadState(tool_changes=old.tool_changes, found=old.found, wrong=old.wrong)
-        self.state = Learning(models, self.state.sites, load._replace(error=old.error))
+    def _start(self, models: Saved, descent: Descent | None) -> None:
+        old = self.state
+        load = old.load._replace(change=None, unconfirmed=LoadState().unconfirmed)
+        self.state = Learning.of(old.history.trusting(*models))._replace(load=load)
+        self._has_run = False
         self.served.start(models, descent)
         self.gate.restart()
         self._motion = MotionFilter(self.robot)
@@ -339,7 +389,8 @@ class Estimator:
         """Go on after a gap, or after the drives were off."""
         if not self.served.learning:
             self.served.change(Model.after_stop)
-        self._take(steps.restarted(self.state, self.gate.time, self._gap_in_contact))
+        self._take(steps.restarted(self.state, self.gate.time, self._gap_in_contact, not self._has_run))
+        self._has_run = True
         self._gap_in_contact = False
         self._blocks = BlockBuilder(self.robot.speed_limit)
 
@@ -362,46 +413,50 @@ class Estimator:
                 self._read_gear()
 
     def _read_gear(self) -> None:
-        self.health.gears.read_next(self.state.models.trusted, self.served.learning)
+        self.health.gears.read_next(self.state.history.trusted, self.served.learning)
 
     def _judge(self, block: Block) -> None:
         self._latest_block = block
-        if self._base_is_unknown(block):
+        self.base.add((each.motion.base for each in block.samples), block.duration)
+        was_moving = self.state.base_moves
+        if not (was_moving or _base_is_known(block.samples[-1].motion)):
+            self._take(steps.held(self.state))
             return
-        watchdog = self.health.watchdog
-        if watchdog.gives_up(self.served.snapshot, block) and self.served.learning:
-            sound = watchdog.take_sound_model()  # the hyper-parameters may be at fault too
-            self.adopt(sound.configured(RLS) if sound else Model.of_urdf(self.model.regressor, RLS))
+        if not (was_moving or self._passes_watchdog(block)):
             return
         state, events = steps.judged(self.state, block, self.gate.time, self.options)
-        if state.cause in (Cause.CHANGED_ARM, Cause.NEW_OFFSETS):
-            state = state._replace(models=state.models.changed(with_lasting_change))
-            self._review_due = True
         self._take(state)
-        if state.cause not in _NO_CHANGE:
-            self.sensor.dismiss(self.gate.time, state.cause.name.lower(), state.cause.value)
+        if why := state.explanation:
+            self.sensor.dismiss(self.gate.time, why.name.lower(), why.value)
+        elif state.new_force:
+            self.sensor.split(self.gate.time)
+        self._review_due |= not state.since_arm_change
         self._events.extend(events)
-        if watchdog.failed or not self.health.ready:  # so readiness may be out of date
+        if state.base_moves != was_moving:
+            self.report_findings(self._reported_findings, self.awaits_check)
+        if self.health.watchdog.failed or not self.health.ready:  # so readiness may be out of date
             self.health.review_readiness(self.gate.time, self.model)
 
-    def _base_is_unknown(self, block: Block) -> bool:
-        """Watch the base. While its motion is unknown, go back to the trusted model and hold it."""
-        watch = self.health.base_watch
-        was_moving = watch.moving
-        has_stopped_reporting = not (was_moving or _base_is_known(block.samples[-1].motion))
-        if not has_stopped_reporting:
-            watch.take(self.state.models.trusted, self.state.sites, block)
-        if watch.moving != was_moving:
-            self.sensor.dismiss(self.gate.time, "moving_base", "the base was moving")
-            self.report_findings(self._reported_findings)
-        if not (watch.moving or was_moving or has_stopped_reporting):
+    def _passes_watchdog(self, block: Block) -> bool:
+        """Go back to a sound model, if the present one is far worse than the URDF."""
+        verdict = self.health.watchdog.verdict(self.served.snapshot, block)
+        if verdict:
+            if _WATCHDOG not in self.state.history.marked:
+                self.mark(_WATCHDOG)
+            self.vouch(_WATCHDOG)
+            self.mark(_WATCHDOG)
+        elif verdict is not None and self.served.learning:
+            self.health.watchdog.recover()
+            self.go_back(_WATCHDOG)
+            self.configure(RLS)  # the hyper-parameters may be at fault too
+            # Should that model fail too, the next is the URDF.
+            self.state = self.state._replace(history=self.state.history.without(_WATCHDOG))
             return False
-        self._take(steps.held(self.state, go_back=watch.moving))
         return True
 
     def _learn(self) -> None:
         state, learned = steps.learned(self.state)
-        if state.models is self.state.models:  # the block is only half learned
+        if state.history is self.state.history:  # the block is only half learned
             self.state = state
             return
         if learned and self.served.learning:
@@ -417,21 +472,21 @@ class Estimator:
         self._review_due = False
         time = self.gate.time
         threshold = self.options.wear_threshold
-        models = self.health.review_wear(time, self.state.models, motion.velocity, threshold)
-        self._take(self.state._replace(models=models))
+        history = self.health.review_wear(time, self.state.history, motion.velocity, threshold)
+        self._take(self.state._replace(history=history))
         self.health.review_readiness(time, self.model)
 
     def _take(self, state: Learning, learned: LearnedBlock | None = None) -> None:
         """Go on from a new state of the learning, and pass it on."""
         self.state = state
         self.served.follow(state, learned)
-        self.sensor.model = state.models.trusted
+        self.sensor.model = state.history.trusted
         self.sensor.expectation = steps.expectation(state, self.options)
 
     def _change_models(self, change: Callable[[Model], Model]) -> None:
         if not self.served.learning:
             self.served.change(change)
-        self._take(self.state._replace(models=self.state.models.changed(change)))
+        self._take(self.state._replace(history=self.state.history.changed(change)))
 
     def _why_not_learned(self, motion: Motion) -> str | None:
         if self.suspended or not self.served.learning:
@@ -440,9 +495,10 @@ class Estimator:
             return "base_unknown"
         if self.gate.saturation.active:
             return "saturated"
-        if self.contact or self.state.cause is Cause.FORCE:
+        best = self.state.bank.best
+        if self.contact or not (self.state.is_free or best.load is not Load.SAME):
             return "contact"
-        if self.state.cause in (Cause.UNCLEAR, Cause.LOAD) and not self.state.after_gap:
+        if not self.state.is_free:
             return "load_change"
         return "at_rest" if motion.weight <= LEAST_WEIGHT else None
 

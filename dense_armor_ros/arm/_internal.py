@@ -2,8 +2,9 @@
 
 from dense_armor_ros.arm._compiled import COMPILED, NOT_COMPILED
 from dense_armor_ros.arm._estimator import Estimator
+from dense_armor_ros.arm._forces.location import Touch
 from dense_armor_ros.arm._forces.payload import Payload
-from dense_armor_ros.arm._forces.wrench import Touch, Wrench
+from dense_armor_ros.arm._forces.wrench import Wrench
 from dense_armor_ros.arm._health.signatures import Signatures, growth
 from dense_armor_ros.arm._health.wear import (
     KNOWN,
@@ -20,9 +21,7 @@ from dense_armor_ros.arm._model.blocks import TICK, Block
 from dense_armor_ros.arm._model.descent import Descent, gradient, tick_rows
 from dense_armor_ros.arm._model.feed_forward import (
     CHOOSE_TERMS,
-    GROUPS,
     feed_forward,
-    gravity_for_plans,
     known_terms,
     torques_by_term,
 )
@@ -31,7 +30,7 @@ from dense_armor_ros.arm._model.optimizers import OPTIMIZERS, RLS, known_name, n
 from dense_armor_ros.arm._model.physical import friction_line, physically_consistent
 from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._model.rows import HARMONICS, SIGNALS
-from dense_armor_ros.arm._model.terms import LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, Term, body
+from dense_armor_ros.arm._model.terms import GROUPS, LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, Term, body, steady_features
 from dense_armor_ros.arm._options import Options
 from dense_armor_ros.arm._signals import Mean
 from dense_armor_ros.arm._signals.clock import Clock
@@ -45,5 +44,5 @@ from dense_armor_ros.arm._signals.gate import WARM_UP
 from dense_armor_ros.arm._signals.means import Means
 from dense_armor_ros.arm._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._signals.repeats import Repeats, stands_still
-from dense_armor_ros.arm._signals.velocity_guard import VelocityGuard
-from dense_armor_ros.arm._state import State, restore, restore_into, state_of
+from dense_armor_ros.arm._signals.velocity_guard import VELOCITY_CHECK, VelocityGuard
+from dense_armor_ros.arm._state import State, restore, state_of

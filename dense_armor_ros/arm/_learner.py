@@ -19,7 +19,7 @@ from dense_armor_ros._robot.ranges import ABSURD, load_problem
 from dense_armor_ros._robot.urdf import Source, Urdf
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._forces.payload import Payload
-from dense_armor_ros.arm._model.feed_forward import feed_forward, gravity_for_plans
+from dense_armor_ros.arm._model.feed_forward import feed_forward
 from dense_armor_ros.arm._model.optimizers import choose
 from dense_armor_ros.arm._signals.motion import Prediction
 from dense_armor_ros.arm._state import restore, state_of
@@ -47,10 +47,11 @@ class ArmLearner:
     """Learns a correction to a URDF's dynamics, plus friction, from one sample at a time.
 
     Args:
-        urdf: `panda` for the bundled one, a path, or the XML itself.
+        urdf: `panda` for the bundled one, the path of a URDF, xacro or MuJoCo file, or its XML.
         optimizer: A name, for that optimizer with settings that suit an arm, or an optimizer.
         joints: The joints of one arm, by default all but fingers and the like. Others are locked.
         gravity: In the base frame, in m/s².
+        load_gravity: What pulls on a load, if `gravity` is zero because the effort lacks it.
         tip_frame: The link at which wrench and payload are given; by default the tool's.
 
     A copy or a pickle holds what a checkpoint holds, so its filters start afresh. Use a learner
@@ -64,13 +65,16 @@ class ArmLearner:
         *,
         joints: Iterable[str] | None = None,
         gravity: Sequence[float] = GRAVITY,
+        load_gravity: Sequence[float] = GRAVITY,
         tip_frame: str = "",
     ) -> None:
         """Start from the URDF."""
         gravity = checked_gravity(gravity)
         description = Urdf(urdf)
         chosen = arm_of(description, None if joints is None else list(joints))
-        self._wrap(Estimator(Robot(description, chosen, gravity, tip_frame), choose(optimizer)))
+        on_load = checked_gravity(load_gravity, "load_gravity")
+        robot = Robot(description, chosen, gravity, tip_frame, on_load)
+        self._wrap(Estimator(robot, choose(optimizer)))
 
     def _wrap(self, estimator: Estimator) -> None:
         self._estimator = estimator
@@ -187,7 +191,7 @@ class ArmLearner:
             raise SampleError(f"a plan needs {self._shape[0]} values a point, not {plan.shape[1:]}")
         points = plan.reshape(3, -1, *self._shape)
         estimator = self._estimator
-        down = gravity_for_plans(estimator.robot, estimator.base_has_moved, gravity, "gravity")
+        down = estimator.base.gravity_for_plans(gravity, "gravity")
         torques = feed_forward(estimator.physical_model, points, terms, payload, down)
         return torques.reshape(plan[0].shape)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._learning.steps import LearnedBlock, Learning
-from dense_armor_ros.arm._learning.trust import Models
+from dense_armor_ros.arm._learning.history import Saved
 from dense_armor_ros.arm._model.descent import Descent, whitened_axes
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.snapshot import Snapshot
@@ -42,9 +42,9 @@ class ServedModel:
         self._axes: Vector | None = None
 
     @property
-    def models(self) -> Models:
+    def models(self) -> Saved:
         """The models that are served, to go on learning from."""
-        return Models(self.trusted, self.snapshot.model, self.snapshot.model)
+        return Saved(self.trusted, self.snapshot.model)
 
     @property
     def optimizer(self) -> Optimizer:
@@ -56,7 +56,7 @@ class ServedModel:
         """How often the gradient optimizer has diverged."""
         return self.descent.rollbacks if self.descent else 0
 
-    def start(self, models: Models, descent: Descent | None) -> None:
+    def start(self, models: Saved, descent: Descent | None) -> None:
         """Serve unrelated models. Without a `descent`, the present optimizer starts from them."""
         model = models.latest
         before = self.snapshot.model.regressor.nominal_error
@@ -70,13 +70,13 @@ class ServedModel:
 
     def change(self, change: Callable[[Model], Model]) -> None:
         """Make a change to what is served, whether learning is on or not."""
-        models = self.models.changed(change)
-        self.trusted = models.trusted
-        self._serve(models.latest)
+        changed = {model: change(model) for model in dict.fromkeys(self.models)}
+        self.trusted = changed[self.trusted]
+        self._serve(changed[self.snapshot.model])
 
     def follow(self, state: Learning, learned: LearnedBlock | None = None) -> None:
         """Catch up with the learning of blocks, which may just have learned one."""
-        models = state.models
+        models = state.history
         to_tool = state.load.tool_changes - self._tool_changes
         self._tool_changes = state.load.tool_changes
         if not self.learning:

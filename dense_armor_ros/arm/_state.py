@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.declare import specs
-from dense_armor_ros._robot.model import GRAVITY, Robot
+from dense_armor_ros._robot.model import GRAVITY, Robot, checked_gravity
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._health.signatures import Signatures, SignatureTracker
+from dense_armor_ros.arm._learning.announcements import Announcement
+from dense_armor_ros.arm._learning.load import LoadState
 from dense_armor_ros.arm._model.descent import Descent
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.model import Model
@@ -83,7 +85,9 @@ def state_of(estimator: Estimator) -> State:
         "tip_frame": robot.tip_frame,
         **asdict(estimator.options),
         "spoiled": estimator.health.watchdog.failed,
-        "base_has_moved": estimator.base_has_moved,
+        "base_has_moved": estimator.base.has_moved,
+        "base_gravity": None if (down := estimator.base.gravity) is None else down.tolist(),
+        "load": _facts_of(estimator.state.load),
         "lineage": model.lineage,
         "samples_learned": estimator.learned,
         "seconds_learned": model.seconds,
@@ -124,16 +128,16 @@ def restore(state: State, robot: Robot | None = None) -> Estimator:
     """Make the estimator of a state: on its own robot, or on a like one with another tip frame."""
     own = state.robot()
     estimator = Estimator(robot or own, state.rls)
-    restore_into(estimator, state, own)
+    _restore_into(estimator, state, own)
     estimator.options = state.options()
     return estimator
 
 
-def restore_into(estimator: Estimator, state: State, own: Robot | None = None) -> None:
-    """Put an estimator back to a state. `own` is that state's robot, if it is another one."""
+def _restore_into(estimator: Estimator, state: State, own: Robot) -> None:
+    """Give a new estimator a state. `own` is that state's robot."""
     robot = estimator.robot
     regressor = Regressor(robot, abs(state.array("nominal_error", (robot.size,))))
-    model = trusted = _in_tip_frame(_model(state, regressor), own or robot)
+    model = trusted = _in_tip_frame(_model(state, regressor), own)
     if "trusted" in state.facts:
         arrays = {
             name.removeprefix(_TRUSTED): array
@@ -141,11 +145,39 @@ def restore_into(estimator: Estimator, state: State, own: Robot | None = None) -
             if name.startswith(_TRUSTED)
         }
         earlier = state._replace(facts=state.facts | state.facts["trusted"], arrays=arrays)
-        trusted = _in_tip_frame(_model(earlier, regressor), own or robot)
+        trusted = _in_tip_frame(_model(earlier, regressor), own)
     estimator.adopt(model, _descent(state, regressor), trusted)
     estimator.health.gears = SignatureTracker(_signatures(state, robot.size))
-    estimator.base_has_moved = bool(state.facts.get("base_has_moved"))
+    estimator.base.has_moved = bool(state.facts.get("base_has_moved"))
+    if down := state.facts.get("base_gravity"):
+        estimator.base.gravity = np.array(checked_gravity(down))
+    estimator.state = estimator.state._replace(load=_load(state))
     estimator.learned = int(state.facts["samples_learned"])
+
+
+def _load(state: State) -> LoadState:
+    """Return what the cell has said of the load, and what has come of that."""
+    facts = state.facts.get("load", {})
+    announced = None
+    if said := facts.get("announced"):
+        mass = None if said["mass"] is None else float(said["mass"])
+        announced = Announcement(mass, None, bool(said["of_part"]))
+    return LoadState(
+        announced=announced,
+        missing=float(facts.get("missing", 0.0)),
+        bias=None if facts.get("bias") is None else float(facts["bias"]),
+        last_tool_change=np.array(facts.get("last_tool_change", np.zeros(10)), float).reshape(10),
+    )
+
+
+def _facts_of(load: LoadState) -> dict[str, Any]:
+    said = load.announced
+    return {
+        "announced": said and {"mass": said.mass, "of_part": said.of_part},
+        "missing": load.missing,
+        "bias": load.bias,
+        "last_tool_change": load.last_tool_change.tolist(),
+    }
 
 
 def _signatures(state: State, joints: int) -> Signatures:

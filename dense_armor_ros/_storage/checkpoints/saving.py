@@ -93,6 +93,8 @@ def check_same_robot(theirs: Robot, ours: Robot, path: Path) -> None:
         difference = f"its joints are {', '.join(theirs.names)}, not {', '.join(ours.names)}"
     elif theirs.gravity != ours.gravity:
         difference = f"its gravity is {list(theirs.gravity)}, not {list(ours.gravity)}"
+    elif theirs.load_gravity != ours.load_gravity:
+        difference = f"its load_gravity is {list(theirs.load_gravity)}"
     elif theirs.tip_link != ours.tip_link:
         difference = f"its tip_frame is '{theirs.tip_frame}', not '{ours.tip_frame}'"
     elif not theirs.moves_like(ours):

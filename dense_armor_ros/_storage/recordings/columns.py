@@ -44,7 +44,7 @@ def _factor(cell: str, quantity: str, title: str) -> float:
 
 
 class Columns:
-    """Turns rows into messages. A row of text before the first gives the units."""
+    """Turns rows into messages. The titles may give units, or a row of text before the first."""
 
     def __init__(self, titles: list[str], header: Header) -> None:
         """Start with SI units."""
@@ -56,6 +56,9 @@ class Columns:
         of_joints = [field for field in ("position", "velocity", "effort") for _ in header.names]
         of_imu = ["acceleration"] * 3 + ["velocity"] * 3
         self._quantities = ["time", "nanoseconds", "time", "mass", "mass", *of_imu, *of_joints]
+        for place, column in enumerate(header.columns):
+            if unit := header.units.get(column):
+                self._factors[place] = _factor(unit, self._quantities[place], titles[column])
         self._waiting: dict[str, Any] = {}
 
     def message_in(self, row: list[str]) -> Message | None:

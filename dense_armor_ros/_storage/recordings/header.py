@@ -24,6 +24,10 @@ _NUMBERED = {
 _NAMED = re.compile(r"(.+)/(position|velocity|effort)", re.IGNORECASE)
 _INDEXED = re.compile(rf"(?:state\.)?({'|'.join(_NUMBERED)})[_\[]?(\d+)\]?")
 _IMU = re.compile(rf"imu/(?:(.+)/)?(?:{'|'.join(IMU_FIELDS)})/[xyz]", re.IGNORECASE)
+_UNIT = re.compile(r"(.*?\D)\s*[\[(]([^\d\])][^\])]*)[\])]")  # `q[0]` has none
+_ANNOUNCEMENT = re.compile(r"(?:.*/)?(?:(part|load)/data|(load)/inertia/m)", re.IGNORECASE)
+_IMU_TOPIC = re.compile(rf"(.*)[/.]({'|'.join(IMU_FIELDS)})[/.]([xyz])", re.IGNORECASE)
+_NEARLY_ANNOUNCEMENT = re.compile(r"(?:.*/)?(part|load)(?:s|[ _./-]?(?:mass|weight|kg|in kg))?")
 _TYPO = 0.82  # likeness that `effrot` has to its field, and `velocity_cmd` has not
 
 
@@ -36,6 +40,7 @@ class Header(NamedTuple):
             values, then every position, velocity and effort; -1 if absent.
         sparse: Whether rows with no value of a joint belong to other topics.
         time_unit: In seconds. libfranka's own log counts milliseconds.
+        units: Those that the titles give, by column.
         imu_frame: The IMU's link, or empty for the root.
     """
 
@@ -43,6 +48,7 @@ class Header(NamedTuple):
     columns: list[int]
     sparse: bool
     time_unit: float
+    units: dict[int, str]
     imu_frame: str
 
 
@@ -54,6 +60,10 @@ def recognize(
     cells = [
         cell.removeprefix("'") if cell[1:].startswith(FORMULA_STARTS) else cell for cell in cells
     ]
+    with_unit = {i: m for i, cell in enumerate(cells) if (m := _UNIT.fullmatch(cell))}
+    units = {index: match[2] for index, match in with_unit.items()}
+    cells = [with_unit[i][1].strip() if i in units else cell for i, cell in enumerate(cells)]
+    cells = _without_topics(path, cells)
     lowered = [cell.lower() for cell in cells]
     counts = Counter(lowered)
     if not (time := next((name for name in _TIMES if name in counts), None)):
@@ -92,12 +102,34 @@ def recognize(
     names = [name for name, field in columns if field == "position"]
     if not names:
         return None
+    for cell in lowered:
+        if (near := _NEARLY_ANNOUNCEMENT.fullmatch(cell)) and near[1] not in counts:
+            raise RecordingError(
+                f"'{path}' has the unknown column '{cell}'. Did you mean '{near[1]}'? "
+                "If it holds no announcements, give it another title"
+            )
     if lacking := [name for name, _ in columns if name in joints and name not in names]:
         raise RecordingError(f"'{path}' has columns for {lacking[0]}, but none for its position")
     values = [columns.get((name, field), -1) for field in _FIELDS for name in names]
     time_unit = 1e-3 if "state.q[0]" in counts else 1.0
     places = [stamp, nanoseconds, arrival, *announced, *imu, *values]
-    return Header(names, places, sparse, time_unit, imu_frame)
+    return Header(names, places, sparse, time_unit, units, imu_frame)
+
+
+def _without_topics(path: Path, cells: list[str]) -> list[str]:
+    """Give the columns of an announcement's topic, and of an IMU's, their plain titles."""
+    plain = []
+    imus = set()
+    for cell in cells:
+        if match := _ANNOUNCEMENT.fullmatch(cell):
+            cell = match[1] or match[2]
+        elif (match := _IMU_TOPIC.fullmatch(cell)) and not _IMU.fullmatch(cell):
+            imus.add(match[1])
+            cell = f"imu/{match[2]}/{match[3]}"
+        plain.append(cell)
+    if len(imus) > 1:
+        raise RecordingError(f"'{path}' has columns of {len(imus)} IMUs: keep that of the base")
+    return plain
 
 
 def _imu(path: Path, cells: list[str]) -> tuple[str, list[int]]:

@@ -16,7 +16,7 @@ from dense_armor_ros._stream.diagnostics.model_warnings import (
 )
 from dense_armor_ros._stream.diagnostics.problems import DRIVES_OFF, problems, recent_errors
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._internal import COMPILED, LEAST_PART, name_of
+from dense_armor_ros.arm._internal import COMPILED, name_of
 
 _OVERRUNS = 0.05  # of the samples; the odd one is the operating system's doing
 _OVERLOAD = 0.02  # of the samples missed, while the node is this busy:
@@ -114,7 +114,7 @@ class Monitor:
             "drives_off": not self._pipeline.driven,
             "contact": estimator.contact,
             "payload_kg": estimator.payload.mass,
-            "least_part_kg": LEAST_PART * estimator.state.resolution,
+            "least_part_kg": estimator.least_part,
             "rollbacks": estimator.served.rollbacks,
             "recoveries": estimator.health.watchdog.recoveries,
             "loads_found": estimator.state.load.found,

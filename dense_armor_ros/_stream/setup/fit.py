@@ -5,8 +5,8 @@ The reported effort of joint j is
     e_j = k_j Y_j(q, dq, ddq, g) (p + d + load + m_move) + drive_j(q, dq, ddq) + noise
 
 with the gain k, the regressor Y under gravity g, the URDF's parameters p and their error d. The
-load at the tip has another mass m in each move. A drive has rotor inertia, friction, an offset
-and a spring. The noise is Student's t, so that a push counts for little. Reweighted Gauss-Newton
+load at the tip has another mass m in each move. A drive has the learner's own terms for a joint.
+The noise is Student's t, so that a push counts for little. Reweighted Gauss-Newton
 steps find g and k, and Laplace's approximation integrates the rest out, to give the evidence.
 """
 
@@ -26,7 +26,7 @@ from dense_armor_ros.arm._internal import (
     LINK_SIZE,
     LOAD_SIZE,
     body,
-    sliding_signals,
+    steady_features,
 )
 
 G = 9.81
@@ -40,8 +40,9 @@ _BEARING = 2.0  # nominal errors
 # Prior standard deviations. A pair is for above zero, and for below.
 _LINK = 0.06  # of the link's mass
 _LOAD = 0.25, 0.04  # of the arm's mass; the second also for its change between moves
-_OFFSET = 2.0  # nominal errors
-_SPRING = 5.0  # nominal errors in a radian
+_OFFSET = 3.0  # nominal errors, and those in a radian for a spring
+_FRICTION = 0.4  # of the effort, for each term of friction and for the rotor
+_COUPLING = 0.15  # of the effort, between the last two joints
 _ACTIVE = 0.5  # nominal errors by which friction or a rotor may seem to give energy
 
 
@@ -54,6 +55,7 @@ class Fit(NamedTuple):
         mass: The factor on the mass of the link that was left free.
         unexplained: Each joint's usual residual, over the most that a sound arm leaves.
         error: The usual residual over all joints, as a share of the usual effort.
+        test_error: The same in the windows that were held out, if any.
         residual: In Nm, by window and joint.
     """
 
@@ -64,6 +66,7 @@ class Fit(NamedTuple):
     mass: float
     unexplained: Vector
     error: float
+    test_error: float
     residual: Vector
 
 
@@ -77,11 +80,13 @@ def fit(
     iterations: int = 8,
     tool_changes: bool = False,
     counterbalance: bool = False,
+    cable: int | None = None,
 ) -> Fit:
     """Fit from a gravity, gains and a factor on one link's mass. What is not free stays.
 
     With `tool_changes`, the load may be a wholly different one in each move. With
-    `counterbalance`, a spring of any curve may bear the weight on one joint.
+    `counterbalance`, a spring of any curve may bear the weight on one joint. `cable` is a site
+    on which a force acts that changes with the place, as that of a hose or a balancer does.
     """
     robot = data.robot
     effort = data.effort
@@ -89,6 +94,10 @@ def fit(
     urdf = robot.inertial.ravel()
     (to_links, body_prior) = _bodies(robot, free_link)
     drives, drive_prior = _drives(data, gravity, gain, counterbalance)
+    if cable is not None:
+        pulls = _cable(data, cable) * gain[:, None]
+        drives = np.concatenate((drives, pulls), axis=2)
+        drive_prior = np.c_[drive_prior, np.full((2, pulls.shape[2]), _LOAD[0] * G * robot.mass)]
     of_load = to_links[:, _LOAD_COLUMNS][:, : 4 if tool_changes else 1]
     per_move = body_prior[0 if tool_changes else 1, _LOAD_COLUMNS][: of_load.shape[1]]
     priors = [
@@ -107,7 +116,7 @@ def fit(
     floor = (_FLOOR * (rms(effort) + _FLOOR * robot.nominal_error)) ** 2
     floor[~effort.any(axis=0)] = np.finfo(np.float32).max  # a joint with no effort has no say
     x = np.zeros(ends[-1])
-    trust = np.ones((len(effort), 1))
+    trust = used = 1.0 * ~data.held_out[:, None]
     variance = 25 * floor
     slopes = np.zeros((*effort.shape, len(x)))
     slopes[..., drive] = drives
@@ -140,23 +149,34 @@ def fit(
         residual = residual - slopes @ step
         variance = floor + _variance(residual**2, trust, data.sliding)
         distance = np.sum(residual**2 / variance, axis=1, keepdims=True)
-        trust = (_DEGREES + size) / (_DEGREES + distance)
+        trust = used * (_DEGREES + size) / (_DEGREES + distance)
 
-    misses = np.log(variance).sum() + (_DEGREES + size) * np.log1p(distance / _DEGREES).sum()
+    misses = np.sum(used * (np.log(variance) + (_DEGREES / size + 1) * np.log1p(distance / _DEGREES)))
     occam = 2 * np.log(prior.mean(axis=0) / spread).sum() + 2 * np.log(factor[0].diagonal()).sum()
     cost = 0.5 * (weight * misses + np.sum((x / spread) ** 2) + occam)
     stddev = np.sqrt(cho_solve(factor, np.eye(len(x))[:, scale])[scale].diagonal()) * spread[scale]
     usual = abs(k) * (robot.nominal_error + 0.02 * rms(torque))
     usual += 0.2 * np.std(drives @ x[drive], axis=0)
+    residual = residual * effort.any(axis=0)
+    tested = data.held_out if data.held_out.any() else ~data.held_out
+    for move in data.in_move.T & data.held_out:  # a move's own load is no error
+        effects = (links[move] @ of_load * (k / usual)[:, None]).reshape(-1, of_load.shape[1])
+        load = np.linalg.lstsq(effects, (residual[move] / usual).ravel(), rcond=None)[0]
+        residual[move] -= effects.dot(load).reshape(-1, size) * usual
+    unexplained, in_test = (
+        calm_rms(residual[own] / usual, data.sliding[own]) for own in (~data.held_out, tested)
+    )
+    whole = np.linalg.norm(rms(effort) / k) + 1e-30
     return Fit(
         float(cost),
         gravity + x[tilt],
         gain + x[scale],
         np.where(bears(robot, torque) & effort.any(axis=0), stddev, np.inf),
         1.0 + x[bodies][-1],
-        unexplained := _calm_rms(residual / usual * effort.any(axis=0), data.sliding),
-        float(np.linalg.norm(unexplained * usual / k) / np.linalg.norm(rms(effort) / k)),
-        residual / k * effort.any(axis=0),
+        unexplained,
+        float(np.linalg.norm(unexplained * usual / k) / whole),
+        float(np.linalg.norm(in_test * usual / k) / whole),
+        residual / k,
     )
 
 
@@ -191,25 +211,20 @@ def _drives(
     torque = data.torque(gravity)
     unit = robot.nominal_error * abs(gain)
     size = rms(data.effort)
-    friction = sliding_signals(data.velocity)
-    sign = friction["direction"]
-    passive = [
-        data.acceleration / robot.speed_limit,
-        friction["velocity"] / robot.speed_limit,
-        sign,
-    ]
-    effects = [
-        *((effect, size, _ACTIVE * unit) for effect in passive),
-        (friction["soft_direction"], 0.2 * size, _ACTIVE * unit),
-        (sign * abs(torque) / (rms(torque) + 1e-9), 0.2 * size, _ACTIVE * unit),
-        (np.ones_like(sign), _OFFSET * unit, _OFFSET * unit),
-        (data.position - data.position.mean(axis=0), _SPRING * unit, _SPRING * unit),
-    ]
-    columns = [effect[:, None] * own for effect, _, _ in effects]
-    priors = [np.array(pair) for _, *pair in effects]
-    for effect in passive:  # a geared wrist couples the last two joints
-        columns.append(effect[:, None, -2:] * own[:, -2:][:, ::-1])
-        priors.append(np.tile(0.3 * size[-2:][::-1], (2, 1)))
+    columns = []
+    priors = []
+    state = data.position - data.position.mean(axis=0), data.velocity, data.acceleration
+    for term, feature in steady_features(*state, torque):
+        effect = feature / (rms(feature) + 1e-9)
+        if term.group == "offset":
+            columns.append(feature[:, None] * own)
+            priors.append(np.array([_OFFSET * unit] * 2))
+        else:
+            columns.append(effect[:, None] * own)
+            priors.append(np.array([_FRICTION * size, _ACTIVE * unit]))
+        if term.coupled:
+            columns.append(effect[:, None, -2:] * own[:, -2:][:, ::-1])
+            priors.append(np.tile(_COUPLING * size[-2:][::-1], (2, 1)))
     if counterbalance:
         joint = robot.bearing_joint
         angles = np.outer(data.position[:, joint], np.arange(1, HARMONICS + 1))
@@ -217,6 +232,24 @@ def _drives(
         columns.append(curves[:, None] * own[:, joint, None])
         priors.append(np.full((2, 2 * HARMONICS), abs(gain[joint]) * rms(torque)[joint]))
     return np.concatenate(columns, axis=2), np.hstack(priors)
+
+
+def _cable(data: Windows, site: int) -> Vector:
+    """Return the torques of a force on a site: a steady one, and one from each axis of its place."""
+    jacobians, places = (each[site] for each in data.per_newton)
+    offsets = (places - places.mean(axis=0)) / data.robot.reach
+    return np.concatenate((jacobians, jacobians * offsets[:, None]), axis=2)
+
+
+def likeliest_cable(data: Windows, residual: Vector) -> int:
+    """Return the site on which such a force would explain the most of a residual."""
+
+    def left_over(site: int) -> float:
+        effects = _cable(data, site).reshape(residual.size, -1)
+        forces = np.linalg.lstsq(effects, residual.ravel(), rcond=None)[0]
+        return float(np.linalg.norm(residual.ravel() - effects @ forces))
+
+    return min(range(len(data.per_newton[0])), key=left_over)
 
 
 def _variance(squares: Vector, trust: Vector, sliding: Flags) -> Vector:
@@ -229,7 +262,7 @@ def _variance(squares: Vector, trust: Vector, sliding: Flags) -> Vector:
     return np.where(sliding, *each)
 
 
-def _calm_rms(residual: Vector, sliding: Flags) -> Vector:
+def calm_rms(residual: Vector, sliding: Flags) -> Vector:
     """Return each joint's error while it slides, in the better half of the windows."""
     squares = residual**2 * sliding
     calm = np.argsort(squares.sum(axis=1) / (sliding.sum(axis=1) + 1e-9))[: len(squares) // 2]

@@ -20,7 +20,9 @@ import numpy as np
 from dense_armor_ros._common.findings import Finding
 from dense_armor_ros._stream.setup.diagnosis import LEAST_MOTION, Diagnosis
 from dense_armor_ros._stream.setup.survey import Survey
-from dense_armor_ros.arm._internal import Estimator, Model, Motion, State, state_of
+from dense_armor_ros.arm._internal import Estimator, Motion
+
+SETUP_CHECK = "set-up"
 
 _CONTRADICTION = 3.0  # standard deviations
 _STATES = 20  # at which the two models are compared
@@ -37,11 +39,10 @@ class Trust(enum.Enum):
 
 
 class SetupSupervisor:
-    """Keeps the survey, the latest findings, and the last sound state.
+    """Keeps the survey and the latest findings, and vouches for the models that a check confirms.
 
     Attributes:
         survey: The motion that the next check is to look at.
-        sound: The state that was loaded, or that the latest check has borne out.
     """
 
     survey: Survey
@@ -51,11 +52,11 @@ class SetupSupervisor:
         """Start with no motion seen."""
         self._estimator = estimator
         self.findings: list[Finding] = []
-        self.sound: State | None = None
-        self._candidate: tuple[State, Model] | None = None
+        self._has_marked = False
         self._enter(Trust.TRUSTED)
         if is_sound:
-            self._take_as_sound(state_of(estimator), estimator.model)
+            estimator.mark(SETUP_CHECK)
+            self._vouch()
 
     @property
     def check_is_due(self) -> bool:
@@ -66,8 +67,8 @@ class SetupSupervisor:
         """Note the model that a check is about to judge. The next waits for twice the motion."""
         estimator = self._estimator
         self._due = self.survey.seconds + min(self.survey.seconds, _LONGEST_PAUSE)
-        usable = not (estimator.health.unready or estimator.health.watchdog.failed)
-        self._candidate = (state_of(estimator), estimator.model) if usable else None
+        self._has_marked = not (estimator.health.unready or estimator.health.watchdog.failed)
+        estimator.mark(SETUP_CHECK)
 
     def end_check(self, diagnosis: Diagnosis) -> None:
         """Take the result of that check."""
@@ -79,12 +80,12 @@ class SetupSupervisor:
                 self._enter(Trust.FAULTY)
         elif diagnosis.conclusive:
             self.trust = Trust.TRUSTED
-            if self._candidate:
-                self._take_as_sound(*self._candidate)
+            if self._has_marked:
+                self._vouch()
 
     def compare_with_sound_model(self) -> None:
         """Begin to doubt a model that contradicts the sound one, or stop once it no longer does."""
-        if self.sound is None or self.trust is Trust.FAULTY:
+        if not self._estimator.vouched(SETUP_CHECK) or self.trust is Trust.FAULTY:
             return
         difference = self._rows.dot(self._estimator.model.kalman.mean) - self._sound_torques
         contradicts = np.mean(difference**2 / self._variances) > _CONTRADICTION**2
@@ -95,7 +96,7 @@ class SetupSupervisor:
 
     def forget(self) -> None:
         """Let go of the sound model, since the user has discarded what was learned."""
-        self.sound = self._candidate = None
+        self._has_marked = False
         self.trust = Trust.TRUSTED
 
     def _enter(self, trust: Trust) -> None:
@@ -104,12 +105,14 @@ class SetupSupervisor:
         self.survey = Survey(self._estimator.robot)
         self._due = LEAST_MOTION if trust is Trust.TRUSTED else _MOTION_TO_DECIDE
 
-    def _take_as_sound(self, state: State, model: Model) -> None:
+    def _vouch(self) -> None:
+        self._estimator.vouch(SETUP_CHECK)
+        if not (model := self._estimator.vouched(SETUP_CHECK)):
+            return
         regressor = model.regressor
         motions = (Motion.exact(*each) for each in regressor.robot.typical_states(_STATES))
         rows = np.hstack([regressor.compute(motion)[0] for motion in motions]).T.copy()
         rows[:, regressor.blocks["load"]] = 0.0  # a load may change by any amount
-        self.sound = state
         self._rows = rows
         self._sound_torques = rows.dot(model.kalman.mean)
         self._variances = (

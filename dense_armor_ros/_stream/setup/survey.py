@@ -11,6 +11,9 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._internal import SHARP_SPEED, Mean, Means, Motion
 
+BASE_SIGNALS = 12
+"""The base's spatial acceleration, less that of the given gravity, and then its velocity."""
+
 _SHORTEST, _LONGEST = 5, 40  # windows in a move
 _MOST = 1000  # windows kept: over a minute of motion
 
@@ -30,7 +33,7 @@ class Survey:
         self._moves: list[Vector] = []
         self.seconds = 0.0
         self._robot = robot
-        self._means = Means(robot, 2 * robot.size)
+        self._means = Means(robot, robot.size + BASE_SIGNALS)
         self._last: Mean | None = None
         self._rows: list[Vector] = []
 
@@ -38,8 +41,8 @@ class Survey:
         """Take a sample."""
         position = motion.position
         if motion.base:
-            of_base = self._robot.torque_from(motion.base, position, motion.velocity)
-            effort = np.concatenate((effort, of_base))
+            beyond_gravity = motion.base.acceleration - self._robot.fixed_base.acceleration
+            effort = np.concatenate((effort, beyond_gravity, motion.base.velocity))
         if not (mean := self._means.add(time, position, effort)):
             return
         last = self._last or mean
@@ -53,12 +56,12 @@ class Survey:
             self._rows.append(np.concatenate(([mean.time], mean.position, mean.value)))
 
     def moves(self, without_effort: NDArray[np.bool_]) -> list[Vector]:
-        """Return the moves. A row has a window's time, positions, efforts and the base's share.
+        """Return the moves. A row has a window's time, positions, efforts and the base's motion.
 
         The effort of the joints `without_effort` is zero, which gives them no say in a fit.
         """
         moves = self._moves + [np.array(self._rows)] * (len(self._rows) >= _SHORTEST)
-        kept = np.r_[np.ones(1 + len(without_effort)), ~without_effort, ~without_effort]
+        kept = np.r_[np.ones(1 + len(without_effort)), ~without_effort, np.ones(BASE_SIGNALS)]
         return [rows * kept for rows in moves]
 
     def _end_move(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._internal import SHARP_SPEED, sliding_signals
 
 Flags = NDArray[np.bool_]
@@ -21,7 +23,9 @@ class Windows:
     """Evenly spread windows of a survey. Each array has a row a window, and a column a joint.
 
     Attributes:
-        of_base: The URDF's torque from a known motion of the base.
+        time, base: Each window's own; the base's known motion, as in `survey.BASE_SIGNALS`.
+        of_base: The URDF's torque from that motion.
+        held_out: The windows that a fit must not use, so that it can be tested on them.
         sliding: Where a joint moves, so that stiction does not hide its torque.
         in_move: For each window, a flag for each move.
         seconds: Of motion, in all of the moves.
@@ -31,11 +35,13 @@ class Windows:
         """Differentiate the moves, and evaluate the regressor for each axis of gravity."""
         self.robot = robot
         self.seconds = sum(rows[-1, 0] - rows[0, 0] for rows in moves)
-        table = np.concatenate([_states(rows) for rows in moves], axis=1)
-        every = -(-table[0].size // _MOST_ROWS)
-        self.position, self.velocity, self.acceleration, self.effort, self.of_base = table[
-            :, ::every
-        ]
+        table = np.concatenate([_states(rows, robot.size) for rows in moves])
+        every = -(-len(table) * robot.size // _MOST_ROWS)
+        *of_joints, rest = np.hsplit(table[::every], robot.size * np.arange(1, 5))
+        self.position, self.velocity, self.acceleration, self.effort = of_joints
+        self.time = rest[:, -1]
+        self._take_base(rest[:, :-1])
+        self.held_out = np.zeros(len(self.time), bool)
         self.sliding = abs(self.velocity) > 2 * SHARP_SPEED
         move = np.repeat(np.arange(len(moves)), [len(rows) - 2 for rows in moves])[::every]
         self.in_move = move[:, None] == np.unique(move)
@@ -53,6 +59,36 @@ class Windows:
         other = copy.copy(self)
         other.effort = effort
         return other
+
+    def with_base(self, base: Vector) -> Windows:
+        """Return these windows with another motion of the base."""
+        other = copy.copy(self)
+        other._take_base(base)
+        return other
+
+    def with_held_out(self, held_out: Flags) -> Windows:
+        """Return these windows, of which a fit is to use only some."""
+        other = copy.copy(self)
+        other.held_out = held_out
+        return other
+
+    @functools.cached_property
+    def per_newton(self) -> tuple[Vector, Vector]:
+        """For each site along the arm and each window: the torque per force, and its place."""
+        sites = Sites(self.robot)
+        found = [(sites.jacobians(q)[..., :3], sites.places) for q in self.position]
+        jacobians, places = (np.swapaxes(each, 0, 1) for each in zip(*found, strict=True))
+        return jacobians, places
+
+    def _take_base(self, base: Vector) -> None:
+        self.base = base
+        self.of_base = np.zeros(self.effort.shape)
+        fixed = self.robot.fixed_base
+        for index in np.flatnonzero(base.any(axis=1)):
+            acceleration = fixed.acceleration + base[index, :6]
+            motion = fixed._replace(velocity=base[index, 6:], acceleration=acceleration)
+            state = self.position[index], self.velocity[index]
+            self.of_base[index] = self.robot.torque_from(motion, *state)
 
     def turned(self, joint: int, angle: float) -> Windows:
         """Return these windows with an angle added to a joint's position. Gravity is then fixed."""
@@ -96,11 +132,10 @@ def rms(values: Vector) -> Vector:
     return np.sqrt(np.mean(values**2, axis=0))
 
 
-def _states(move: Vector) -> Vector:
-    """Return the inner windows' motion, their effort and the base's share, all smoothed alike."""
+def _states(move: Vector, joints: int) -> Vector:
+    """Return the inner windows' motion, effort, base's motion and time, all smoothed alike."""
     time = move[:, :1]
-    position = np.hsplit(move[:, 1:], 3)[0]
-    slope = np.diff(position, axis=0) / np.diff(time, axis=0)
+    slope = np.diff(move[:, 1 : 1 + joints], axis=0) / np.diff(time, axis=0)
     acceleration = 2 * np.diff(slope, axis=0) / (time[2:] - time[:-2])
-    position, *torques = np.hsplit((move[:-2, 1:] + 10 * move[1:-1, 1:] + move[2:, 1:]) / 12, 3)
-    return np.array([position, (slope[1:] + slope[:-1]) / 2, acceleration, *torques])
+    position, rest = np.hsplit((move[:-2, 1:] + 10 * move[1:-1, 1:] + move[2:, 1:]) / 12, [joints])
+    return np.hstack((position, (slope[1:] + slope[:-1]) / 2, acceleration, rest, time[1:-1]))

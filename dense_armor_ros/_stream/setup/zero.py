@@ -9,26 +9,29 @@ from dense_armor_ros._stream.setup.fit import Fit, fit
 from dense_armor_ros._stream.setup.windows import Windows, rms
 from dense_armor_ros.arm._internal import sliding_signals
 
-_ANGLES = np.radians([-135, -90, -60, -40, -25, -15, -8, 8, 15, 25, 40, 60, 90, 135, 180])
+_ANGLES = np.radians([-135, -90, -60, -40, -25, -15, -8, -4, 4, 8, 15, 25, 40, 60, 90, 135, 180])
 _REFINING_STEPS = np.radians([8.0, 3.0])
 _MOST_WINDOWS = 100  # for the coarse search
 
 
-def likeliest_zero(data: Windows) -> tuple[int, float, Fit]:
+def likeliest_zero(data: Windows, least: float) -> tuple[int, float, Fit] | None:
     """Return the joint, the angle to add to its position, and the fit with that angle.
 
     A coarse search over all joints is refined by parabolas through the cost of the full fit.
+    Return None if no angle of at least `least` helps.
     """
     gravity = np.array(data.robot.gravity)
     ones = np.ones(data.robot.size)
     joint, angle = _coarse(data)
-    for step in _REFINING_STEPS:
+    for step in _REFINING_STEPS if angle else ():
         below, at, above = (
             fit(data.turned(joint, angle + shift), gravity, ones, iterations=3).cost
             for shift in (-step, 0.0, step)
         )
         curvature = max(below - 2.0 * at + above, 1e-9)
         angle += step * np.clip(0.5 * (below - above) / curvature, -1.5, 1.5)
+    if abs(angle) < least:
+        return None
     return joint, float(angle), fit(data.turned(joint, angle), gravity, ones)
 
 
@@ -52,4 +55,4 @@ def _coarse(data: Windows) -> tuple[int, float]:
         return float(abs(residual - basis @ (residual @ basis)).sum())
 
     trials = [(joint, angle) for joint in range(robot.size) for angle in _ANGLES.tolist()]
-    return min(trials, key=lambda trial: left_over(trial[1] * np.eye(robot.size)[trial[0]]))
+    return min([(0, 0.0), *trials], key=lambda trial: left_over(trial[1] * np.eye(robot.size)[trial[0]]))

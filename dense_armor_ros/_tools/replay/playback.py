@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dense_armor_ros._common.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
-from dense_armor_ros._stream.setup.supervisor import Trust
 from dense_armor_ros._stream.step import Step
 from dense_armor_ros._tools.replay.journal import ReplayJournal
 from dense_armor_ros._tools.replay.score import Score
@@ -48,8 +47,9 @@ def play(
             contact = estimator.contact
             urdf = estimator.latest.urdf if pipeline.driven else None  # brakes' torque is not seen
             wrench = estimator.wrench() if with_wrench else None
-            step = step._replace(contact=contact, urdf=urdf, wrench=wrench)
-        if pipeline.setup.trust is not Trust.TRUSTED and pipeline.setup.check_is_due:
+            external = estimator.external_torque() if with_wrench else None
+            step = step._replace(contact=contact, urdf=urdf, wrench=wrench, external=external)
+        if pipeline.awaits_check:
             pipeline.check_setup()
         events = pipeline.take_events()
         if journal:

@@ -31,19 +31,23 @@ def write_rows(file: IO[str], steps: Iterator[Step]) -> Iterator[Step]:
     names = max((step.names for step in first), key=len)
     writer = csv.writer(file, lineterminator="\n")
     heads = [f"{inert(name)}/{kind}" for name in names for kind in _KINDS]
-    writer.writerow(["time", *heads, "contact", "payload_mass", *_WRENCH, *_WRENCH_STDDEV])
+    last = [*_WRENCH, *_WRENCH_STDDEV, *(f"{inert(name)}/external" for name in names)]
+    writer.writerow(["time", *heads, "contact", "payload_mass", *last])
     for step in itertools.chain(first, steps):
         contact = None if step.contact is None else int(step.contact)
         wrench = (
             [None] * 2 * len(_WRENCH) if step.wrench is None else np.ravel(step.wrench).tolist()
         )
-        cells = [*_cells(step, names), contact, step.payload_mass, *wrench]
+        cells = [*_cells(step, names, _KINDS), contact, step.payload_mass, *wrench]
+        cells += _cells(step, names, ("external",))
         writer.writerow([round(step.time, 9), *cells])
         yield step
 
 
-def _cells(step: Step, names: Sequence[str]) -> list[float | None]:
-    columns = [getattr(step, kind).tolist() for kind in _KINDS if step.names]
-    of_joint = dict(zip(step.names, zip(*columns, strict=True), strict=True))
-    values = (value for name in names for value in of_joint.get(name, [math.nan] * len(_KINDS)))
+def _cells(step: Step, names: Sequence[str], kinds: Sequence[str]) -> list[float | None]:
+    arrays = [getattr(step, kind) for kind in kinds]
+    of_joint = {}
+    if all(array is not None for array in arrays):
+        of_joint = dict(zip(step.names, np.transpose(arrays).tolist(), strict=True))
+    values = (value for name in names for value in of_joint.get(name, [math.nan] * len(kinds)))
     return [value if math.isfinite(value) else None for value in values]

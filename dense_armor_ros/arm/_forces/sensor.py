@@ -9,12 +9,13 @@ from typing import NamedTuple
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._forces.contact import ContactDetector
-from dense_armor_ros.arm._forces.wrench import Touch, Wrench, external_torque, locate_touch, tip_wrench
+from dense_armor_ros.arm._forces.contact import ContactDetector, cable_variance
+from dense_armor_ros.arm._forces.location import Touch, locate
+from dense_armor_ros.arm._forces.wrench import Wrench, external_torque, tip_wrench
 from dense_armor_ros.arm._model.blocks import Block, Residuals
 from dense_armor_ros.arm._model.equation import Equation, LowPass
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.noise import WRENCH
+from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
 from dense_armor_ros.arm._signals.motion import Prediction
 
 DELAY_TIMES_BANDWIDTH = 0.205  # s times Hz, for two equal stages and a fall of 3 dB
@@ -30,11 +31,13 @@ class Expectation(NamedTuple):
         jump_stddev: By how much each parameter may be jumping, as after an announcement.
         weighing: Whether the estimate of the load is still being refined.
         site_odds: For each site, as the place of the present contact.
+        force_lasts: Whether a moving arm surely has a force on it, which holds a contact's flag.
     """
 
     jump_stddev: Vector | None = None
     weighing: bool = False
     site_odds: Vector | float = 0.0
+    force_lasts: bool = False
 
 
 class _Contact(NamedTuple):
@@ -82,13 +85,15 @@ class ForceSensor:
         velocity_in_doubt: Callable[[], bool],
     ) -> Residuals:
         """Test the interval that was last taken for contact."""
-        jump_stddev, weighing, _ = self.expectation
+        jump_stddev, weighing, _, force_lasts = self.expectation
         detector = self.detector
         was_active = detector.active
         parameters = self.model.kalman.mean
         raw = equation.residual(parameters)
         filtered = self._filter.output.residual(parameters)
         level = self._level_of_wrench(filtered) if jump_stddev is None else 0.0
+        if force_lasts and was_active:
+            level = max(level, _LOW_LEVEL + 0.1) / (sensitivity or 1.0)
         detector.test(self.model, self._filter.output, raw, sensitivity, jump_stddev, weighing, level)
         if not detector.active:
             self._end_contact(time)
@@ -102,6 +107,10 @@ class ForceSensor:
         """End any contact, because its cause has gone or is now part of the model."""
         self._end_contact(time, explained_by, explanation)
         self.detector = ContactDetector(self.model)
+
+    def split(self, time: float) -> None:
+        """End the present contact's event, since a further force has come. That gets its own."""
+        self._end_contact(time)
 
     def wrench(self, model: Model, frame: int | None = None) -> Wrench:
         """Return the latest wrench on the tip by that model, in the tip's axes or in a frame's."""
@@ -141,7 +150,9 @@ class ForceSensor:
         return level if level >= _LOW_LEVEL else 0.0
 
     def _locate(self, sample: Prediction, signal: Vector) -> Touch:
-        return locate_touch(self.model, self._sites, self.expectation.site_odds, sample, signal)
+        variance = self.model.noise.of(sample, DETECTION) + cable_variance(self.model)
+        earlier = self.expectation.site_odds
+        return locate(self._sites, sample.motion.position, signal, variance, earlier)
 
     def _follow_contact(self, time: float) -> None:
         force = math.hypot(*self.wrench(self.model).value[:3].tolist())

@@ -18,15 +18,11 @@ import numpy as np
 from scipy.linalg import lapack
 
 from dense_armor_ros._common.blas import Vector, add_to_diagonal
-from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._forces.contact import cable_variance
-from dense_armor_ros.arm._forces.likelihood import explain, force_effects
 from dense_armor_ros.arm._forces.wrench_noise import WrenchNoise
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
-from dense_armor_ros.arm._signals.motion import Prediction
 
 _USUAL_FORCE = 3.0  # N for each kg of the arm: the size of a force that it cannot feel
 _LEVER = 0.07  # m: most contacts are a force near the tip, so a moment counts as one on this lever
@@ -37,35 +33,11 @@ _DAMPED = _DAMPING**2 * np.eye(6)
 _noise_for = functools.lru_cache(maxsize=4)(WrenchNoise)
 
 
-class Touch(NamedTuple):
-    """The link that is touched, and in its own frame the force on it in N, and where that acts."""
-
-    link: str
-    force: Vector
-    point: Vector
-
-    @property
-    def wrench(self) -> Vector:
-        """The force, and its moment about the link's origin."""
-        return np.concatenate((self.force, np.cross(self.point, self.force)))
-
-
 class Wrench(NamedTuple):
     """A force in N and a moment in Nm on the tip, and their standard deviations."""
 
     value: Vector
     stddev: Vector
-
-
-def locate_touch(
-    model: Model, sites: Sites, site_odds: Vector | float, sample: Prediction, signal: Vector
-) -> Touch:
-    """Return the likeliest place of a contact, given the odds from its earlier blocks."""
-    weight = (model.noise.of(sample, WRENCH) + cable_variance(model)) ** -0.5
-    force = explain(weight * signal, force_effects(sites, sample.motion.position) * weight[:, None])
-    site = int(np.argmax(site_odds + force.log_odds))
-    in_link = sites.in_link(site, force.coefficients[site, :3])
-    return Touch(sites.links[site], in_link, sites.point(site))
 
 
 def external_torque(model: Model, equation: Equation, tare: Block | None) -> Vector:

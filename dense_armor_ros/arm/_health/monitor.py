@@ -8,7 +8,6 @@ from dataclasses import replace
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._common.findings import Finding
-from dense_armor_ros.arm._health.base_watch import BaseWatch
 from dense_armor_ros.arm._health.signatures import Signatures, SignatureTracker
 from dense_armor_ros.arm._health.watchdog import Watchdog
 from dense_armor_ros.arm._health.wear import (
@@ -19,7 +18,7 @@ from dense_armor_ros.arm._health.wear import (
     with_baseline,
     with_wear_confirmed,
 )
-from dense_armor_ros.arm._learning.trust import Models
+from dense_armor_ros.arm._learning.history import History
 from dense_armor_ros.arm._model.model import Model
 
 _WEAR_OVER = 0.5  # the severity below which a change that was reported can be reported anew
@@ -29,17 +28,17 @@ class HealthMonitor:
     """Keeps what has been reported, so that each change is reported once.
 
     Attributes:
-        watchdog, base_watch, gears: Watch the model, the base, and the joints' signatures.
+        watchdog, gears: Watch the model, and the joints' signatures.
         ready, unready: Whether the model can be trusted; the joints that need more motion.
+        awaits_check: Whether a check of the set-up must come first.
         findings: All that is known to be wrong with the set-up.
     """
 
     def __init__(self, joints: int, emit: Callable[[Event], None]) -> None:
         """Start with a model that is not ready."""
         self.watchdog = Watchdog()
-        self.base_watch = BaseWatch()
         self.gears = SignatureTracker(Signatures.empty(joints))
-        self.ready = False
+        self.ready = self.awaits_check = False
         self.unready: list[str] = []
         self.findings: list[Finding] = []
         self._emit = emit
@@ -66,6 +65,7 @@ class HealthMonitor:
         reasons = [f"the set-up is wrong ({f.cause})" for f in self.findings if f.spoils_model]
         reasons += ["it is far worse than the URDF alone"] * self.watchdog.failed
         reasons += ["its joints have not moved enough"] * bool(self.unready)
+        reasons += ["the IMU has yet to be checked against the efforts"] * self.awaits_check
         if self.ready == bool(reasons):
             self.ready = not reasons
             text = f"The model is not ready: {reasons[0]}." if reasons else "The model is ready."
@@ -77,14 +77,14 @@ class HealthMonitor:
         return wear(model, threshold) + self.gears.wear(model.regressor.robot.names, threshold > 0)
 
     def review_wear(
-        self, time: float, models: Models, velocity: Vector, threshold: float
-    ) -> Models:
+        self, time: float, history: History, velocity: Vector, threshold: float
+    ) -> History:
         """Take the baselines that are due, count a second of motion, and report new wear."""
-        settled = settled_joints(models.trusted)
-        models = models.changed(lambda model: with_baseline(model, settled))
-        entries = self.wear(models.trusted, threshold)
+        settled = settled_joints(history.trusted)
+        history = history.changed(lambda model: with_baseline(model, settled))
+        entries = self.wear(history.trusted, threshold)
         of_model = [entry for entry in entries if entry.quantity in ("friction", "offset")]
-        seconds = with_wear_confirmed(models.trusted, of_model, velocity).wear_seconds
+        seconds = with_wear_confirmed(history.trusted, of_model, velocity).wear_seconds
         worn = set()
         for entry in entries:
             key = entry.joint, entry.quantity
@@ -93,6 +93,6 @@ class HealthMonitor:
             if entry.alarming or (key in self._worn and entry.severity > _WEAR_OVER):
                 worn.add(key)
         self._worn = worn
-        if (seconds == models.trusted.wear_seconds).all():
-            return models
-        return models.changed(lambda model: replace(model, wear_seconds=seconds))
+        if (seconds == history.trusted.wear_seconds).all():
+            return history
+        return history.changed(lambda model: replace(model, wear_seconds=seconds))

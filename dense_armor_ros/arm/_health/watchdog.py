@@ -6,12 +6,10 @@ right, so the model is judged with its load or without, whichever is better.
 
 from __future__ import annotations
 
-from collections import deque
 
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros.arm._forces.payload import can_be_carried
 from dense_armor_ros.arm._model.blocks import Block
-from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.snapshot import Snapshot
 
 _FAR_WORSE = 3.0  # times the URDF's error
@@ -22,7 +20,7 @@ _PROVEN = 5.0  # s for which a model must have been sound before it can be gone 
 
 
 class Watchdog:
-    """Keeps a score, and a model that has proved sound.
+    """Keeps a score.
 
     Attributes:
         worse_for: Seconds for which the model has been far worse, less those for which it was not.
@@ -35,31 +33,32 @@ class Watchdog:
         self.worse_for = 0.0
         self.failed = False
         self._sound_for = 0.0
+        self._proof = _FAILED  # the first model needs less
         self.recoveries = 0
-        self._models: deque[Model] = deque(maxlen=2)
 
-    def gives_up(self, snapshot: Snapshot, block: Block) -> bool:
-        """Score the snapshot that predicted a block, and tell whether to replace its model."""
+    def verdict(self, snapshot: Snapshot, block: Block) -> bool | None:
+        """Score the snapshot that predicted a block.
+
+        Return True once more time has proved it sound, False if it must be replaced, and else None.
+        """
         if not _far_worse(snapshot, block):
             self.worse_for = max(self.worse_for - block.duration, 0.0)
             self.failed &= self.worse_for > 0.0
             self._sound_for += block.duration * (not self.worse_for)
-            if self._sound_for > (_PROVEN if self._models else _FAILED):
-                self._sound_for = 0.0
-                self._models.append(snapshot.model)
-            return False
+            if self._sound_for <= self._proof:
+                return None
+            self._sound_for = 0.0
+            self._proof = _PROVEN
+            return True
         self.worse_for = min(self.worse_for + block.duration, _GIVE_UP)
         self._sound_for = 0.0
         self.failed |= self.worse_for > _FAILED
-        return self.worse_for >= _GIVE_UP
+        return None if self.worse_for < _GIVE_UP else False
 
-    def take_sound_model(self) -> Model | None:
-        """Hand out the model to go back to. Should that fail too, there will be none."""
-        model = self._models[0] if self._models else None
-        self.worse_for = _FAILED
+    def recover(self) -> None:
+        """Go on with a model that has replaced the failed one."""
+        self.worse_for = self._proof = _FAILED
         self.recoveries += 1
-        self._models.clear()
-        return model
 
 
 def _far_worse(snapshot: Snapshot, block: Block) -> bool:

@@ -22,6 +22,7 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.physical import friction_line
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED
+from dense_armor_ros.arm._tuning import T
 
 WORKING_SPEED = 0.15  # of the speed limit: a usual speed of work, at which friction must be known
 KNOWN = 0.2  # of that friction, or of a nominal error: the standard deviation of a known joint
@@ -98,14 +99,16 @@ def is_like_baseline(now: Vector, baseline: Vector, unit: Vector | float) -> NDA
 
 
 def known_joints(model: Model) -> NDArray[np.bool_]:
-    """Tell which joints have moved enough, both ways, for their friction to be known.
+    """Tell which joints have moved enough, both ways, for their friction to be known at their speed.
 
     An arm that has been learned stays so after a stop, although its friction is then less sure.
     """
-    regressor = model.regressor
-    rows = model.friction_rows(WORKING_SPEED * regressor.robot.speed_limit)
-    limit = KNOWN * np.maximum(abs(rows.dot(model.kalman.mean)), regressor.nominal_error)
-    return _has_baseline(model) | (model.kalman.variances(rows) < limit**2)
+    if (known := _has_baseline(model)).all():
+        return known
+    rows = model.friction_rows(model.usual_speed)
+    floor = T.get("kn", 1.0) * model.regressor.offset_scale
+    limit = KNOWN * np.maximum(abs(rows.dot(model.kalman.mean)), floor)
+    return known | (model.kalman.variances(rows) < limit**2)
 
 
 def settled_joints(model: Model) -> NDArray[np.bool_]:

@@ -1,71 +1,62 @@
-"""The load's state machine. The load is the empty tool plus a part, which is zero if none is held.
+"""Keep the books of the load. It is the empty tool plus a part, which is zero if none is held.
 
-    STEADY --(an announcement, or a gap)--> EXPECTED --(the tool is carried)--> WEIGHING -> STEADY
-    STEADY --(carrying proves a new weight)-----------------------------------> WEIGHING -> STEADY
-
-A change goes into the part alone, and a release takes exactly that part away again. So the errors
-of weighing cannot add up in the tool. `verdicts.py` makes the events when a change is over.
+The bank decides when the load has changed. This module tells it which loads to expect, puts what it
+finds into the model, and has `verdicts.py` report each change once it has been weighed. A change
+goes into the part alone, and a release takes exactly that part away again. So the errors of
+weighing cannot add up in the tool.
 """
 
 from __future__ import annotations
 
-import enum
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.events import Event
-from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._forces.payload import light_load
+from dense_armor_ros.arm._forces.payload import can_be_carried
+from dense_armor_ros.arm._learning import priors
 from dense_armor_ros.arm._learning.announcements import Announcement
-from dense_armor_ros.arm._learning.carrying import Carried, Path, Weight
-from dense_armor_ros.arm._learning.residuals import CLEAR_ODDS, Observation, Residuals
-from dense_armor_ros.arm._learning.trust import Models
+from dense_armor_ros.arm._learning.bank import Bank
+from dense_armor_ros.arm._learning.carrying import Carrying
+from dense_armor_ros.arm._learning.history import History
+from dense_armor_ros.arm._learning.hypotheses import LOAD, Arrival, Cause, Hypothesis, Load
+from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Change, Scale, agrees, verdict
-from dense_armor_ros.arm._model.blocks import Block
-from dense_armor_ros.arm._model.model import FIRST_MOTION, Model
+from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.terms import LOAD_SHAPE
 
 ARRIVAL_TIME = 2.0  # s within which an expected weight raises no contact: grippers close, then lift
-_WEIGHING_TIME = 0.9  # s for which a new load is refined before it is reported
-_KNOWN_LOAD_ERROR = 0.1  # of a change, by which it may miss the load that it is said to lead to
-_WHOLE_STRETCH = 1.5  # log odds for or against a weight having been there all along a stretch
+WEIGHING_TIME = 0.9  # s for which a new load is refined before it is reported
 _LIGHTER_TOOL_TIME = 10.0  # s of motion with less than the empty tool, after which that is the tool
 _HEAVIER_TOOL_TIME = 300.0  # s of motion with a part that nobody announced, the same
+_SURE_ODDS = math.log(priors.SURE / (1.0 - priors.SURE))
 _NO_PART = np.zeros(10)
-
-
-class Phase(enum.Enum):
-    """Where a change of the load stands."""
-
-    STEADY, EXPECTED, WEIGHING = range(3)
 
 
 class LoadState(NamedTuple):
     """All that is known of the load beyond the model's estimate.
 
     Attributes:
-        change, seconds, seconds_weighed: The change under way, its age, and that of its weighing.
+        change: The one that is under way, if any.
+        unconfirmed: The share of the model's part that is there on an announcement's word alone.
         announced: The announcement that still holds, if any.
         missing: The mass of a part that was announced and did not come, or that has fallen.
         bias: By how many kg the empty tool weighs more than the cell says, once it has said.
         seconds_changed: Of motion, with a part that may really be another tool.
-        tool_changes: The sum of all parts that have been taken for the tool.
+        tool_changes, last_tool_change: The sum of all parts taken for the tool; the latest one.
         found, wrong, error: Counts of unannounced changes and wrong announcements; the last fault.
     """
 
-    phase: Phase = Phase.STEADY
-    change: Change = Change()
-    seconds: float = 0.0
-    seconds_weighed: float = 0.0
+    change: Change | None = None
+    unconfirmed: Vector = _NO_PART
     announced: Announcement | None = None
     missing: float = 0.0
     bias: float | None = None
     seconds_changed: float = 0.0
     tool_changes: Vector = _NO_PART
+    last_tool_change: Vector = _NO_PART
     found: int = 0
     wrong: int = 0
     error: str = ""
@@ -74,82 +65,120 @@ class LoadState(NamedTuple):
         """Note a wrong announcement."""
         return self._replace(wrong=self.wrong + 1, error=error)
 
+    @property
+    def holds_announced_part(self) -> bool:
+        """Whether the cell's last word is that a part is held."""
+        return bool(self.announced and self.announced.of_part and self.announced.mass != 0.0)
+
+    @property
+    def is_weighing(self) -> bool:
+        """Whether a load has just been confirmed, and is still being refined."""
+        return bool(self.change and self.change.seconds_weighed < WEIGHING_TIME)
+
 
 class Step(NamedTuple):
-    """The load's state and the models, and what has come of getting there.
+    """The load's state, the models and the bank, and what has come of getting there.
 
     Attributes:
-        jumped: Whether the load has changed at once, so that earlier blocks no longer count.
-        weighed: The blocks that have shown that, to be learned.
+        jumped: Whether the model's load has changed at once, so that earlier blocks no longer count.
     """
 
     load: LoadState
-    models: Models
+    history: History
+    bank: Bank
     events: tuple[Event, ...] = ()
     jumped: bool = False
-    weighed: Sequence[Block] = ()
 
 
 def may_arrive(load: LoadState, model: Model, scale: Scale) -> bool:
     """Tell whether a weight may come now without being a contact."""
-    if load.phase is Phase.STEADY or not load.change.expected or load.seconds >= ARRIVAL_TIME:
+    change = load.change
+    if not (change and change.expected) or change.seconds >= ARRIVAL_TIME:
         return False
-    if load.phase is Phase.EXPECTED:
-        return True
-    return load.change.announcement is not None and not agrees(load.change, model, scale)
+    return not change.weighed or bool(change.announcement and not agrees(change, model, scale))
 
 
-def after_gap(step: Step, time: float) -> Step:
+def arrivals(load: LoadState, model: Model, scale: Scale) -> list[Arrival]:
+    """Return the loads that may come in the next block. Only their probabilities ever differ."""
+    change = load.change
+    expected = priors.NEW_LOAD
+    if change and change.expected and not change.weighed:
+        expected = priors.EXPECTED if change.seconds else priors.AT_ONCE
+    part = model.part[LOAD]
+    exact = np.zeros(LOAD.stop)
+
+    def known(probability: float, to: Vector) -> Arrival:
+        size = math.hypot(to[0] - part[0] + load.unconfirmed[0], scale.resolution)
+        stddev = size * np.r_[priors.KNOWN_MASS, LOAD_SHAPE[1:4]]
+        return Arrival(probability, Load.NEW, to[LOAD] - part, stddev)
+
+    possible = [Arrival(priors.EXPECTED, Load.SAME, -load.unconfirmed[LOAD], exact)]
+    said = change.part_announced if change and not change.weighed else None
+    if (model.part - load.unconfirmed).any():
+        told_to_keep = said is not None and said.any()
+        possible.append(Arrival(priors.NEW_LOAD if told_to_keep else expected, Load.EMPTY, -part, exact))
+    if said is not None and said.any():
+        possible.append(known(expected, said))
+    elif load.missing:
+        possible.append(known(priors.NEW_LOAD, load.missing * np.eye(10)[0]))
+    if load.last_tool_change.any():
+        possible.append(known(priors.NEW_LOAD, -load.last_tool_change))
+    if expected > priors.NEW_LOAD or not scale.only_announced or may_arrive(load, model, scale):
+        stddev = priors.MASS * model.regressor.robot.mass * LOAD_SHAPE[LOAD]
+        possible.append(Arrival(expected, Load.NEW, -load.unconfirmed[LOAD], stddev))
+    return possible
+
+
+def after_gap(load: LoadState, model: Model, time: float, restart: bool) -> LoadState:
     """Expect any load, since the arm may have been given one meanwhile."""
-    if step.load.phase is not Phase.STEADY:
-        return step
-    change = Change.of(time, step.models.trusted)._replace(expected=True)
-    return step._replace(load=step.load._replace(phase=Phase.EXPECTED, change=change, seconds=0.0))
+    if load.change and load.change.announcement:
+        return load._replace(change=load.change._replace(carrying=None))
+    change = load.change or Change.of(time, model)
+    change = change._replace(expected=True, seconds=0.0, at_start=restart, carrying=None)
+    return load._replace(change=change)
 
 
 def announced(step: Step, announcement: Announcement, time: float, scale: Scale) -> Step:
     """Use an announced load at once, and wait for it to be carried."""
-    load = step.load
-    just_seen = load.phase is Phase.WEIGHING and not load.change.expected
-    if load.phase is not Phase.STEADY and not just_seen:
+    before = step.load.change
+    just_seen = before is not None and before.weighed and not before.expected
+    if before and not just_seen:
         step = _finished(step, time, scale)
-    said_empty = load.announced and load.announced.of_part and not load.announced.mass
-    leftover = step.models.trusted.part[0] and announcement.mass and not just_seen
-    if announcement.of_part and (step.models.trusted.part[0] < 0.0 or (said_empty and leftover)):
+    part = step.history.trusted.part[0]
+    leftover = part and announcement.mass and not (just_seen or step.load.holds_announced_part)
+    if announcement.of_part and (part < 0.0 or (leftover and step.load.announced)):
         step = _with_part_as_tool(step)
-    model = step.models.trusted
-    part = _part_of(announcement, model, scale)
-    change = load.change if just_seen else Change.of(time, model)
-    change = change._replace(expected=True, announcement=announcement, part_announced=part)
-    load = step.load._replace(
-        phase=Phase.EXPECTED, change=change, seconds=0.0, announced=announcement, missing=0.0
+    model = step.history.trusted
+    said = _part_of(announcement, model, scale)
+    change = before if before and just_seen else Change.of(time, model)
+    change = change._replace(
+        expected=True, announcement=announcement, part_announced=said, seconds=0.0
     )
-    step = step._replace(load=load)
-    return step if part is None else _with_part(step, part, scale)
+    step = step._replace(load=step.load._replace(change=change, announced=announcement, missing=0.0))
+    return step if said is None or just_seen else _served(step, said)
 
 
-def stepped(
-    step: Step, time: float, recent: Sequence[Observation], path: Path, sites: Sites, scale: Scale
-) -> Step:
-    """Take a block, which is the last of `recent`."""
-    block = recent[-1].block
-    load = step.load._replace(
-        seconds=step.load.seconds + block.duration,
-        seconds_weighed=step.load.seconds_weighed + block.duration,
-    )
-    step = step._replace(load=load)
-    if path.advanced and (load.phase is Phase.EXPECTED or path.shows_weight):
-        step = _carried(step, time, path, sites, scale)
-    if step.jumped:
-        return step
-    if step.load.phase is Phase.EXPECTED:
-        return _awaited(step, recent, scale)
-    if step.load.phase is Phase.STEADY:
-        return _held(step, block)
-    weighing = step.load.seconds_weighed < _WEIGHING_TIME
-    if weighing or may_arrive(step.load, step.models.trusted, scale):
-        return step
-    return _finished(step, time, scale)
+def stepped(step: Step, time: float, observation: Observation, scale: Scale) -> Step:
+    """Take the bank's verdict on a block."""
+    model = step.history.trusted
+    if change := step.load.change:
+        carrying = change.carrying or Carrying(observation.tip)
+        change = change._replace(
+            seconds=change.seconds + observation.block.duration,
+            seconds_weighed=change.seconds_weighed + observation.block.duration,
+            carrying=carrying.extended(observation, model.regressor.robot.reach),
+        )
+        change = change._replace(
+            seconds_carried=change.seconds_carried + observation.block.duration * change.carried
+        )
+        step = step._replace(load=step.load._replace(change=change))
+    if _is_proved(step, scale):
+        return _confirmed(step, time, scale)
+    if not change:
+        return _held(step, observation)
+    if change.announcement and not change.weighed:
+        step = _served(step, _likeliest_part(step, scale), 0.5 * scale.resolution)
+    return _finished(step, time, scale) if _is_over(step, scale) else step
 
 
 def _part_of(announcement: Announcement, model: Model, scale: Scale) -> Vector | None:
@@ -170,133 +199,122 @@ def _part_of(announcement: Announcement, model: Model, scale: Scale) -> Vector |
     return part
 
 
-def _with_part(step: Step, part: Vector, scale: Scale) -> Step:
-    """Put a part that has not been carried yet in the place of the present one."""
-
-    def change(model: Model) -> Model:
-        empty = model.without_part()
-        return (
-            empty.with_part_moved(part, 0.25 * scale.resolution * LOAD_SHAPE)
-            if part.any()
-            else empty
-        )
-
-    if not (part.any() or step.models.trusted.part.any()):
-        return step
-    return step._replace(models=step.models.changed(change), jumped=True)
+def _part_by(hypothesis: Hypothesis, step: Step) -> Vector:
+    """Return the ten parameters of the part, as a hypothesis has it."""
+    confirmed = step.history.trusted.part - step.load.unconfirmed
+    if hypothesis.load is Load.NEW:
+        return np.r_[step.history.trusted.part[LOAD] + hypothesis.mean[LOAD], confirmed[4:]]
+    return confirmed if hypothesis.load is Load.SAME else _NO_PART
 
 
-def _with_part_as_tool(step: Step) -> Step:
-    changes = step.load.tool_changes + step.models.trusted.part
-    load = step.load._replace(tool_changes=changes, seconds_changed=0.0)
-    return step._replace(load=load, models=step.models.changed(Model.with_part_as_tool))
+def _is_possible(part: Vector, model: Model, scale: Scale) -> bool:
+    """No arm loses more than its last link, or lifts more than itself."""
+    robot = model.regressor.robot
+    load = model.load - model.part + part
+    return load[0] > -robot.masses[robot.tip_link] - scale.largest_bias and can_be_carried(robot, load)
 
 
-def _awaited(step: Step, recent: Sequence[Observation], scale: Scale) -> Step:
-    """Follow an announced weight as it passes between the table and the arm."""
+def _likeliest_part(step: Step, scale: Scale) -> Vector:
+    """Return the part to predict with, while an announced one has yet to be carried."""
     change = step.load.change
-    model = step.models.trusted
-    in_time = step.load.seconds < ARRIVAL_TIME
-    if change.part_announced is not None:
-        residuals = Residuals.of(model, recent[-1:])
-        effects = residuals.effects(model, "load")
-        for part in (change.part_announced, change.part_before)[: 1 + in_time]:
-            left = residuals.values - effects.dot(part - model.part)
-            if left.dot(left) < residuals.values.dot(residuals.values) - 2.0 * CLEAR_ODDS:
-                return _with_part(step, part, scale)
-    elif change.announcement and in_time and len(recent) > 2:
-        weight = Weight.of(model, recent)
-        part = model.part + weight.change
-        if weight.clear and weight.fits and part[0] > -scale.resolution:
-            return _with_part(
-                step, _NO_PART if _leads_to(0.0, weight, model, scale) else part, scale
-            )
-    return step
+    assert change
+    model = step.history.trusted
+    part = _part_by(step.bank.best, step)
+    if step.bank.best.cause is not Cause.NONE:
+        return model.part
+    as_said = change.part_announced is not None and agrees(change, model, scale, part[0])
+    in_time = change.seconds < ARRIVAL_TIME and part[0] > -scale.resolution
+    if step.bank.best.load is Load.SAME or as_said or (in_time and _is_possible(part, model, scale)):
+        return part
+    return model.part
 
 
-def _leads_to(part: float, weight: Weight, model: Model, scale: Scale) -> bool:
-    """Tell whether a change leads to a part of that mass."""
-    miss = abs(model.part[0] + weight.change[0] - part)
-    allowed = _KNOWN_LOAD_ERROR * abs(weight.change[0]) + 0.5 * scale.resolution
-    return bool(miss < min(allowed, abs(weight.change[0])))
-
-
-def _carried(step: Step, time: float, path: Path, sites: Sites, scale: Scale) -> Step:
-    """Look for a weight that the latest stretch of the path proves."""
-    load = step.load
-    model = step.models.trusted
-    expected = load.phase is Phase.EXPECTED or may_arrive(load, model, scale)
-    weight = path.weight(model, Carried.BRIEFLY)
-    if weight is None or (weight.clear and not (expected or path.came_at_once)):
+def _served(step: Step, part: Vector, least: float = 0.0) -> Step:
+    """Put a part into the model, without confirming it. A change under `least` kg is not made."""
+    shift = part - step.history.trusted.part
+    if np.linalg.norm((shift / LOAD_SHAPE)[LOAD]) <= least and shift.any() == part.any():
         return step
-    if not (
-        weight.clear and any(_leads_to(to, weight, model, scale) for to in (0.0, load.missing))
-    ):
-        carried = _how_to_carry(weight, model, scale, expected)
-        weight = path.weight(model, carried) if carried else None
-        # A table can fake only a lighter load, so that needs proof at every point of the stretch.
-        needed = _WHOLE_STRETCH if carried is Carried.ACROSS_AND_ALONG else -_WHOLE_STRETCH
-        if weight and weight.clear and weight.odds_of_whole_stretch(model) < needed:
-            return step
-    if weight is None or not weight.fits:
-        return step
-    proved = (
-        weight.beats_other_causes(model, sites) if weight.clear else load.phase is Phase.EXPECTED
-    )
-    return _weighed(step, time, weight, scale) if proved else step
+    history = step.history.changed(lambda model: model.with_part_moved(shift))
+    load = step.load._replace(unconfirmed=step.load.unconfirmed + shift)
+    if np.allclose(load.unconfirmed, 0.0):
+        load = load._replace(unconfirmed=_NO_PART)
+    bank = step.bank.with_load_moved(shift[LOAD], history.trusted)
+    return Step(load, history, bank, step.events, True)
 
 
-def _how_to_carry(weight: Weight, model: Model, scale: Scale, expected: bool) -> Carried | None:
-    """Return what would prove a change to a load that is not known, if anything may."""
-    if expected and (not weight.clear or model.part[0] + weight.change[0] > 0.0):
-        return Carried.ANYWHERE
-    to_no_tool = _leads_to(model.part[0] - model.load[0], weight, model, scale)
-    starting = model.seconds_moved < FIRST_MOTION
-    if not weight.clear or (scale.only_announced and not (expected or to_no_tool or starting)):
-        return None
-    return Carried.ACROSS if weight.change[0] > 0.0 else Carried.ACROSS_AND_ALONG
+def _is_proved(step: Step, scale: Scale) -> bool:
+    """Tell whether the likeliest hypothesis is a new load, and is sure enough."""
+    best = step.bank.best
+    if best.cause is not Cause.NONE or not best.carrying:
+        return False
+    model = step.history.trusted
+    part = _part_by(best, step)
+    change = step.load.change
+    as_said = bool(change and change.part_announced is not None and agrees(change, model, scale, part[0]))
+    size = abs(part[0] - model.part[0] + step.load.unconfirmed[0])
+    if not _is_possible(part, model, scale) or (best.load is Load.NEW and not as_said and size < max(scale.resolution, 3 * best.covariance[0, 0] ** 0.5)):
+        return False
+    foreseen = as_said or best.load is Load.EMPTY
+    odds = best.carrying.log_odds(part[0] < -scale.resolution and not as_said) + (1.0 if foreseen else -0.5)
+    likely = step.bank.probability(lambda each: each.cause is Cause.NONE and each.load is not Load.SAME)
+    if as_said and change and change.seconds_carried > ARRIVAL_TIME:
+        return True
+    return likely / (1.0 + math.exp(-odds)) > priors.SURE
 
 
-def _weighed(step: Step, time: float, weight: Weight, scale: Scale) -> Step:
-    """Take a weight that has been carried. Its variance is wide, so the part takes all of it."""
-    model = step.models.trusted
+def _confirmed(step: Step, time: float, scale: Scale) -> Step:
+    """Take the bank's new load into the trusted model, and weigh it further."""
+    best = step.bank.best
+    part = _part_by(best, step)
+    change = step.load.change
+    if change and change.weighed and change.announcement and agrees(change, step.history.trusted, scale):
+        step = _finished(step, time, scale)  # it came, and has gone at once
     load = step.load
-    if (
-        load.phase is Phase.WEIGHING
-        and load.change.announcement
-        and agrees(load.change, model, scale)
-    ):
-        step = _finished(step, time, scale)  # it came, and has fallen at once
-    load = step.load
-    if load.phase is Phase.STEADY:
-        load = load._replace(change=Change.of(time, model), seconds=0.0, found=load.found + 1)
-    step = step._replace(load=load._replace(phase=Phase.WEIGHING, seconds_weighed=0.0))
-    change = weight.change * weight.clear
-    unchanged = not weight.clear and load.change.part_before[0] == model.part[0]
-    if unchanged or not (weight.clear or model.part.any()):
-        return step._replace(load=step.load._replace(seconds_weighed=_WEIGHING_TIME))
-    trusted = step.models.rolled_back()
-    if _leads_to(0.0, weight, model, scale):
-        return step._replace(models=Models.of(trusted.without_part()), jumped=True)
-    size = model.part + change - load.change.part_before
-    stddev = np.hypot(LOAD_SHAPE * math.hypot(size[0], light_load(model.regressor.robot)), size)
-    blocks = [each.block for each in weight.observations[1:]]  # at first it may still be passing
-    models = Models.of(trusted.with_part_moved(change, stddev))
-    return step._replace(models=models, jumped=True, weighed=blocks)
+    model = step.history.rolled_back()
+    if load.change is None:
+        load = load._replace(change=Change.of(time, model), found=load.found + 1)
+    assert load.change
+    size = abs(part - model.part + load.unconfirmed)
+    if abs(part[0]) < 0.5 * scale.resolution + priors.KNOWN_MASS * size[0]:
+        model = model.without_part()
+    else:
+        errors = np.diag(math.hypot(size[0], scale.largest_bias) * LOAD_SHAPE)  # of its inertia
+        variances, axes = np.linalg.eigh(best.covariance[LOAD, LOAD])
+        floor = priors.CAUSE_ERROR * errors[LOAD]
+        errors[LOAD, LOAD] = (axes * np.sqrt(abs(variances))).T
+        model = model.with_part_moved(part - model.part, np.vstack((errors, floor)))
+    load = load._replace(change=load.change._replace(seconds_weighed=0.0), unconfirmed=_NO_PART)
+    bank = Bank.of(model.regressor.robot.size)
+    return Step(load, step.history.trusting(model), bank, step.events, True)
+
+
+def _is_over(step: Step, scale: Scale) -> bool:
+    """Tell whether the change under way can be reported."""
+    change = step.load.change
+    assert change
+    if step.load.is_weighing or may_arrive(step.load, step.history.trusted, scale):
+        return False
+    sure = step.bank.probability(lambda each: each.load is Load.SAME) > priors.SURE
+    return change.weighed or (change.carried and (sure or change.seconds_carried > ARRIVAL_TIME) and step.bank.best.label == (Cause.NONE, 0, Load.SAME))
 
 
 def _finished(step: Step, time: float, scale: Scale) -> Step:
     """Report the change, and settle whether it was of a part or of the tool."""
+    change = step.load.change
+    assert change
+    if step.load.unconfirmed.any():  # the next announcement has come first
+        step = step._replace(load=step.load._replace(unconfirmed=_NO_PART), jumped=True)
+        stddev = np.diag(abs(step.history.trusted.part[0]) * priors.KNOWN_MASS * LOAD_SHAPE)
+        history = step.history.changed(
+            lambda model: model.with_part_moved(_NO_PART, stddev) if np.any(np.round(model.part, 9)) else model.without_part()
+        )
+        step = step._replace(history=history, bank=Bank.of(history.trusted.regressor.robot.size))
     load = step.load
-    change = load.change
-    part = step.models.trusted.part[0]
-    lost = abs(part - change.part_before[0])
-    if part and abs(part) < 0.5 * scale.resolution + _KNOWN_LOAD_ERROR * lost:
-        step = _with_part(step, _NO_PART, scale)
-    model = step.models.trusted
-    watched = scale.only_announced or (load.announced is not None and not change.expected)
-    result = verdict(change, model, scale, time, load.phase is Phase.WEIGHING, watched)
-    load = load._replace(phase=Phase.STEADY, missing=result.missing)
+    model = step.history.trusted
+    watched = scale.only_announced or load.announced is not None
+    decided = change.weighed or (change.carried and step.bank.best.cause is Cause.NONE and not step.bank.best.carrying)
+    result = verdict(change, model, scale, time, decided, watched)
+    load = load._replace(change=None, missing=result.missing if decided else load.missing)
     if result.error:
         load = load.complained(result.error)
     said = change.announcement
@@ -304,18 +322,37 @@ def _finished(step: Step, time: float, scale: Scale) -> Step:
         load = load._replace(bias=scale.as_bias(model.load[0] - said.mass))
     if model.part[0] > 0.0:
         load = load._replace(seconds_changed=0.0)
-    if not said and model.load[0] != change.load_before:
+    of_tool = change.at_start and not (load.holds_announced_part or change.part_before.any())
+    if not said and change.weighed:
         load = load._replace(announced=None)
     step = step._replace(load=load, events=(*step.events, *result.events))
-    of_tool = change.at_start or (model.part[0] < 0.0 and said is not None)
+    of_tool |= model.part[0] < 0.0 and (said is not None or _is_former_tool(step, scale))
     return _with_part_as_tool(step) if of_tool and not (said and said.of_part) else step
 
 
-def _held(step: Step, block: Block) -> Step:
+def _is_former_tool(step: Step, scale: Scale) -> bool:
+    last = step.load.last_tool_change[0]
+    miss = abs(step.history.trusted.part[0] + last)
+    return bool(miss < 2.0 * priors.KNOWN_MASS * abs(last))
+
+
+def _with_part_as_tool(step: Step) -> Step:
+    part = step.history.trusted.part
+    if not part.any():
+        return step
+    load = step.load._replace(
+        tool_changes=step.load.tool_changes + part, last_tool_change=part, seconds_changed=0.0
+    )
+    bank = Bank.of(step.history.trusted.regressor.robot.size)
+    return step._replace(load=load, history=step.history.changed(Model.with_part_as_tool), bank=bank)
+
+
+def _held(step: Step, observation: Observation) -> Step:
     """Take a change that has lasted for another tool, unless the cell has called it a part."""
     load = step.load
-    part = step.models.trusted.part[0]
-    if not (part and block.motion.moving) or (load.announced and load.announced.of_part):
+    block = observation.block
+    part = step.history.trusted.part[0]
+    if not (part and block.motion.moving) or load.holds_announced_part or step.bank.best.carrying:
         return step
     step = step._replace(load=load._replace(seconds_changed=load.seconds_changed + block.duration))
     longest = _HEAVIER_TOOL_TIME if part > 0.0 else _LIGHTER_TOOL_TIME

@@ -1,14 +1,15 @@
 """Learn from blocks. Each step is a function that returns a new state, and changes nothing.
 
-    judged(state, block)  -> state, events    decides what caused the block's residual
+    judged(state, block)  -> state, events    lets the bank decide what caused the block's residual
     learned(state)        -> state, block     works on one of the blocks that are due
 
-A block is due once the blocks on both sides of it have been free of contact.
+A block is due once it and the blocks on both sides of it have most likely been free of forces.
 """
 
 from __future__ import annotations
 
 import enum
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,34 +18,37 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._forces.likelihood import explain, force_effects
+from dense_armor_ros.arm._forces.location import site_odds
 from dense_armor_ros.arm._forces.payload import light_load, mass_resolution
 from dense_armor_ros.arm._forces.sensor import Expectation
-from dense_armor_ros.arm._learning import arm_changes, load, startup, trust
+from dense_armor_ros.arm._health.wear import known_joints, with_lasting_change
+from dense_armor_ros.arm._learning import history, load, priors, startup
 from dense_armor_ros.arm._learning.announcements import Announcement, Stream
-from dense_armor_ros.arm._learning.carrying import Path
-from dense_armor_ros.arm._learning.load import LoadState, Phase
-from dense_armor_ros.arm._learning.residuals import Observation, Residuals
-from dense_armor_ros.arm._learning.trust import Models
+from dense_armor_ros.arm._learning.bank import Bank
+from dense_armor_ros.arm._learning.history import History
+from dense_armor_ros.arm._learning.hypotheses import ARM_TERMS, LOAD, Cause, Load
+from dense_armor_ros.arm._learning.load import LoadState
+from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Scale
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import Model, Update
 from dense_armor_ros.arm._options import Options
+from dense_armor_ros.arm._tuning import T
 
 LEAST_WEIGHT = 0.02  # of a block that is still worth learning: it has that after 7 s at rest
-_RECENT = 3  # blocks by which a standing arm's load, or its offsets after a gap, are judged
 _LONG_STOP = 120.0  # s in one pose, after which the arm has begun to cool down
+_ZEROING_TIME = 0.45  # s after a gap in which new offsets raise no contact, and can be proved
+_BASE_MOVES, _BASE_STANDS = 0.1, 0.03  # the mean probability at which each begins to hold
+_STEADY_TIME = 0.5  # s for which a residual must have held still for a further force to be new
 
 
-class Cause(enum.Enum):
-    """What a block's residual is put down to."""
+class Explanation(enum.Enum):
+    """Why a residual is no force after all."""
 
-    NOISE = "the model holds"
-    FORCE = "something touches the arm"
-    UNCLEAR = "the load may be changing, as expected"
     LOAD = "the load had changed"
     NEW_OFFSETS = "the sensors were zeroed anew during a gap"
     CHANGED_ARM = "friction or offsets had changed permanently"
+    MOVING_BASE = "the base was moving"
     TOUCHED_AT_START = "the arm was being touched while it was first learned"
 
 
@@ -52,13 +56,13 @@ class Lesson(NamedTuple):
     """A block that is due to be learned.
 
     Attributes:
-        weighs: Whether it shows a new load, so that it is trusted at once.
+        refines: Whether it follows a change that was just confirmed, and so is trusted at once.
         again: Whether it was learned before, by a model that has been dropped.
         update: The first half of learning it, once that is done.
     """
 
     block: Block
-    weighs: bool = False
+    refines: bool = False
     again: bool = False
     update: Update | None = None
 
@@ -76,48 +80,61 @@ class Learning(NamedTuple):
     """All that is carried from one block to the next.
 
     Attributes:
-        recent, cause: The last few blocks, and what the very last was put down to.
-        unexplained: The blocks in motion that a changed arm might explain.
-        waiting, due: Blocks that wait to see whether a contact follows, and those that have.
-        after_gap: Whether the sensors may just have been zeroed anew.
+        waiting, due: Blocks that wait to see whether a force follows, and those that have.
+        is_free: Whether the latest block was most likely free of forces and of a new load.
+        explanation, new_force: Whether it has ended a contact, or begun a further one.
+        seconds_steady: For how long the residual has been a weight or a steady force.
+        since_gap, since_arm_change: Seconds since the one, and seconds of motion since the other.
+        base_share, base_moves: The mean probability of a moving base; whether it is taken to move.
         resolution: The change of the load that the arm can resolve in its pose, in kg.
         streams: The announcements of the whole load, and those of the part.
         site_odds, contact_seconds: For each site as the place of the present contact; its length.
         arm_changes: How often friction or offsets have changed at once.
     """
 
-    models: Models
+    history: History
     sites: Sites
+    bank: Bank
     load: LoadState = LoadState()
-    path: Path = Path()
-    recent: tuple[Observation, ...] = ()
-    cause: Cause = Cause.NOISE
-    unexplained: tuple[Observation, ...] = ()
     waiting: tuple[Block, ...] = ()
     due: tuple[Lesson, ...] = ()
-    after_gap: bool = False
+    is_free: bool = True
+    explanation: Explanation | None = None
+    new_force: bool = False
+    seconds_steady: float = 0.0
+    since_gap: float = math.inf
+    since_arm_change: float = math.inf
+    base_share: float = 0.0
+    base_moves: bool = False
     resolution: float = 0.0
     streams: tuple[Stream, Stream] = (Stream(), Stream())
     site_odds: Vector | float = 0.0
     contact_seconds: float = 0.0
     arm_changes: int = 0
 
+    @classmethod
+    def of(cls, models: History) -> Learning:
+        """Start with no block seen."""
+        robot = models.trusted.regressor.robot
+        return cls(models, Sites(robot), Bank.of(robot.size))
 
-def restarted(state: Learning, time: float, was_touched: bool) -> Learning:
-    """Go on after a gap. The arm may have changed in it, unless it fell into a contact."""
-    models = state.models.changed(Model.after_stop)._replace(move=None)
-    state = _without_blocks(state)._replace(models=models, unexplained=(), contact_seconds=0.0)
+
+def restarted(state: Learning, time: float, was_touched: bool, is_first: bool) -> Learning:
+    """Go on after a gap, or with a first sample. The arm may have changed, unless it was touched."""
+    models = state.history.changed(Model.after_stop)._replace(move=None)
+    bank = state.bank._replace(before=None)
+    state = state._replace(history=models, bank=bank, waiting=(), due=(), contact_seconds=0.0)
     if was_touched or not models.trusted.seconds:
         return state
-    step = load.after_gap(load.Step(state.load, models), time)
-    return state._replace(load=step.load, after_gap=True)
+    return state._replace(
+        load=load.after_gap(state.load, models.trusted, time, is_first), since_gap=0.0
+    )
 
 
-def held(state: Learning, go_back: bool) -> Learning:
-    """Learn nothing from the latest blocks. With `go_back`, also drop all that is not trusted."""
-    models = Models.of(state.models.rolled_back()) if go_back else state.models._replace(move=None)
-    state = _without_blocks(state)._replace(models=models, cause=Cause.NOISE)
-    return state._replace(unexplained=(), contact_seconds=0.0)
+def held(state: Learning) -> Learning:
+    """Learn nothing from the latest blocks, since the base's motion in them is not known."""
+    models = state.history._replace(move=None)
+    return state._replace(history=models, waiting=(), due=(), explanation=None, new_force=False)
 
 
 def announced(
@@ -134,9 +151,9 @@ def announced(
     state = state._replace(streams=(streams[0], streams[1]))
     if not is_new:
         return state, ()
-    step = load.Step(state.load, state.models)
+    step = load.Step(state.load, state.history, state.bank)
     step = load.announced(step, announcement, time, _scale(state, options))
-    return _after(state._replace(path=Path()), step)._replace(cause=Cause.NOISE), step.events
+    return _after(state, step)._replace(explanation=None), step.events
 
 
 def judged(
@@ -144,36 +161,29 @@ def judged(
 ) -> tuple[Learning, tuple[Event, ...]]:
     """Take a block that ends at that time."""
     if block.motion.rest - block.duration < _LONG_STOP <= block.motion.rest:
-        state = state._replace(models=state.models.changed(Model.after_stop))
-    model = state.models.trusted
-    observation = Observation.of(model, block)
-    residuals = Residuals.of(model, [observation])
-    state = _with_contact(state, block, residuals)._replace(
-        recent=(*state.recent[1 - _RECENT :], observation),
-        path=state.path.extended(model, observation),
-        resolution=mass_resolution(model, block),
-    )
-    if changed := _with_changed_arm(state):
-        return changed, ()
+        state = state._replace(history=state.history.changed(Model.after_stop))
+    model = state.history.trusted
+    observation = Observation.of(model, block, with_doubt=not state.base_moves)
+    state = state._replace(resolution=mass_resolution(model, block), explanation=None)
     scale = _scale(state, options)
-    step = load.Step(state.load, state.models)
-    step = load.stepped(step, time, state.recent, state.path, state.sites, scale)
-    state = _after(state, step)
-    if step.jumped:
-        return state._replace(cause=Cause.LOAD), step.events
-
-    expected = state.after_gap or load.may_arrive(state.load, model, scale)
-    cause = Cause.UNCLEAR if expected and residuals.surprising else Cause.NOISE
-    state = _queued(
-        state._replace(cause=Cause.FORCE if block.touched else cause), expected, residuals
+    change = state.load.change
+    bank = state.bank.stepped(
+        model,
+        state.sites,
+        observation,
+        lambda: load.arrivals(state.load, model, scale),
+        expects=bool(change and change.part_announced is not None and not change.weighed),
+        after_gap=not state.since_gap,
     )
-    models, again = trust.tested(state.models, observation, residuals)
-    state = state._replace(models=models)
-    if again:
-        pending = {id(each) for each in (*state.waiting, *(lesson.block for lesson in state.due))}
-        lessons = (Lesson(each, again=True) for each in again if id(each) not in pending)
-        state = state._replace(due=(*lessons, *state.due))
-    return state, step.events
+    state = _with_base(_with_contact(state, bank, observation), block)
+    state = state._replace(since_gap=state.since_gap + block.duration)
+    if state.base_moves:
+        return held(state)._replace(explanation=state.explanation), ()
+    if changed := _with_changed_arm(state, block):
+        return changed, ()
+    step = load.stepped(load.Step(state.load, state.history, bank), time, observation, scale)
+    state = _after(state, step)
+    return (state if step.jumped else _queued(state, observation)), step.events
 
 
 def learned(state: Learning) -> tuple[Learning, LearnedBlock | None]:
@@ -181,21 +191,20 @@ def learned(state: Learning) -> tuple[Learning, LearnedBlock | None]:
 
     That takes two calls, so that neither is longer than the period of a fast stream.
     """
-    block, weighs, again, update = state.due[0]
-    before = state.models.latest
-    weight = 1.0 if weighs else block.motion.weight
+    block, refines, again, update = state.due[0]
+    before = state.history.latest
+    weight = 1.0 if refines else block.motion.weight
     if update is None or update.before is not before:
-        begun = Lesson(block, weighs, again, before.measurement_update(block, weight))
+        begun = Lesson(block, refines, again, before.measurement_update(block, weight))
         return state._replace(due=(begun, *state.due[1:])), None
-
     after = before.learned(block, weight, update)
     if again:
         after = replace(after, seconds=before.seconds)
-    if weighs and state.models.trusted is before:
-        models = Models.of(after)
+    if refines and state.history.trusted is before:
+        models = state.history.trusting(after)
     else:
-        models = startup.with_early_trust(state.models._replace(latest=after), block)
-    state = state._replace(models=models, due=state.due[1:])
+        models = startup.with_early_trust(state.history._replace(latest=after), block)
+    state = state._replace(history=models, due=state.due[1:])
     return state, None if again else LearnedBlock(block, weight, before, after)
 
 
@@ -208,133 +217,139 @@ def flushed(state: Learning, options: Options) -> Learning:
 
 def expectation(state: Learning, options: Options) -> Expectation:
     """Return what the test for contact needs to know."""
-    model = state.models.trusted
+    model = state.history.trusted
     regressor = model.regressor
     change = state.load.change
-    weighing = state.load.phase is Phase.WEIGHING
+    latest = state.bank.before
+    moving = bool(latest and latest.block.motion.moving)
+    refining = state.load.is_weighing or state.since_arm_change < load.WEIGHING_TIME
+    lasts = moving and state.bank.probability(lambda each: each.cause.is_force) > priors.SURE
+    zeroing = state.since_gap < _ZEROING_TIME
     # After a gap nobody has said that a weight is coming, so a standing arm reports it at once.
-    said = change.announcement or (state.recent and state.recent[-1].block.motion.moving)
-    if not (
-        state.after_gap or (said and load.may_arrive(state.load, model, _scale(state, options)))
-    ):
-        return Expectation(None, weighing, state.site_odds)
+    said = change and (change.announcement or moving)
+    if not (zeroing or (said and load.may_arrive(state.load, model, _scale(state, options)))):
+        return Expectation(None, refining, state.site_odds, lasts)
     stddev = np.zeros(regressor.size)
     own = regressor.blocks["load"]
-    announced = 0.0 if change.part_announced is None else change.part_announced
+    announced = change.part_announced if change and change.part_announced is not None else 0.0
     stddev[own] = np.hypot(regressor.stddev[own], announced)  # it may be wrong altogether
-    if state.after_gap:
-        stddev[regressor.blocks["offset"]] = arm_changes.offset_stddev_after_gap(model)
-    return Expectation(stddev, weighing, state.site_odds)
+    stddev[regressor.blocks["offset"]] = zeroing * 0.5 * priors.ARM_CHANGE * regressor.offset_scale
+    return Expectation(stddev, refining, state.site_odds, lasts)
 
 
 def _scale(state: Learning, options: Options) -> Scale:
-    largest_bias = light_load(state.models.trusted.regressor.robot)
+    largest_bias = light_load(state.history.trusted.regressor.robot)
     only_announced = options.payload_mode == "announced"
     return Scale(
         state.resolution, state.load.bias, largest_bias, options.load_tolerance, only_announced
     )
 
 
-def _without_blocks(state: Learning) -> Learning:
-    return state._replace(path=Path(), recent=(), waiting=(), due=())
-
-
 def _after(state: Learning, step: load.Step) -> Learning:
     """Take over a step of the load."""
-    state = state._replace(load=step.load, models=step.models)
+    state = state._replace(load=step.load, history=step.history, bank=step.bank)
     if not step.jumped:
         return state
-    lessons = (Lesson(_retested(step.models.trusted, block), True) for block in step.weighed)
-    state = _without_blocks(state)._replace(due=tuple(lessons), unexplained=())
-    return state._replace(models=state.models._replace(move=None))
+    models = step.history._replace(move=None)
+    return state._replace(history=models, waiting=(), due=(), explanation=Explanation.LOAD)
 
 
-def _retested(model: Model, block: Block) -> Block:
-    """Take what a model now explains out of the signals that were tested for contact."""
-    errors = block.sample_targets - block.sample_rows.dot(model.kalman.mean)
-    return replace(block, residuals=block.residuals._make([errors] * 3))
-
-
-def _with_contact(state: Learning, block: Block, residuals: Residuals) -> Learning:
-    """Follow the length of a contact, and the odds of each place."""
+def _with_contact(state: Learning, bank: Bank, observation: Observation) -> Learning:
+    """Take the bank after a block. Follow a contact's length, its place, and any further force."""
+    block = observation.block
+    best = bank.best
+    steady = best.cause is Cause.STEADY_FORCE or (best.cause is Cause.NONE and bool(best.carrying))
+    new_force = False
+    if state.seconds_steady > _STEADY_TIME and not steady and state.bank.before:
+        whiten = observation.whitening()
+        before, now = (whiten.dot(each.residual) for each in (state.bank.before, observation))
+        new_force = now.dot(now) > before.dot(before) and math.dist(now, before) > T.get("nf", 7.0)
+    seconds_steady = (state.seconds_steady + block.duration) * steady
+    state = state._replace(bank=bank, new_force=new_force, seconds_steady=seconds_steady)
     if not block.touched:
         return state._replace(site_odds=0.0, contact_seconds=0.0)
-    forces = force_effects(state.sites, block.motion.position)
-    odds = explain(residuals.values, residuals.whiten @ forces).log_odds
+    jacobians = state.sites.jacobians(block.motion.position)
+    variance = observation.error.diagonal() + observation.noise
+    odds, _ = site_odds(jacobians, observation.residual, variance)
     return state._replace(
-        site_odds=state.site_odds + odds - odds.max(),
-        contact_seconds=state.contact_seconds + block.duration,
+        site_odds=state.site_odds + odds, contact_seconds=state.contact_seconds + block.duration
     )
 
 
-def _with_changed_arm(state: Learning) -> Learning | None:
-    """Return the state after a change of the arm itself, if the blocks so far show one."""
-    model = state.models.trusted
-    block = state.recent[-1].block
-    due: tuple[Lesson, ...] = ()
-    changes = state.arm_changes
-    if state.after_gap and len(state.recent) == _RECENT:
-        if not arm_changes.has_new_offsets(model, state.sites, state.recent):
-            return None
-        cause = Cause.NEW_OFFSETS
-        model = state.models.rolled_back()
-        model = model.widened("offset", arm_changes.offset_stddev_after_gap(model) ** 2)
-        due = tuple(Lesson(each.block, True) for each in state.recent)
-    elif block.touched and startup.was_touched_at_start(model, block, state.contact_seconds):
-        cause = Cause.TOUCHED_AT_START
-        model = Model.of_urdf(model.regressor, model.rls)
-    elif len(state.unexplained) >= arm_changes.BLOCKS_OF_A_CHANGE:
-        change = arm_changes.lasting_change(model, state.sites, state.unexplained)
-        if change is None:
-            return None
-        cause = Cause.CHANGED_ARM
-        model = _changed_by(state.models.rolled_back(), change)
-        changes += 1
+def _with_base(state: Learning, block: Block) -> Learning:
+    """Follow the probability of a moving base. Only a moving arm can tell that from a force."""
+    likely = state.bank.probability(lambda each: each.cause is Cause.MOVING_BASE)
+    fading = block.duration * (block.motion.moving or state.base_moves * likely) / priors.FADING
+    share = state.base_share + fading * (likely - state.base_share)
+    moves = share > (_BASE_STANDS if state.base_moves else _BASE_MOVES)
+    if moves != state.base_moves:
+        models = state.history.trusting(state.history.rolled_back())
+        state = state._replace(history=models, explanation=Explanation.MOVING_BASE)
+    return state._replace(base_share=share, base_moves=moves)
+
+
+def _with_changed_arm(state: Learning, block: Block) -> Learning | None:
+    """Return the state after a change of the arm itself, if one has been proved."""
+    model = state.history.rolled_back()
+    regressor = model.regressor
+    best = state.bank.best
+    odds = {
+        Cause.NEW_OFFSETS: best.seconds / (0.25 * priors.HOLDING),
+        Cause.CHANGED_ARM: best.seconds_moved / priors.HOLDING - T.get("ca", 7.0),
+    }.get(best.cause, -math.inf)
+    likely = state.bank.probability(lambda each: each.cause is best.cause)
+    proved = odds > 0.0 and likely / (1.0 + math.exp(-odds)) > priors.SURE
+    is_young = proved and best.cause is Cause.CHANGED_ARM and not model.kalman.covariance.diagonal()[regressor.blocks["baseline"]].any() and model.seconds_moved < T.get("young", 12)
+    if is_young or (block.touched and startup.was_touched_at_start(model, block, state.contact_seconds)):
+        explanation = Explanation.TOUCHED_AT_START
+        model = Model.of_urdf(regressor, model.rls)
+    elif proved:
+        explanation = Explanation[best.cause.name]
+        own = regressor.indices(*ARM_TERMS)
+        change = np.zeros(regressor.size)
+        change[own] = best.mean[LOAD.stop + regressor.robot.size :][: len(own)]
+        kalman = model.kalman.shifted(change)
+        variance = (0.3 * change) ** 2
+        variance[own] += 9 * best.covariance.diagonal()[LOAD.stop + regressor.robot.size :][: len(own)]
+        for term in regressor.friction_terms:
+            variance[regressor.blocks[term.name]] += (term.unit == "Nm") * (0.3 * change[regressor.blocks["coulomb"]]) ** 2
+        model = with_lasting_change(replace(model, kalman=kalman.widened(variance)))
     else:
         return None
-    return _without_blocks(state)._replace(
-        models=Models.of(model),
-        cause=cause,
-        due=due,
-        unexplained=(),
-        after_gap=False,
+    return state._replace(
+        history=state.history.trusting(model),
+        bank=Bank.of(regressor.robot.size),
+        explanation=explanation,
+        waiting=(),
+        due=(),
+        since_gap=math.inf,
+        since_arm_change=0.0,
         contact_seconds=0.0,
-        arm_changes=changes,
+        arm_changes=state.arm_changes + (explanation is Explanation.CHANGED_ARM),
     )
 
 
-def _changed_by(model: Model, change: Vector) -> Model:
-    of_load = change[model.regressor.blocks["load"]]
-    of_arm = change * model.regressor.each("of_arm")
-    model = replace(model, kalman=model.kalman.shifted(of_arm).widened((0.1 * of_arm) ** 2))
-    return model.with_part_moved(of_load, abs(of_load)) if of_load.any() else model
-
-
-def _queued(state: Learning, expected: bool, residuals: Residuals) -> Learning:
-    """Queue the latest block. While a weight may be arriving, blocks wait for longer."""
-    observation = state.recent[-1]
+def _queued(state: Learning, observation: Observation) -> Learning:
+    """Queue the latest block if it is free, and let it test the models."""
     block = observation.block
-    unexplained = state.unexplained
-    if len(unexplained) >= arm_changes.BLOCKS_OF_A_CHANGE:  # no change was found in these
-        unexplained = unexplained[len(unexplained) // 4 :]
-    if block.motion.moving:  # a changed arm shows in most of its motion
-        shows = block.touched or residuals.surprising
-        unexplained = (*unexplained, observation) if shows else unexplained[1:]
-    after_contact = len(state.recent) > 1 and state.recent[-2].block.touched
-    waiting = (*state.waiting, block) if state.cause is Cause.NOISE and not after_contact else ()
-    delay = _RECENT - 1 if expected else 1
+    free = state.bank.probability(lambda each: each.label == (Cause.NONE, 0, Load.SAME))
+    is_free = free > T.get("free", 0.5) and not (block.touched or state.load.unconfirmed.any())
+    waiting = (*state.waiting, block) if is_free and state.is_free else ()
+    models, again = history.tested(state.history, observation, is_free)
+    due = (*state.due, *_lessons(state, waiting[:-1]))
+    pending = {*waiting, *(lesson.block for lesson in due)}
+    due = (*(Lesson(each, again=True) for each in again if each not in pending), *due)
+    since = state.since_arm_change + block.duration * block.motion.moving
     return state._replace(
-        unexplained=unexplained,
-        waiting=waiting[-delay:],
-        due=(*state.due, *_lessons(state, waiting[:-delay])),
-        after_gap=state.after_gap and len(state.recent) < _RECENT,
+        history=models, is_free=is_free, waiting=waiting[-1:], due=due, since_arm_change=since
     )
 
 
 def _lessons(state: Learning, blocks: tuple[Block, ...]) -> tuple[Lesson, ...]:
-    weighing = state.load.phase is Phase.WEIGHING and bool(state.models.trusted.part.any())
+    weighing = state.load.is_weighing and bool(state.history.trusted.part.any())
+    refining = weighing or state.since_arm_change < 3 * load.WEIGHING_TIME
     return tuple(
-        Lesson(block, weighing and block.motion.activity == 1.0)
+        Lesson(block, refining and block.motion.activity == 1.0)
         for block in blocks
         if block.motion.weight > LEAST_WEIGHT
     )

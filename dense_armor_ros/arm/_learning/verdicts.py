@@ -14,8 +14,10 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.events import Event
+from dense_armor_ros.arm._learning import priors
 from dense_armor_ros.arm._learning.announcements import Announcement
-from dense_armor_ros.arm._model.model import FIRST_MOTION, Model
+from dense_armor_ros.arm._learning.carrying import Carrying
+from dense_armor_ros.arm._model.model import Model
 
 LEAST_PART = 2.0  # times the resolution: a lighter part cannot be told from a missed grip
 
@@ -49,9 +51,12 @@ class Change(NamedTuple):
 
     Attributes:
         load_before, part_before: The whole load's mass, and the part's ten parameters.
-        at_start: Whether it began before the arm had moved enough to know its tool.
+        at_start: Whether it may have come while the learner was not running.
         expected: Whether it follows an announcement or a gap.
         part_announced: The part that the announcement stands for, if that has a mass.
+        carrying: The tool's travel since the start.
+        seconds, seconds_carried: Since the start, and since that travel was enough to weigh by.
+        seconds_weighed: Since a new load was confirmed; infinite until then.
     """
 
     start: float = 0.0
@@ -61,11 +66,26 @@ class Change(NamedTuple):
     expected: bool = False
     announcement: Announcement | None = None
     part_announced: Vector | None = None
+    carrying: Carrying | None = None
+    seconds: float = 0.0
+    seconds_carried: float = 0.0
+    seconds_weighed: float = math.inf
 
     @classmethod
     def of(cls, time: float, model: Model) -> Change:
         """Begin a change from a model's load."""
-        return cls(time, model.load.item(0), model.part, model.seconds_moved < FIRST_MOTION)
+        return cls(time, model.load.item(0), model.part)
+
+    @property
+    def weighed(self) -> bool:
+        """Whether a new load has been confirmed."""
+        return self.seconds_weighed < math.inf
+
+    @property
+    def carried(self) -> bool:
+        """Whether the tool has travelled so far that any weight would have been proved."""
+        odds = self.carrying.log_odds() if self.carrying else 0.0
+        return self.seconds_carried > 0.0 or odds > -math.log(1.0 - priors.SURE)
 
 
 class Verdict(NamedTuple):
@@ -76,37 +96,44 @@ class Verdict(NamedTuple):
     missing: float = 0.0
 
 
-def agrees(change: Change, model: Model, scale: Scale) -> bool:
-    """Tell whether the load has done what was announced. An unknown mass only has to change."""
+def agrees(change: Change, model: Model, scale: Scale, part: float | None = None) -> bool:
+    """Tell whether a part, by default the model's, is as announced. An unknown one must differ."""
+    part = model.part.item(0) if part is None else part
     if change.part_announced is None:
-        return abs(model.load.item(0) - change.load_before) > scale.largest_bias
+        return abs(part - change.part_before.item(0)) > scale.largest_bias
     announced = change.part_announced[0]
     allowed = scale.tolerance * abs(announced - change.part_before[0]) + _doubt(change, scale)
-    return bool(abs(model.part[0] - announced) <= allowed)
+    return bool(abs(part - announced) <= allowed)
 
 
 def verdict(
     change: Change, model: Model, scale: Scale, time: float, carried: bool, watched: bool
 ) -> Verdict:
     """Judge a change that is over. A part that is `watched` must not go unannounced."""
-    mass = model.load.item(0)
     part = model.part.item(0)
     held = change.part_before.item(0)
     events = []
     if abs(part - held) > (scale.resolution if part and held else 0.0):
-        text = f"The load went from {_kg(change.load_before)} to {_kg(mass)}."
+        text = ""
         if max(part, held) > 0.0 and not (part and held) and not change.at_start:
             text = f"A part of {_kg(part or held)} {'was picked up' if part else 'has gone'}."
-        fields = {"mass": mass, "before": change.load_before, "part": max(part, 0.0)}
-        events.append(Event.of("load", change.start, text, None, **fields))
+        events.append(load_event(change.start, change.load_before, model, text))
     if change.part_announced is not None and carried:
         result = _of_announcement(change, model, scale, time)
         return result._replace(events=events + result.events)
-    if watched and not change.expected and held > 0.0 and part < 0.5 * held:
-        lost = held - max(part, 0.0)
+    # With no part, the tool can only lose what it was found to have gained at the start.
+    lost = held - max(part, 0.0) if held > 0.0 else -part * scale.only_announced
+    if watched and not (change.announcement or change.at_start) and lost > max(0.5 * held, 0.0):
         text = f"A part of {_kg(lost)} was dropped."
         return Verdict([*events, Event.of("dropped", change.start, text, mass=lost)], missing=held)
     return Verdict(events)
+
+
+def load_event(time: float, before: float, model: Model, text: str = "") -> Event:
+    """Return the event of a change from a whole load of so many kg to the model's."""
+    mass = model.load.item(0)
+    text = text or f"The load went from {_kg(before)} to {_kg(mass)}."
+    return Event.of("load", time, text, mass=mass, before=before, part=max(model.part.item(0), 0.0))
 
 
 def _of_announcement(change: Change, model: Model, scale: Scale, time: float) -> Verdict:
@@ -115,7 +142,7 @@ def _of_announcement(change: Change, model: Model, scale: Scale, time: float) ->
     due = float(change.part_announced[0] - change.part_before[0])
     came = float(model.part[0] - change.part_before[0])
     resolvable = abs(due) > scale.resolution + _doubt(change, scale)
-    missed = resolvable and due > 0.0 and abs(came) < max(scale.resolution, 0.1 * due)
+    missed = resolvable and due > 0.0 and abs(came) < scale.resolution
     if not missed and agrees(change, model, scale):
         return Verdict([])
 

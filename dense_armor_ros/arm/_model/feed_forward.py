@@ -11,35 +11,20 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.declare import unknown
 from dense_armor_ros._robot.base import BaseMotion
-from dense_armor_ros._robot.model import Robot, checked_gravity
+from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.ranges import ABSURD, check_state
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.physical import physically_consistent
 from dense_armor_ros.arm._model.regressor import Regressor
+from dense_armor_ros.arm._model.terms import GROUPS
 from dense_armor_ros.arm._signals.motion import Motion
 from dense_armor_ros.errors import SampleError, SettingError
-
-GROUPS = ("inertia", "gravity", "friction", "payload", "offset")
-"""The groups of the model's terms. Users choose among these, and know them as `terms`."""
 
 CHOOSE_TERMS = (
     "No choice is safe on every arm, so choose from inertia, gravity, friction and payload those "
     "that your arm does not add itself: for a Franka inertia, friction and payload; for a UR "
     "inertia and payload. Never command offset"
 )
-
-
-def gravity_for_plans(
-    robot: Robot, base_has_moved: bool, given: Iterable[float] | None, option: str
-) -> Vector | None:
-    """Return the gravity that a user has given in the root's axes, or None for the robot's own."""
-    if given is None and base_has_moved:
-        raise SettingError(
-            "this model was learned on a base that moves or tilts, and these torques are for one "
-            f"that stands still: give {option}, in m/s² in the axes of the link that the arm "
-            "stands on, such as 0,0,-9.81"
-        )
-    return None if given is None else robot.gravity_from_mount(checked_gravity(given))
 
 
 def known_terms(terms: Iterable[str]) -> tuple[str, ...]:

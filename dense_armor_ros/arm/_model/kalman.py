@@ -62,7 +62,7 @@ class Estimate(NamedTuple):
         """Take in those measurements."""
         gain = correction.whiten.dot(correction.cross)
         mean = self.mean + correction.whiten.dot(correction.innovations).dot(gain)
-        return Estimate(mean, self.covariance - gain.T.dot(gain), self.prior)
+        return Estimate(mean, plus_gram(self.covariance, gain, -1.0), self.prior)
 
     def corrected_in(self, own: NDArray[np.intp], correction: Correction) -> Estimate:
         """Let the measurements change only some parameters (Schmidt 1966).

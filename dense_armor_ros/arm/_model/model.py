@@ -154,13 +154,12 @@ class Model:
         """The share of the load that is a part in the gripper. The rest is the empty tool."""
         return self.kalman.mean[self.regressor.blocks["part"]]
 
-    def with_part_moved(self, change: Vector, stddev: Vector | None = None) -> Model:
-        """Add to the part, and so to the load: a change that is known to that `stddev`."""
+    def with_part_moved(self, change: Vector, errors: Vector | None = None) -> Model:
+        """Add to the part, and so to the load. `errors.T @ errors` is the change's covariance."""
         kalman = self.kalman.shifted(change.dot(self._part_rows))
-        if stddev is not None:
-            kalman = kalman.drifted(0.0 * kalman.mean, stddev[:, None] * self._part_rows)
+        if errors is not None:
+            kalman = kalman.drifted(0.0 * kalman.mean, errors.dot(self._part_rows))
         return replace(self, kalman=kalman)
-
     def without_part(self) -> Model:
         """Go back to the empty tool, whatever error there was in the part's estimate."""
         if not self.part.any():

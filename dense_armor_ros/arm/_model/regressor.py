@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._model.rows import RowWriter
-from dense_armor_ros.arm._model.terms import COUPLED, RARE, TERMS, Scales
+from dense_armor_ros.arm._model.terms import RARE, TERMS, Scales
 from dense_armor_ros.arm._signals.filters import picking
 from dense_armor_ros.arm._signals.motion import Motion
 
@@ -50,6 +50,8 @@ class Regressor:
         self.offset_scale = np.sqrt(self.nominal_error * self.nominal_error.max())
         # Those that look ahead come last among the arm's own, and so lie side by side.
         self.terms = sorted(TERMS, key=lambda term: (not term.of_arm, term.looks_ahead))
+        if len({term.name for term in TERMS}) < len(TERMS):
+            raise ValueError("two terms have the same name")
         self.joint_terms = [term for term in self.terms if term.feature]
 
         scales = Scales(robot, self.nominal_error, robot.speed_limit)
@@ -74,7 +76,8 @@ class Regressor:
         self.friction_masks[0, self.indices(*(term.name for term in self.friction_terms))] = 1.0
         self.friction_masks[1, self.blocks["viscous"]] = 1.0
         features = {term.name: term.feature for term in self.joint_terms}
-        self.writer = RowWriter(robot, self.blocks, features, COUPLED, self.of_urdf)
+        coupled = tuple(term.name for term in self.terms if term.coupled)
+        self.writer = RowWriter(robot, self.blocks, features, coupled, self.of_urdf)
 
     def each(self, attribute: str) -> NDArray[Any]:
         """Return an attribute of the terms, once for each of their parameters."""

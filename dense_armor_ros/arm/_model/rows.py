@@ -116,8 +116,9 @@ class RowWriter:
             all_rows[self._compensated_load] = -weight
         rows = all_rows
         urdf = urdf_torque
-        result = gain = np.ones(len(urdf))
+        result = gain = np.empty(len(urdf))
         for j in range(len(urdf)):
+            gain[j] = 1.0
             if urdf[j]:
                 losses = parameters[self._load_friction + j] * rows[self._load_friction + j, j]
                 losses += parameters[self._holding + j] * rows[self._holding + j, j]

@@ -13,7 +13,8 @@ Each parameter starts as N(0, stddev²). Some then drift, as a random walk whose
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,9 +22,10 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
-from dense_armor_ros.arm._model.rows import HARMONICS
+from dense_armor_ros.arm._model.rows import HARMONICS, SIGNALS
 from dense_armor_ros.arm._tuning import T
 from dense_armor_ros.arm._signals.filters import FILTERS
+from dense_armor_ros.arm._signals.friction import sliding_signals
 
 LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first moments and inertias
 LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load
@@ -32,8 +34,13 @@ RARE = 1e-3  # see `Term.rare`: a prior this narrow costs the arms without the t
 _LINK_MASS_ERROR = 0.025  # of the link's mass, as CAD models have it
 _USUAL_LOAD = 0.12  # of the arm's mass: about what arms are made to carry
 
-COUPLED = ("rotor_inertia", "viscous", "coulomb")
-"""The terms that also act across the last two joints, as they do in a geared wrist."""
+GROUPS = ("inertia", "gravity", "friction", "payload", "offset")
+"""The groups of terms. Users choose among these for feed-forward, and know them as `terms`."""
+
+_WRITTEN_BY_NAME = (  # by `rows.py` or `equation.py`; the last three are records, and have no rows
+    *("inertial", "filter_mix", "delay", "counterbalance", "wrist_coupling", "load"),
+    *("compensated_load", "imu_bias", "load_zero", "baseline", "part"),
+)
 
 
 class Scales(NamedTuple):
@@ -52,7 +59,8 @@ class Term:
         name: Its name in checkpoints and reports. A stored name must keep its meaning.
         stddev: Gives the prior's standard deviations, whose shape is that of the parameters.
         feature: For a term with one parameter a joint: the `rows.SIGNALS` whose product it is.
-            Without them, `rows.py` writes the term's rows by its name, or it has none.
+            Without them, the term must be one of `_WRITTEN_BY_NAME`.
+        coupled: Whether it also acts across the last two joints, as it does in a geared wrist.
         group: The name under which feed-forward gives its torque. Without one, it is left out.
         drift: See above. What drifts is also what can change all at once, as in a repair.
         positive: Whether a real arm has it at zero or above.
@@ -77,6 +85,18 @@ class Term:
     rare: bool = False
     usual_share: float = 1.0
     exported_as: str = ""
+    coupled: bool = False
+
+    def __post_init__(self) -> None:
+        """Refuse a row that would be learned wrongly, or left out of something in silence."""
+        friction_signals = {*sliding_signals(np.zeros(0)), "urdf_load"}
+        signals = friction_signals if self.group == "friction" else set(SIGNALS)
+        if self.group not in ("", *GROUPS):
+            raise ValueError(f"the group of the term '{self.name}' must be one of {GROUPS}")
+        if bool(self.feature) == (self.name in _WRITTEN_BY_NAME):
+            raise ValueError(f"the term '{self.name}' needs a feature, or code that writes its rows")
+        if not signals.issuperset(self.feature):
+            raise ValueError(f"the term '{self.name}' may use only the signals {sorted(signals)}")
 
 
 def body(size: float) -> Vector:
@@ -109,7 +129,7 @@ def _compensated_load(scales: Scales) -> Vector:
 
 def _wrist_coupling(scales: Scales) -> Vector:
     """Give a quarter of the prior of each joint's own drive: most wrists are not coupled."""
-    own = np.array([term.stddev(scales) for term in TERMS if term.name in COUPLED])
+    own = np.array([term.stddev(scales) for term in TERMS if term.coupled])
     return 0.25 * own[:, -2:] if scales.robot.size > 1 else own[:, :0]
 
 
@@ -122,12 +142,12 @@ TERMS = [
 
     # The drives. Their priors are wide enough for a gearbox.
     Term("rotor_inertia", "kg m^2", lambda s: 6.0 * s.error / s.speed,
-         ("acceleration",), "inertia", positive=True, usual_share=0.2),
+         ("acceleration",), "inertia", positive=True, usual_share=0.2, coupled=True),
     Term("viscous", "Nm s/rad", lambda s: 15.0 * s.error / s.speed,
          ("velocity",), "friction", drift=0.002, positive=True, usual_share=0.5,
-         exported_as="curve_viscous"),
+         exported_as="curve_viscous", coupled=True),
     Term("coulomb", "Nm", lambda s: 6.0 * s.error,
-         ("direction",), "friction", drift=0.012, exported_as="curve_sharp"),
+         ("direction",), "friction", drift=0.012, exported_as="curve_sharp", coupled=True),
     Term("coulomb_soft", "Nm", lambda s: 2.0 * s.error,
          ("soft_direction",), "friction", exported_as="curve_soft"),
     Term("hysteresis", "Nm", lambda s: 2.0 * s.error,
@@ -170,3 +190,14 @@ TERMS = [
     Term("part", "kg, kg m, kg m^2", lambda _: np.zeros(10), of_arm=False),
 ]
 # fmt: on
+
+
+def steady_features(
+    angle: Vector, velocity: Vector, acceleration: Vector, urdf_torque: Vector
+) -> Iterator[tuple[Term, Vector]]:
+    """Yield each physical term of a joint with its feature, for joints that slide steadily."""
+    signals = {"one": np.ones_like(angle), "angle": angle, "acceleration": acceleration}
+    signals |= {**sliding_signals(velocity), "urdf_load": abs(urdf_torque)}
+    for term in TERMS:
+        if term.feature and term.group:
+            yield term, np.asarray(math.prod(signals[name] for name in term.feature))

@@ -26,7 +26,7 @@ class Clean(NamedTuple):
     Attributes:
         target: The effort less the URDF's torque.
         step: The seconds since the sample before.
-        silent: The joints whose effort is clipped or in a dead band, if there are any.
+        silent: The joints whose effort is clipped, stuck or in a dead band, if there are any.
         unusable: Why it cannot be learned, or empty.
         resumes: Whether it is the first usable one after some that were not.
     """
@@ -37,6 +37,23 @@ class Clean(NamedTuple):
     silent: NDArray[np.bool_] | None
     unusable: str
     resumes: bool
+
+
+class EffortLimits(NamedTuple):
+    """How the driver reports each joint's effort.
+
+    Attributes:
+        dead_band, zeros, samples: The least effort that was not zero; how many were, of how many.
+        clipped_at, stuck_at: Where it saturates; the last reading that stuck. Else zero.
+        both_signs: Whether it has had both.
+    """
+
+    dead_band: Vector
+    zeros: Vector
+    samples: int
+    clipped_at: Vector
+    stuck_at: Vector
+    both_signs: NDArray[np.bool_]
 
 
 class Gate:
@@ -59,6 +76,12 @@ class Gate:
         """Know nothing of how the driver clips or rounds its efforts."""
         self.dead_band = DeadBand(self._robot.size)
         self.saturation = Saturation(self._robot.nominal_error)
+
+    def limits(self) -> EffortLimits:
+        """Return what has been seen so far."""
+        band, held = self.dead_band, self.saturation
+        of_band = band.width, band.zeros, band.samples
+        return EffortLimits(*of_band, held.levels.max(0), held.stuck_at, held.extremes.min(0) > 0.0)
 
     def restart(self) -> None:
         """Go on with filters that start again."""

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import deque
-from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -13,24 +11,35 @@ from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._signals.velocity_check import VelocityCheck
 
-_State = TypeVar("_State")
-_VOUCHED = 50  # windows of agreement between two states to go back to: 4 s of motion
+VELOCITY_CHECK = "velocity"
+_VOUCHED = 50  # windows of agreement between two verdicts: 4 s of motion
 _FARTHEST = 1e6  # rad or m; beyond that, a position is no number to compute with
 
 
-class VelocityGuard(Generic[_State]):
-    """Passes the reported velocity on until it fails its check, and keeps a state to go back to.
+class Learner(Protocol):
+    """What takes the verdicts; see `history.py`."""
+
+    def mark(self, check: str) -> None:
+        """Note the present models."""
+
+    def vouch(self, check: str) -> None:
+        """Take those that were noted to be sound."""
+
+
+class VelocityGuard:
+    """Passes the reported velocity on until it fails its check.
 
     Attributes:
-        rollback_state: When a joint has just failed, the learner's state from before the doubt.
+        has_failed: Whether a joint has just done so. The learner must then go back.
     """
 
-    def __init__(self, robot: Robot, present_state: Callable[[], _State]) -> None:
-        """Take the learner's present state to be sound."""
+    def __init__(self, robot: Robot, learner: Learner) -> None:
+        """Take the learner's present models to be sound."""
         self.check = VelocityCheck(robot)
-        self._present_state = present_state
-        self.rollback_state: _State | None = None
-        self._states = deque([present_state()], maxlen=2)
+        self.has_failed = False
+        self._learner = learner
+        learner.mark(VELOCITY_CHECK)
+        learner.vouch(VELOCITY_CHECK)
         self._due = _VOUCHED
         self._measured = self._derived = False
         self._position = self._direction = np.zeros(robot.size)
@@ -52,7 +61,7 @@ class VelocityGuard(Generic[_State]):
         if position.tobytes() != before.tobytes() and dot(position, position) < _FARTHEST**2:
             verdicts = check.verdicts
             if check.add(time, position, velocity) and not self._derived:
-                self._keep_state(check.verdicts > verdicts)
+                self._give_verdict(check.verdicts > verdicts)
         if not check.verdicts:
             return velocity
         if self._derived:
@@ -66,13 +75,13 @@ class VelocityGuard(Generic[_State]):
         """Tell whether a velocity that has yet to prove itself may be faking a contact."""
         return self.check.agreed < 2 * _VOUCHED and not self._derived and self.check.doubts()
 
-    def _keep_state(self, failed: bool) -> None:
-        """After a test: offer the old state if it failed, or keep a new one now and then."""
+    def _give_verdict(self, failed: bool) -> None:
+        """After a test: say that it has failed, or now and then vouch for the models."""
         check = self.check
         if failed:
-            self.rollback_state = self._states[0]
+            self.has_failed = True
             self._derived = check.failures.max() > 1
-            self._states.append(self.rollback_state)
         elif check.agreed >= self._due:
             self._due += _VOUCHED
-            self._states.append(self._present_state())
+            self._learner.vouch(VELOCITY_CHECK)
+            self._learner.mark(VELOCITY_CHECK)

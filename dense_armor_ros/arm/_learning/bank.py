@@ -1,0 +1,161 @@
+"""A bank of Kalman filters, one for each hypothesis, that compete by their likelihood.
+
+For each block, every hypothesis has children (`hypotheses.py`). With a child's innovation e of
+covariance S, and n joints, its weight goes by Student's t:
+
+    log w += log P(transition) - ½ log det S - ½ (ν + n) log(1 + e' S⁻¹ e / ν)
+
+Children with one label are then merged, and the few likeliest are kept (a generalized
+pseudo-Bayesian filter; Bar-Shalom, Li and Kirubarajan 2001).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._robot.sites import Sites
+from dense_armor_ros.arm._learning import priors
+from dense_armor_ros.arm._learning.hypotheses import LOAD, Arrival, Cause, Hypothesis, Transitions
+from dense_armor_ros.arm._learning.observation import Observation
+from dense_armor_ros.arm._model.model import Model
+from dense_armor_ros.arm._tuning import T
+
+_MOST_KEPT = 8
+_LEAST_LOG_WEIGHT = -25.0  # beside the best one; that of a changed arm starts far below it
+_LEAST_BESIDE_NOTHING = -T.get("prune", 10.0)  # the same while the best one is that the model holds
+_SURPRISE = 5.0  # by which a chi-squared must exceed its mean before a new cause is worth trying
+class Bank(NamedTuple):
+    """The hypotheses, likeliest first, with weights that sum to 1.
+
+    Attributes:
+        before, model: The latest observation, and the model that it was made by.
+    """
+
+    hypotheses: tuple[Hypothesis, ...]
+    before: Observation | None = None
+    model: Model | None = None
+
+    @classmethod
+    def of(cls, joints: int) -> Bank:
+        """Start from a model that holds."""
+        return cls((Hypothesis.first(joints),))
+
+    @property
+    def best(self) -> Hypothesis:
+        """The likeliest hypothesis."""
+        return self.hypotheses[0]
+
+    def probability(self, holds: Callable[[Hypothesis], object]) -> float:
+        """Return that of all hypotheses of which something holds."""
+        return sum(math.exp(each.log_weight) for each in self.hypotheses if holds(each))
+
+    def with_load_moved(self, change: Vector, model: Model) -> Bank:
+        """Go on with a model whose load is greater by that Δπ. No hypothesis changes its mind."""
+        shift = np.zeros(len(self.best.mean))
+        shift[LOAD] = change
+        moved = tuple(each._replace(mean=each.mean - shift) for each in self.hypotheses)
+        return Bank(moved, self.before and self.before.seen_by(model), model)
+
+    def stepped(
+        self,
+        model: Model,
+        sites: Sites,
+        observation: Observation,
+        arrivals: Callable[[], Sequence[Arrival]],
+        expects: bool = False,
+        after_gap: bool = False,
+    ) -> Bank:
+        """Take a block. `arrivals` gives the loads that may come, the least known one last.
+
+        New causes are tried only if the block is surprising, or if one `expects` a change.
+        """
+        transitions = Transitions(model, sites, observation, self.before)
+        parents = self._predicted(model, observation, transitions.error)
+        children = [child for parent in parents for child in transitions.continued(parent)]
+        if expects or after_gap or not parents[0].is_nothing or _surprises(observation, parents[0]):
+            best_by_load = {parent.load: parent for parent in reversed(parents)}
+            possible = arrivals()
+            for parent in best_by_load.values():
+                children += transitions.begun(parent, possible, after_gap)
+        kept = _corrected(children, transitions.rows(children), observation)
+        reach = model.regressor.robot.reach
+        return Bank(tuple(_aged(each, observation, reach) for each in kept), observation, model)
+
+    def _predicted(self, model: Model, observation: Observation, own: slice) -> list[Hypothesis]:
+        """Carry the model's error, which is at `own` in each state, over to this block."""
+        means = np.array([each.mean for each in self.hypotheses])
+        covariances = np.array([each.covariance for each in self.hypotheses])
+        carried, added = np.zeros(observation.error.shape), observation.error
+        if self.before:
+            before = self.before if model is self.model else self.before.seen_by(model)
+            means[:, own] += before.residual - self.before.residual
+            carried, added = observation.transition(before)
+        means[:, own] = means[:, own].dot(carried.T)
+        covariances[:, own] = carried @ covariances[:, own]
+        covariances[:, :, own] = covariances[:, :, own] @ carried.T
+        covariances[:, own, own] += added
+        states = zip(self.hypotheses, means, covariances, strict=True)
+        return [Hypothesis(each.log_weight, x, p, *each[3:]) for each, x, p in states]
+
+
+def _surprises(observation: Observation, nothing: Hypothesis) -> bool:
+    """Tell whether the residual is large for the model, or has changed much since the last block."""
+    own = slice(LOAD.stop, LOAD.stop + len(observation.residual))
+    innovation = observation.residual - nothing.mean[own]
+    covariance = nothing.covariance[own, own] + np.diag(observation.noise)
+    whitened = observation.whitening().dot(observation.residual)
+    change = innovation.dot(lapack.dposv(covariance, innovation)[1])
+    return bool(max(whitened.dot(whitened), change) > len(whitened) + _SURPRISE)
+
+
+def _corrected(
+    children: Sequence[Hypothesis], rows: Vector, observation: Observation
+) -> list[Hypothesis]:
+    """Weigh the children, merge and prune them, and correct the states of those that are left."""
+    means = np.array([each.mean for each in children])
+    cross = rows @ np.array([each.covariance for each in children])
+    covariance = cross @ rows.swapaxes(1, 2) + np.diag(observation.noise)
+    innovations = observation.residual - (rows @ means[..., None])[..., 0]
+    inverse = np.linalg.inv(covariance)
+    weighted = (inverse @ innovations[..., None])[..., 0]
+    distance = abs((innovations * weighted).sum(axis=1))
+    misfit = (priors.TAILS + rows.shape[1]) * np.log1p(distance / priors.TAILS)
+    likelihoods = -0.5 * (np.linalg.slogdet(covariance)[1] + misfit)
+    weights = np.array([each.log_weight for each in children]) + likelihoods
+    weights -= weights.max()
+    is_quiet = children[int(weights.argmax())].is_nothing
+    least = _LEAST_BESIDE_NOTHING if is_quiet else _LEAST_LOG_WEIGHT
+    merged: dict[object, list[float]] = {}  # for each label: its best child, and its whole weight
+    for index in np.argsort(-weights).tolist():
+        if weights[index] > least:
+            merged.setdefault(children[index].label, [index, 0.0])[1] += math.exp(weights[index])
+    ranked = sorted(merged.values(), key=lambda entry: -entry[1])
+    kinds = {(children[int(entry[0])].cause, children[int(entry[0])].load): entry for entry in reversed(ranked)}
+    ranked = sorted(ranked, key=lambda entry: entry not in kinds.values())[:_MOST_KEPT]
+    ranked.sort(key=lambda entry: -entry[1])
+    total = sum(weight for _, weight in ranked)
+    kept = []
+    for place, weight in ranked:
+        index = int(place)
+        child = children[index]
+        mean = child.mean + weighted[index].dot(cross[index])
+        left = child.covariance - cross[index].T.dot(inverse[index]).dot(cross[index])
+        kept.append(Hypothesis(math.log(weight / total), mean, 0.5 * (left + left.T), *child[3:]))
+    return kept
+
+
+def _aged(hypothesis: Hypothesis, observation: Observation, reach: float) -> Hypothesis:
+    duration = observation.block.duration
+    carrying = hypothesis.carrying
+    return Hypothesis(
+        *hypothesis[:6],
+        hypothesis.seconds + duration,
+        hypothesis.seconds_moved + duration * observation.block.motion.moving,
+        carrying and carrying.extended(observation, reach),
+    )

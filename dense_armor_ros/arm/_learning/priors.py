@@ -1,0 +1,39 @@
+"""Every number of the decision between a force, a load and a changed arm.
+
+docs/architecture.md has the same table. A probability is that of happening within one block.
+"""
+
+from dense_armor_ros.arm._tuning import T
+
+# What may happen.
+TOUCH = 0.01  # a force begins, or jumps
+RELEASE = 0.02  # a force ends, and a moving base stops
+SWITCH = 0.1  # a steady force begins to change, or the other way round
+NEW_LOAD = 0.003  # the load changes, unannounced
+EXPECTED = 0.02  # the same after an announcement; also that it goes back to what it was
+AT_ONCE = 0.5  # that a change has already happened: at an announcement, or during a gap
+CHANGED_ARM = 1e-6  # friction or offsets change at once, or the base begins to move
+
+# How large it is, as standard deviations.
+FORCE = 1.5  # N for each kg of the arm
+LEVER = 0.15  # m from the end of a link to a force on it
+FORCE_CHANGE = 0.3  # of its size, by which a changing force changes in a block
+FORCE_LENGTH = 0.5  # of the reach: the travel over which a steady force changes by its own size
+MASS = 0.1  # of the arm's mass
+KNOWN_MASS = 0.07  # of a change of the load, by which it may miss the mass that was announced
+ARM_CHANGE = 4.0  # `offset_scale`s, of an offset or a joint's friction
+BASE_ACCELERATION = 0.7  # m/s²
+
+# How the model errs.
+ERROR_TIME = 0.3  # s of motion over which its error becomes another
+DRIFT_TIME = 3.0  # s, the same at rest, as a servo winds up against stiction
+CAUSE_ERROR = 0.03  # of a residual: what even its true cause leaves unexplained
+TAILS = 8.0  # degrees of freedom of Student's t
+
+# What proves it.
+SURE = 0.95  # the probability from which a cause is taken into the model
+CARRYING = 0.014  # of the reach: the travel over which a force that mimics a weight dies out
+HOLDING = 0.3  # s, the same in time, for one that has built up slowly or mimics a changed arm
+FADING = 20.0  # s of motion over which the signs of a moving base are averaged
+for _k, _v in T.items():
+    if _k.isupper(): globals()[_k] *= _v
