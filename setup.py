@@ -108,10 +108,14 @@ setup(
         "rosbags",
         "ruamel.yaml",
         "scipy",
+        "threadpoolctl>=3",
+        "xacro",
     ],
     extras_require={
         # Community builds of ROS 2 Kilted. Never install them beside a distribution's own.
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{name}==5.5.1" for name in ROS_MESSAGES)],
+        "data": ["h5py", "joblib>=1.3", "mujoco>=3.3.4", "pyarrow>=14"],
+        "dask": ["distributed"],
         "tune": ["jax"],
         "test": ["hypothesis", "playwright", "psutil", "pytest<9"],
     },

@@ -16,6 +16,8 @@ from dense_armor_ros._common.process import prepare_numpy
 from dense_armor_ros._common.text import printable
 from dense_armor_ros.errors import Error
 
+_URDF = "'panda' (the default), or the path of a URDF, xacro or MuJoCo file"
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `torques`, and return its exit code."""
@@ -70,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
             )
         if freeze is not None:
             sub.add_argument("recording", type=_path, help="a ROS 2 bag, a ROS 1 bag or a CSV")
-            sub.add_argument("--urdf", help="'panda' (the default) or a URDF's path")
+            sub.add_argument("--urdf", help=_URDF)
             sub.add_argument("--params", type=_path, metavar="FILE", help="the node's YAML")
             sub.add_argument("--topic", help="the JointState topic, if there are several")
             sub.add_argument("--json", action="store_true", help="print the summary as JSON")
@@ -96,7 +98,7 @@ def _parser() -> argparse.ArgumentParser:
     events.add_argument(
         "folders", type=_path, nargs="+", metavar="FOLDER", help="each arm's journal"
     )
-    events.add_argument("--since", metavar="TIME", help="as 2031-05-17T22:00 in UTC, or as 8h ago")
+    events.add_argument("--since", metavar="TIME", help="as 2031-05-17T22:00 in local time, or as 8h ago")
     events.add_argument("--kind", action="append", help="only events of this kind; may be repeated")
     events.add_argument("--plot", type=_path, metavar="FILE.png", help="draw a timeline")
     events.add_argument("--json", action="store_true", help="print the events as JSON")
@@ -114,10 +116,26 @@ def _parser() -> argparse.ArgumentParser:
     tune.add_argument(
         "--out", type=_path, required=True, metavar="FILE.yaml", help="write the best"
     )
-    tune.add_argument("--trials", type=_trials, default=256, metavar="N", help="default: 256")
+    tune.add_argument("--trials", type=_count, default=256, metavar="N", help="default: 256")
 
     check = command("check", "Find what is wrong with an arm's set-up, from a recording.", "")
     check.add_argument("--out", type=_path, metavar="FILE.yaml", help="write corrected parameters")
+
+    annotate = command("annotate", "Write a copy of a data set with the forces for each frame.")
+    annotate.add_argument("dataset", type=_path, help="a LeRobot folder, or one of ALOHA's HDF5")
+    annotate.add_argument("--out", type=_path, required=True, metavar="FOLDER", help="a new one")
+    annotate.add_argument("--urdf", help=_URDF)
+    annotate.add_argument("--params", type=_path, metavar="FILE", help="the node's YAML")
+    annotate.add_argument(
+        "--load", type=_path, action="append", metavar="FILE", help="a checkpoint for each arm"
+    )
+    annotate.add_argument("--rate", type=_rate, metavar="HZ", help="where the data has no time")
+    annotate.add_argument("--jobs", type=_count, default=-1, metavar="N", help="default: all cores")
+    annotate.add_argument("--dask", metavar="ADDRESS", help="use this Dask scheduler's workers")
+    annotate.add_argument("--smooth", action="store_true", help="take out the delay; not causal")
+    annotate.add_argument("--json", action="store_true", help="print the summary as JSON")
+    for signal in ("position", "velocity", "effort"):
+        annotate.add_argument(f"--{signal}-key", metavar="KEY", help=f"where the {signal} is")
 
     report = command("report", "Show what a checkpoint has learned, or compare several.")
     report.add_argument("checkpoints", type=_path, nargs="+", metavar="CHECKPOINT")
@@ -140,7 +158,7 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     teach = command("teach", "Write a motion to learn an arm from. It knows nothing of obstacles.")
-    teach.add_argument("--urdf", help="'panda' (the default) or a URDF's path")
+    teach.add_argument("--urdf", help=_URDF)
     teach.add_argument("--params", type=_path, metavar="FILE", help="the node's YAML")
     for name, kind, default, unit, text in (
         ("start", _numbers, None, "Q,Q,...", "the first and last pose"),
@@ -198,7 +216,13 @@ def _seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds from 0 up")
 
 
-def _trials(text: str) -> int:
+def _rate(text: str) -> float:
+    if not 5.0 <= _number(text) <= 1e4:
+        raise argparse.ArgumentTypeError(f"'{printable(text)}' is not a rate from 5 to 10000 Hz")
+    return float(text)
+
+
+def _count(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= 4096:
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to 4096")
     return int(text)

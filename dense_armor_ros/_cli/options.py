@@ -6,12 +6,14 @@ import contextlib
 import json
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from dense_armor_ros._cli.terminal import progress
 from dense_armor_ros._common.message import Message
 from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._storage.checkpoints.archive import read_state, reading
 from dense_armor_ros._storage.params_file import (
     is_params_file,
     read_params,
@@ -20,7 +22,9 @@ from dense_armor_ros._storage.params_file import (
 )
 from dense_armor_ros._storage.recordings import read_recording
 from dense_armor_ros._stream.joints import arm_joints
+from dense_armor_ros._stream.pipeline import ARM_SETTINGS
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
+from dense_armor_ros.arm._internal import OPTIMIZERS, name_of
 from dense_armor_ros.errors import RecordingError, SettingError
 
 
@@ -37,6 +41,28 @@ def settings_of(options: Namespace, base: Settings | None = None) -> Settings:
     if settings.urdf == "topic":
         raise SettingError("urdf 'topic' needs a running robot: pass --urdf with a file")
     return settings
+
+
+def stored_settings(options: Namespace, load: Path | None) -> Settings | None:
+    """Go on with a loaded checkpoint's robot and optimizer, unless the options name others."""
+    if not load:
+        return None
+    other_joints = {"joints", "joint_prefix"} & set(given_values(options))
+    with reading(load):
+        state = read_state(load)
+        robot = state.robot()
+        name = name_of(type(state.optimizer))
+        optimizers = OPTIMIZERS | {"rls": state.rls, name: state.optimizer}
+        name = name if name in OPTIMIZERS else "rls"
+        stored = Settings(name, urdf=robot.urdf.text, gravity=robot.gravity, optimizers=optimizers)
+        stored = stored.changed(asdict(state.options()))
+        if not any(robot.gravity):
+            stored = stored.changed({"load_gravity": robot.load_gravity})
+        if arm := state.facts.get("arm"):
+            arm = {name: arm[name] for name in ARM_SETTINGS}
+        else:  # `ArmLearner` has no settings
+            arm = {"joints": () if robot.names == robot.urdf.arm_joints else robot.names}
+        return stored if other_joints else stored.changed(arm)
 
 
 def write_parameters(

@@ -49,6 +49,8 @@ _OUT = {  # for each command: what its `--out` is, and how to tell such a file
 
 def check_outputs(options: Namespace) -> None:
     """Refuse, before any work, an output that would destroy another file or cannot be written."""
+    if options.command == "annotate":  # its output is a folder, with rules of its own
+        return
     given = vars(options)
     inputs = {Path(given[n]).expanduser().resolve(): n for n in _READ_BY_OPTION if given.get(n)}
     inputs |= {path.resolve(): "checkpoint" for path in given.get("checkpoints", ())}

@@ -5,18 +5,15 @@ from __future__ import annotations
 import contextlib
 import json
 from argparse import Namespace
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dense_armor_ros._cli.options import given_values, messages_of, settings_of
+from dense_armor_ros._cli.options import messages_of, settings_of, stored_settings
 from dense_armor_ros._cli.terminal import print_table, warn
 from dense_armor_ros._common.events import PART_FAULTS
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._storage.checkpoints.archive import (
     read_estimator,
-    read_state,
-    reading,
     write_state,
 )
 from dense_armor_ros._storage.checkpoints.saving import (
@@ -26,21 +23,19 @@ from dense_armor_ros._storage.checkpoints.saving import (
     save_state,
 )
 from dense_armor_ros._storage.files import claiming, replacing
-from dense_armor_ros._stream.pipeline import ARM_SETTINGS, Pipeline
-from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._tools.pictures.models import Trace
 from dense_armor_ros._tools.replay.journal import ReplayJournal
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros._tools.replay.rows import write_rows
 from dense_armor_ros._tools.replay.score import Score
 from dense_armor_ros._tools.replay.summary import summarize
-from dense_armor_ros.arm._internal import OPTIMIZERS, name_of
 from dense_armor_ros.errors import CheckpointError
 
 
 def run(options: Namespace) -> None:
     """Stream the recording through the node's learner, and report."""
-    settings = settings_of(options, _stored_settings(options))
+    settings = settings_of(options, stored_settings(options, options.load))
     pipeline = Pipeline(settings, load=options.load)
     score = Score(options.freeze_after or 0.0)
     trace = Trace()
@@ -94,28 +89,6 @@ def _save(pipeline: Pipeline, path: Path, force: bool) -> CheckpointKeptError | 
     except CheckpointKeptError as refusal:
         return refusal
     return None
-
-
-def _stored_settings(options: Namespace) -> Settings | None:
-    """Go on with a loaded checkpoint's robot and optimizer, unless the options name others."""
-    if not options.load:
-        return None
-    other_joints = {"joints", "joint_prefix"} & set(given_values(options))
-    with reading(options.load):
-        state = read_state(options.load)
-        robot = state.robot()
-        name = name_of(type(state.optimizer))
-        optimizers = OPTIMIZERS | {"rls": state.rls, name: state.optimizer}
-        name = name if name in OPTIMIZERS else "rls"
-        stored = Settings(name, urdf=robot.urdf.text, gravity=robot.gravity, optimizers=optimizers)
-        stored = stored.changed(asdict(state.options()))
-        if not any(robot.gravity):
-            stored = stored.changed({"load_gravity": robot.load_gravity})
-        if arm := state.facts.get("arm"):
-            arm = {name: arm[name] for name in ARM_SETTINGS}
-        else:  # `ArmLearner` has no settings
-            arm = {"joints": () if robot.names == robot.urdf.arm_joints else robot.names}
-        return stored if other_joints else stored.changed(arm)
 
 
 def _print(summary: dict[str, Any], freeze: float | None) -> None:

@@ -10,7 +10,7 @@ import pinocchio as pin
 
 from dense_armor_ros._common.declare import unknown
 
-_TOOL_POINT = re.compile("tcp|tool_?cent|grasp", re.IGNORECASE)
+_TOOL_POINT = re.compile("tcp|tool_?cent|grasp|grip_site$", re.IGNORECASE)
 _BESIDE_THE_TOOL = re.compile(
     "finger|knuckle|thumb|jaw|camera|cam_|_cam$|optical|depth|realsense|lidar|imu|cable|collision",
     re.IGNORECASE,

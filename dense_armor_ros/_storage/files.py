@@ -37,6 +37,20 @@ def replacing(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
 
 
 @contextlib.contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Give a hidden folder that takes the place of `path` only once it is complete."""
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(".unfinished", f".{target.name}.", target.parent) as scratch:
+        draft = Path(scratch, "new")
+        draft.mkdir()
+        yield draft
+        if target.exists():
+            target.rename(Path(scratch, "old"))
+        draft.rename(target)
+
+
+@contextlib.contextmanager
 def _naming(path: Path) -> Iterator[None]:
     """Name the file in an error, which a failed write does not."""
     try:

@@ -20,6 +20,7 @@ from dense_armor_ros._common.text import listed
 from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros._robot.carrier import ROOT, Carrier
 from dense_armor_ros._robot.model import GRAVITY, Robot
+from dense_armor_ros._stream.imu_noise import ImuNoise
 from dense_armor_ros._stream.joints import urdf_frame
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.arm._internal import Model
@@ -130,6 +131,7 @@ class Base:
         self._imu_error = ""
         self._gyroscope = _Signal(np.zeros(3))
         self._accelerometer = robot.fixed_base.acceleration[:3]
+        self._noise = ImuNoise(_SMOOTHING)
         self._new_imu: list[Vector] = []
         self._new_readings: dict[str, tuple[float, float]] = {}
         self._filtered: Vector | None = None  # rows: once, twice, and over `_TILT_MEMORY`
@@ -190,6 +192,7 @@ class Base:
             self._imu_error = "its acceleration must be in m/s², with gravity: 9.81 upward at rest"
             return
         self._imu_error = ""
+        self._noise.add(values)
         self._gyroscope.take(values[3:], reading.stamp)
         self._new_imu = [*self._new_imu[-100:], values]
 
@@ -207,7 +210,10 @@ class Base:
         if known:
             self._filter(acceleration, step, max([self._gyroscope.period, *periods]))
             assert self._filtered is not None
-            self.motion = BaseMotion(velocity, self._filtered[0], self._variance, self.has_imu)
+            once, _, slow = self._filtered
+            if self.has_imu:
+                once = slow + self._noise.kept(once - slow, step, self._gyroscope.period)
+            self.motion = BaseMotion(velocity, once, self._variance, self.has_imu)
         elif self._filtered is None:
             self.motion = self._robot.fixed_base.in_doubt()
         else:

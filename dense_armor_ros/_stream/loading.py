@@ -14,7 +14,7 @@ from dense_armor_ros._storage.checkpoints.archive import read_state, reading
 from dense_armor_ros._storage.checkpoints.saving import check_same_robot
 from dense_armor_ros._stream.joints import arm_joints, urdf_frame
 from dense_armor_ros._stream.settings import Settings
-from dense_armor_ros.arm._internal import Estimator, restore
+from dense_armor_ros.arm._internal import Estimator, State, restore
 from dense_armor_ros.errors import CheckpointError
 
 
@@ -31,13 +31,14 @@ def fresh(urdf: Urdf, settings: Settings, joints: Sequence[str]) -> Estimator:
     return Estimator(_robot(urdf, settings, joints), settings.chosen)
 
 
-def start(urdf: Urdf, settings: Settings, checkpoint: Path | None) -> Start:
+def start(urdf: Urdf, settings: Settings, load: Path | State | None) -> Start:
     """Load the checkpoint if there is one, and refuse one of another robot."""
-    if checkpoint is None:
+    if load is None:
         joints = arm_joints(urdf, settings)
         return Start(fresh(urdf, settings, joints), joints, [])
+    checkpoint = Path("of this arm") if isinstance(load, State) else load
     with reading(checkpoint):
-        state = read_state(checkpoint)
+        state = load if isinstance(load, State) else read_state(load)
         stored = state.robot()
         findings = list(state.facts.get("findings", ()))
         scale = list(state.facts.get("arm", {}).get("effort_scale", settings.effort_scale))

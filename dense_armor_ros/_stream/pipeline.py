@@ -75,7 +75,7 @@ class Pipeline:
     """
 
     def __init__(
-        self, settings: Settings, urdf: str | None = None, load: Path | None = None
+        self, settings: Settings, urdf: str | None = None, load: Path | State | None = None
     ) -> None:
         """Build the learner from the settings, or from `urdf` in their place, and load a file."""
         self.settings = settings

@@ -21,6 +21,7 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._common.findings import IMU_MISSES_MOTION, MOVING_BASE, Finding
+from dense_armor_ros._common.threads import on_one_thread
 from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros._robot.carrier import axes_of
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
@@ -41,8 +42,8 @@ from dense_armor_ros.arm._learning.load import LoadState
 from dense_armor_ros.arm._learning.steps import LEAST_WEIGHT, LearnedBlock, Learning
 from dense_armor_ros.arm._learning.verdicts import LEAST_PART, load_event
 from dense_armor_ros.arm._model.blocks import TICK, Block, BlockBuilder
-from dense_armor_ros.arm._model.equation import Equation, EquationBuilder
 from dense_armor_ros.arm._model.descent import Descent
+from dense_armor_ros.arm._model.equation import Equation, EquationBuilder
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.optimizers import RLS
 from dense_armor_ros.arm._model.regressor import Regressor
@@ -144,7 +145,8 @@ class Estimator:
         if not self.suspended:
             if can_detect and _base_is_known(sample.motion):
                 self.health.gears.add(sensor.model, sample, target, step, self.contact)
-            self._work_on_blocks(block, sample.motion, all_at_once=step >= TICK)
+            if block or self.state.due or self._review_due or self.health.gears.reading_is_due:
+                self._work_on_blocks(block, sample.motion, all_at_once=step >= TICK)
         cause = self._why_not_learned(sample.motion)
         self.learned += cause is None
         return cause
@@ -334,6 +336,16 @@ class Estimator:
         return Payload.of(self.served.trusted.load)
 
     @property
+    def wrench_delay(self) -> float:
+        """The seconds by which the wrench's low-pass lags."""
+        return self.sensor.delay(self.options.wrench_bandwidth)
+
+    @property
+    def unready(self) -> list[str]:
+        """The joints that need more motion."""
+        return self.health.unready
+
+    @property
     def least_part(self) -> float:
         """The mass in kg of the lightest part that can be told from none, in the present pose."""
         return LEAST_PART * self.state.resolution
@@ -394,6 +406,7 @@ class Estimator:
         self._gap_in_contact = False
         self._blocks = BlockBuilder(self.robot.speed_limit)
 
+    @on_one_thread
     def _work_on_blocks(self, block: Block | None, motion: Motion, all_at_once: bool) -> None:
         """Do one job at each sample of a fast stream, so that no step is long."""
         if block:

@@ -30,7 +30,15 @@ from dense_armor_ros.arm._model.optimizers import OPTIMIZERS, RLS, known_name, n
 from dense_armor_ros.arm._model.physical import friction_line, physically_consistent
 from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._model.rows import HARMONICS, SIGNALS
-from dense_armor_ros.arm._model.terms import GROUPS, LIGHTEST_LINK, LINK_SIZE, LOAD_SIZE, Term, body, steady_features
+from dense_armor_ros.arm._model.terms import (
+    GROUPS,
+    LIGHTEST_LINK,
+    LINK_SIZE,
+    LOAD_SIZE,
+    Term,
+    body,
+    steady_features,
+)
 from dense_armor_ros.arm._options import Options
 from dense_armor_ros.arm._signals import Mean
 from dense_armor_ros.arm._signals.clock import Clock

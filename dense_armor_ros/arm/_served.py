@@ -13,8 +13,8 @@ from collections.abc import Callable
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._learning.steps import LearnedBlock, Learning
 from dense_armor_ros.arm._learning.history import Saved
+from dense_armor_ros.arm._learning.steps import LearnedBlock, Learning
 from dense_armor_ros.arm._model.descent import Descent, whitened_axes
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.snapshot import Snapshot

@@ -1,2 +1,4 @@
-import json, os
+import json
+import os
+
 T = json.loads(os.environ.get("TUNE", "{}"))

@@ -17,11 +17,11 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector, add_to_diagonal, dot, inverse_root
 from dense_armor_ros.arm._forces.stiction import less_stiction
-from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.equation import Equation
-from dense_armor_ros.arm._tuning import T
+from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED, slowness
 from dense_armor_ros.arm._signals.motion import SETTLING_TIME, Motion, Prediction
+from dense_armor_ros.arm._tuning import T
 
 _THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
 _CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
@@ -184,8 +184,9 @@ class ContactDetector:
         self._parameters = parameters
 
     def _filter(self, residual: Vector, model: Model, activity: float, step: float) -> None:
-        in_motion = max(_SMOOTHING_IN_MOTION, model.noise.delay)
-        gain = step / (step + 0.5 * (_SMOOTHING_AT_REST + activity * (in_motion - _SMOOTHING_AT_REST)))
+        in_motion = max(_SMOOTHING_IN_MOTION, T.get("dd", 0.5) * model.noise.delay)
+        delay = _SMOOTHING_AT_REST + activity * (in_motion - _SMOOTHING_AT_REST)
+        gain = step / (step + 0.5 * max(delay - 0.5 * step, 0.0))  # an interval's mean lags too
         self._once = self._once + gain * (residual - self._once)
         self._smoothed = self._smoothed + gain * (self._once - self._smoothed)
         fade = (1.0 - activity) ** (step / SETTLING_TIME)

@@ -70,12 +70,15 @@ class ForceSensor:
 
     def take(self, equation: Equation, bandwidth: float) -> None:
         """Filter the next interval: with a bandwidth in Hz, or with 0 as the noise suggests."""
-        delay = DELAY_TIMES_BANDWIDTH / bandwidth if bandwidth else self.model.noise.delay
-        self._filter.add(equation, delay)
+        self._filter.add(equation, self.delay(bandwidth))
         self._wrenches.clear()
         position = equation.sample.motion.position
         if self.tare and math.dist(self.tare.motion.position, position) > _TARE_RANGE:
             self.tare = None
+
+    def delay(self, bandwidth: float) -> float:
+        """Return the low-pass's delay in seconds."""
+        return DELAY_TIMES_BANDWIDTH / bandwidth if bandwidth else self.model.noise.delay
 
     def test(
         self,

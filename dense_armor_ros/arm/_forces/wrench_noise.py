@@ -54,6 +54,6 @@ class WrenchNoise:
         turning = _TURNING_SHARE * min(beyond_noise, self._expected[j])
         # The wrench was zeroed under unknown friction too, which counts once the gear has turned.
         turned = motion.typed_hysteresis[0, j]
-        unlearned = (self._limit[j] - self._expected[j]) ** 2 * (1.0 + turned**2)
+        unlearned = (self._limit[j] - self._expected[j]) ** 2 * (1.0 + 2.0 * turned**2)
         creeping = 1.0 / (1.0 + (velocity / SHARP_SPEED) ** 2)
         return held**2 + (turning**2 + unlearned) * creeping**2

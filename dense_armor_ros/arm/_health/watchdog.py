@@ -6,7 +6,6 @@ right, so the model is judged with its load or without, whichever is better.
 
 from __future__ import annotations
 
-
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros.arm._forces.payload import can_be_carried
 from dense_armor_ros.arm._model.blocks import Block

@@ -12,7 +12,8 @@ pseudo-Bayesian filter; Bar-Shalom, Li and Kirubarajan 2001).
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,8 @@ from scipy.linalg import lapack
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._learning import priors
-from dense_armor_ros.arm._learning.hypotheses import LOAD, Arrival, Cause, Hypothesis, Transitions
+from dense_armor_ros.arm._learning.carrying import Carrying
+from dense_armor_ros.arm._learning.hypotheses import LOAD, Arrival, Cause, Hypothesis, Load, Transitions
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._tuning import T
@@ -62,6 +64,14 @@ class Bank(NamedTuple):
         moved = tuple(each._replace(mean=each.mean - shift) for each in self.hypotheses)
         return Bank(moved, self.before and self.before.seen_by(model), model)
 
+    def with_rival(self, earlier: Bank) -> Bank:
+        """Add the likeliest new load of an earlier bank, as one that has yet to be carried."""
+        assert earlier.before
+        carrying = Carrying(earlier.before.tip)
+        rivals = (each for each in earlier.hypotheses if each.label == (Cause.NONE, 0, Load.NEW))
+        kept = [each._replace(carrying=carrying) for each in rivals]
+        return self._replace(hypotheses=(*self.hypotheses, *kept))
+
     def stepped(
         self,
         model: Model,
@@ -85,7 +95,7 @@ class Bank(NamedTuple):
                 children += transitions.begun(parent, possible, after_gap)
         kept = _corrected(children, transitions.rows(children), observation)
         reach = model.regressor.robot.reach
-        return Bank(tuple(_aged(each, observation, reach) for each in kept), observation, model)
+        return Bank(tuple(_aged(kept, observation, reach)), observation, model)
 
     def _predicted(self, model: Model, observation: Observation, own: slice) -> list[Hypothesis]:
         """Carry the model's error, which is at `own` in each state, over to this block."""
@@ -133,7 +143,7 @@ def _corrected(
     least = _LEAST_BESIDE_NOTHING if is_quiet else _LEAST_LOG_WEIGHT
     merged: dict[object, list[float]] = {}  # for each label: its best child, and its whole weight
     for index in np.argsort(-weights).tolist():
-        if weights[index] > least:
+        if weights[index] > least - T.get("lp", 6) * (is_quiet and children[index].cause is Cause.NONE):
             merged.setdefault(children[index].label, [index, 0.0])[1] += math.exp(weights[index])
     ranked = sorted(merged.values(), key=lambda entry: -entry[1])
     kinds = {(children[int(entry[0])].cause, children[int(entry[0])].load): entry for entry in reversed(ranked)}
@@ -150,12 +160,18 @@ def _corrected(
     return kept
 
 
-def _aged(hypothesis: Hypothesis, observation: Observation, reach: float) -> Hypothesis:
-    duration = observation.block.duration
-    carrying = hypothesis.carrying
-    return Hypothesis(
-        *hypothesis[:6],
-        hypothesis.seconds + duration,
-        hypothesis.seconds_moved + duration * observation.block.motion.moving,
-        carrying and carrying.extended(observation, reach),
-    )
+def _aged(kept: Sequence[Hypothesis], observation: Observation, reach: float) -> Iterator[Hypothesis]:
+    """Count a block's time and travel for each hypothesis, as far as its like is believed."""
+    block = observation.block
+    believed: dict[tuple[Cause, bool], float] = defaultdict(float)
+    for each in kept:
+        believed[each.cause, each.load is Load.SAME or each.cause is not Cause.NONE] += math.exp(each.log_weight)
+    for each in kept:
+        is_weight = each.cause is Cause.NONE and each.load is not Load.SAME
+        share = believed[each.cause, not is_weight]
+        yield Hypothesis(
+            *each[:6],
+            each.seconds + block.duration,
+            each.seconds_proved + share * block.duration * block.motion.moving,
+            each.carrying and each.carrying.extended(observation, reach, min(2 * share, 1.0) * is_weight),
+        )

@@ -22,34 +22,36 @@ class Carrying(NamedTuple):
 
     Attributes:
         origin: Where the tip was then.
-        sudden: Whether it came at once, as a part does, or else as a force that built up.
+        lifetime: The seconds for which a force may mimic it. 0 if it came at once, as a part does;
+            more, the longer a force has followed the tool before.
         farthest: The greatest distance from there, in L: in all, horizontally and vertically.
         odds: What each of those three has added to the log odds.
     """
 
     origin: Vector
-    sudden: bool = True
+    lifetime: float = 0.0
     seconds: float = 0.0
     farthest: tuple[float, ...] = (0.0, 0.0, 0.0)
     odds: tuple[float, ...] = (0.0, 0.0, 0.0)
 
-    def extended(self, observation: Observation, reach: float) -> Carrying:
-        """Take the next block."""
+    def extended(self, observation: Observation, reach: float, share: float = 1.0) -> Carrying:
+        """Take the next block, which counts with that share."""
         offset = (observation.tip - self.origin) / (priors.CARRYING * reach)
         distance = math.hypot(*offset.tolist())
         vertical = abs(offset.dot(observation.up))
         horizontal = math.sqrt(abs(distance**2 - vertical**2))
         farthest = tuple(map(max, self.farthest, (distance, horizontal, vertical)))
-        gains = (min(now - then, _MOST_ODDS) for now, then in zip(farthest, self.farthest, strict=True))
+        gains = (share * min(now - then, _MOST_ODDS) for now, then in zip(farthest, self.farthest, strict=True))
         odds = tuple(map(sum, zip(self.odds, gains, strict=True)))
-        seconds = self.seconds + observation.block.duration
-        return Carrying(self.origin, self.sudden, seconds, farthest, odds)
+        seconds = self.seconds + share * observation.block.duration
+        return Carrying(self.origin, self.lifetime, seconds, farthest, odds)
 
-    def log_odds(self, lighter_than_tool: bool = False) -> float:
+    def log_odds(self, lighter_than_tool: bool = False, foreseen: bool = False) -> float:
         """Return the log odds of a weight over a force that mimics it.
 
         What seems to lift the tool may be a table, which follows any horizontal travel, or a hole,
         which follows any vertical one. So such a weight needs both.
         """
         odds = min(self.odds[1:]) if lighter_than_tool else self.odds[0]
-        return odds if self.sudden else min(odds, self.seconds / priors.HOLDING)
+        lifetime = min(self.lifetime, priors.HOLDING if foreseen else priors.MIMICKING)
+        return min(odds, self.seconds / lifetime) if lifetime else odds

@@ -30,6 +30,9 @@ ARM_TERMS = ("offset", "coulomb", "viscous")
 """What a changed arm's c holds, for each joint."""
 
 _FORCE_SIZE = 8  # a force, a moment, and a dry and a viscous drag against the link's motion
+_FORCE_SHAPE = np.repeat([1.0, 0.3], [6, 2])
+_WANDER_SHAPE = np.repeat([1.0, 0.3], [3, 5])
+_USUAL_LEVER = 0.3  # of the reach, that turns the residual into the size of a force
 _DRAG_SPEED = 0.2  # of the reach in a second, at which the two drags are alike
 _STANDING = 0.005  # m/s below which a drag has no direction
 _BASE_AXES = np.array([1.0, 1.0, 0.3, 0.3, 0.3, 0.5])  # most bases drive and turn on a floor
@@ -67,7 +70,7 @@ class Hypothesis(NamedTuple):
 
     Attributes:
         link: Which one a force acts on.
-        seconds, seconds_moved: For how long the cause has lasted, and how much of that in motion.
+        seconds, seconds_proved: For how long the cause has lasted; and been believed, in motion.
         carrying: How far its load has been carried, unless that is the same as before.
     """
 
@@ -78,7 +81,7 @@ class Hypothesis(NamedTuple):
     link: int = 0
     load: Load = Load.SAME
     seconds: float = 0.0
-    seconds_moved: float = 0.0
+    seconds_proved: float = 0.0
     carrying: Carrying | None = None
 
     @classmethod
@@ -120,7 +123,9 @@ class Transitions:
         self._sites = sites
         self._observation = observation
         self._travel = math.dist(observation.tip, (before or observation).tip) / robot.reach
-        self._force = priors.FORCE * robot.mass
+        # Forces come in all sizes. Of those, only the one that suits the residual is tried.
+        newtons = math.hypot(*observation.residual.tolist()) / (_USUAL_LEVER * robot.reach)
+        self._force = max(newtons, priors.FORCE * robot.mass)
         self._effects: dict[object, Vector] = {}
 
     def continued(self, parent: Hypothesis) -> Iterator[Hypothesis]:
@@ -135,7 +140,7 @@ class Transitions:
             shares = {Cause.STEADY_FORCE: steady, Cause.CHANGING_FORCE: priors.FORCE_CHANGE}
             for cause, share in shares.items():
                 stays = 1.0 - priors.SWITCH if cause is parent.cause else priors.SWITCH
-                stddev = share * size * np.r_[np.ones(3), np.full(_FORCE_SIZE - 3, 0.3)]
+                stddev = share * size * _WANDER_SHAPE
                 yield self._wandered(parent, stays, 1.0, stddev)._replace(cause=cause)
         elif parent.cause is Cause.MOVING_BASE:
             keep = 1.0 - priors.FORCE_CHANGE**2
@@ -149,15 +154,17 @@ class Transitions:
     ) -> Iterator[Hypothesis]:
         """Yield all that can begin in this block."""
         joints = self._model.regressor.robot.size
+        force = self._with_cause(parent, 1.0, Cause.CHANGING_FORCE, self._force * _FORCE_SHAPE)
+        if parent.cause.is_force:
+            force = force._replace(seconds=parent.seconds, seconds_proved=parent.seconds_proved)
         for link in range(joints):
-            stddev = np.full(_FORCE_SIZE, self._force) * np.r_[np.ones(6), 0.3, 0.3]
-            force = self._with_cause(parent, priors.TOUCH / joints, Cause.CHANGING_FORCE, stddev)
-            seconds = parent.seconds * parent.cause.is_force
-            yield force._replace(link=link, seconds=seconds)
+            share = 0.5 / joints + 0.5 * (link == self._model.regressor.robot.tip_link)
+            log_weight = force.log_weight + math.log(priors.TOUCH * share)
+            yield force._replace(log_weight=log_weight, link=link)
         sudden = parent.cause is Cause.NONE or parent.seconds < _SUDDEN
         ends = 1.0 if parent.cause is Cause.NONE or sudden else priors.SWITCH
         free = self._with_cause(parent, ends, Cause.NONE, np.zeros(0))
-        carrying = Carrying(self._observation.tip, sudden)
+        carrying = Carrying(self._observation.tip, 0.0 if sudden else priors.HOLDING + 0.5 * parent.seconds_proved)
         for probability, load, change, stddev in arrivals:
             if load is not parent.load or load is Load.NEW:
                 loaded = free.restarted(probability, LOAD, change, stddev)

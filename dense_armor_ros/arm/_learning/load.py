@@ -252,10 +252,13 @@ def _is_proved(step: Step, scale: Scale) -> bool:
     change = step.load.change
     as_said = bool(change and change.part_announced is not None and agrees(change, model, scale, part[0]))
     size = abs(part[0] - model.part[0] + step.load.unconfirmed[0])
-    if not _is_possible(part, model, scale) or (best.load is Load.NEW and not as_said and size < max(scale.resolution, 3 * best.covariance[0, 0] ** 0.5)):
+    # The longer it has been carried, the more of friction's error has cancelled.
+    least = scale.resolution * max(1.0 - best.carrying.seconds / priors.AVERAGING, 0.5)
+    is_clear = as_said or best.load is Load.EMPTY or size > max(least, 3 * best.covariance[0, 0] ** 0.5)
+    if not (is_clear and _is_possible(part, model, scale)):
         return False
     foreseen = as_said or best.load is Load.EMPTY
-    odds = best.carrying.log_odds(part[0] < -scale.resolution and not as_said) + (1.0 if foreseen else -0.5)
+    odds = best.carrying.log_odds(part[0] < -0.5 * scale.resolution and not as_said, foreseen) + 1.0 * foreseen
     likely = step.bank.probability(lambda each: each.cause is Cause.NONE and each.load is not Load.SAME)
     if as_said and change and change.seconds_carried > ARRIVAL_TIME:
         return True
@@ -275,7 +278,7 @@ def _confirmed(step: Step, time: float, scale: Scale) -> Step:
         load = load._replace(change=Change.of(time, model), found=load.found + 1)
     assert load.change
     size = abs(part - model.part + load.unconfirmed)
-    if abs(part[0]) < 0.5 * scale.resolution + priors.KNOWN_MASS * size[0]:
+    if abs(part[0]) < min(0.5 * scale.resolution + priors.KNOWN_MASS * size[0], 0.5 * size[0]):
         model = model.without_part()
     else:
         errors = np.diag(math.hypot(size[0], scale.largest_bias) * LOAD_SHAPE)  # of its inertia
@@ -285,6 +288,8 @@ def _confirmed(step: Step, time: float, scale: Scale) -> Step:
         model = model.with_part_moved(part - model.part, np.vstack((errors, floor)))
     load = load._replace(change=load.change._replace(seconds_weighed=0.0), unconfirmed=_NO_PART)
     bank = Bank.of(model.regressor.robot.size)
+    if best.load is Load.EMPTY:  # a tool that is a little lighter may yet prove to be the better guess
+        bank = bank.with_rival(step.bank.with_load_moved(best.mean[LOAD], model))
     return Step(load, step.history.trusting(model), bank, step.events, True)
 
 
@@ -294,10 +299,15 @@ def _is_over(step: Step, scale: Scale) -> bool:
     assert change
     if step.load.is_weighing or may_arrive(step.load, step.history.trusted, scale):
         return False
-    sure = step.bank.probability(lambda each: each.load is Load.SAME) > priors.SURE
-    return change.weighed or (change.carried and (sure or change.seconds_carried > ARRIVAL_TIME) and step.bank.best.label == (Cause.NONE, 0, Load.SAME))
+    if change.weighed or not (change.carried and step.bank.best.cause is Cause.NONE):
+        return change.weighed
+    is_overdue = change.seconds_carried > ARRIVAL_TIME and step.bank.best.is_nothing
+    return is_overdue or step.bank.probability(lambda each: _is_unchanged(each, step, scale)) > priors.SURE
 
 
+def _is_unchanged(hypothesis: Hypothesis, step: Step, scale: Scale) -> bool:
+    """Tell whether a hypothesis has the load that was last confirmed, as far as the arm can tell."""
+    return bool(abs(hypothesis.mean[0] + step.load.unconfirmed[0]) < scale.resolution)
 def _finished(step: Step, time: float, scale: Scale) -> Step:
     """Report the change, and settle whether it was of a part or of the tool."""
     change = step.load.change
@@ -312,7 +322,7 @@ def _finished(step: Step, time: float, scale: Scale) -> Step:
     load = step.load
     model = step.history.trusted
     watched = scale.only_announced or load.announced is not None
-    decided = change.weighed or (change.carried and step.bank.best.cause is Cause.NONE and not step.bank.best.carrying)
+    decided = change.weighed or (change.carried and step.bank.best.cause is Cause.NONE and _is_unchanged(step.bank.best, step, scale))
     result = verdict(change, model, scale, time, decided, watched)
     load = load._replace(change=None, missing=result.missing if decided else load.missing)
     if result.error:

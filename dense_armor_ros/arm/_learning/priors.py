@@ -7,7 +7,7 @@ from dense_armor_ros.arm._tuning import T
 
 # What may happen.
 TOUCH = 0.01  # a force begins, or jumps
-RELEASE = 0.02  # a force ends, and a moving base stops
+RELEASE = 0.1  # a force ends, and a moving base stops
 SWITCH = 0.1  # a steady force begins to change, or the other way round
 NEW_LOAD = 0.003  # the load changes, unannounced
 EXPECTED = 0.02  # the same after an announcement; also that it goes back to what it was
@@ -15,7 +15,7 @@ AT_ONCE = 0.5  # that a change has already happened: at an announcement, or duri
 CHANGED_ARM = 1e-6  # friction or offsets change at once, or the base begins to move
 
 # How large it is, as standard deviations.
-FORCE = 1.5  # N for each kg of the arm
+FORCE = 0.4  # N for each kg of the arm, at the least
 LEVER = 0.15  # m from the end of a link to a force on it
 FORCE_CHANGE = 0.3  # of its size, by which a changing force changes in a block
 FORCE_LENGTH = 0.5  # of the reach: the travel over which a steady force changes by its own size
@@ -32,8 +32,11 @@ TAILS = 8.0  # degrees of freedom of Student's t
 
 # What proves it.
 SURE = 0.95  # the probability from which a cause is taken into the model
-CARRYING = 0.014  # of the reach: the travel over which a force that mimics a weight dies out
-HOLDING = 0.3  # s, the same in time, for one that has built up slowly or mimics a changed arm
+CARRYING = 0.012  # of the reach: the travel over which a force that mimics a weight dies out
+HOLDING = 0.3  # s, the same in time, for one that has built up slowly
+MIMICKING = 1.2  # s of motion, the same for one that mimics a changed arm
+GUIDING = 30.0  # s of motion, the same for one that mimics less friction
+AVERAGING = 6.0  # s of carrying; half of it halves the least load that can be told
 FADING = 20.0  # s of motion over which the signs of a moving base are averaged
 for _k, _v in T.items():
     if _k.isupper(): globals()[_k] *= _v

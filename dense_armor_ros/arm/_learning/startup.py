@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from dense_armor_ros.arm._forces.contact import cable_variance
+from dense_armor_ros.arm._forces.payload import light_load
 from dense_armor_ros.arm._health.wear import known_joints
 from dense_armor_ros.arm._learning.history import History
 from dense_armor_ros.arm._model.blocks import Block
@@ -19,6 +20,9 @@ from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED
 from dense_armor_ros.arm._signals.motion import Motion
 from dense_armor_ros.arm._tuning import T
+
+
+YOUNG = 12.0  # s of motion, within which a model that proves wrong is dropped, not changed
 _ZEROING = 1.0  # s of the first pose that are taken to be free of forces
 _DATA_BEFORE_CONTACT = 0.15  # s that must have been learned before a standing arm can be touched
 _MOTION_BEFORE_CONTACT = 0.5  # s of motion, the same for an arm that moves
@@ -27,6 +31,7 @@ _MOTION_BEFORE_CONTACT = 0.5  # s of motion, the same for an arm that moves
 # touched at start-up, and has now been let go. A contact of under a second needs a larger fall.
 _TOUCHED_AT_START = 3.0
 
+_MOST_MISSING = 0.75  # of the last link's mass: a URDF may have a gripper that the arm lacks
 _RESCALE_THRESHOLD = 80.0  # nominal errors by which no URDF is off, unless its limits are too low
 _RESCALED_ERROR = 20.0  # nominal errors by which a rough arm's URDF is off
 
@@ -49,7 +54,7 @@ def with_early_trust(history: History, block: Block) -> History:
     if not (latest.seconds_moved and motion.moving):
         return history
     unknown = ~known_joints(trusted) & (abs(motion.velocity) > SHARP_SPEED)
-    return history.trusting(latest) if unknown.any() or trusted.seconds_moved < T.get("fm", 0) else history
+    return history.trusting(latest) if unknown.any() else history
 
 
 def was_touched_at_start(model: Model, block: Block, contact_seconds: float) -> bool:
@@ -63,6 +68,13 @@ def was_touched_at_start(model: Model, block: Block, contact_seconds: float) -> 
         for torque in (block.rows @ model.kalman.mean, block.target)
     )
     return bool((learned - now) * min(contact_seconds, 1.0) > _TOUCHED_AT_START)
+
+
+def has_impossible_tool(model: Model) -> bool:
+    """Tell whether a young model takes away most of the last link, as a press from below does."""
+    robot = model.regressor.robot
+    least = -_MOST_MISSING * robot.masses[robot.tip_link] - light_load(robot)
+    return bool(model.seconds_moved < YOUNG and model.load[0] - model.part[0] < least)
 
 
 def rescaled(model: Model, block: Block) -> Model | None:

@@ -21,12 +21,12 @@ from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.location import site_odds
 from dense_armor_ros.arm._forces.payload import light_load, mass_resolution
 from dense_armor_ros.arm._forces.sensor import Expectation
-from dense_armor_ros.arm._health.wear import known_joints, with_lasting_change
+from dense_armor_ros.arm._health.wear import with_lasting_change
 from dense_armor_ros.arm._learning import history, load, priors, startup
 from dense_armor_ros.arm._learning.announcements import Announcement, Stream
 from dense_armor_ros.arm._learning.bank import Bank
 from dense_armor_ros.arm._learning.history import History
-from dense_armor_ros.arm._learning.hypotheses import ARM_TERMS, LOAD, Cause, Load
+from dense_armor_ros.arm._learning.hypotheses import ARM_TERMS, LOAD, Cause, Hypothesis, Load
 from dense_armor_ros.arm._learning.load import LoadState
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Scale
@@ -182,6 +182,9 @@ def judged(
     if changed := _with_changed_arm(state, block):
         return changed, ()
     step = load.stepped(load.Step(state.load, state.history, bank), time, observation, scale)
+    if step.jumped and startup.has_impossible_tool(model):
+        fresh = Model.of_urdf(model.regressor, model.rls)
+        return _with_model(state, fresh, Explanation.TOUCHED_AT_START), ()
     state = _after(state, step)
     return (state if step.jumped else _queued(state, observation)), step.events
 
@@ -291,34 +294,38 @@ def _with_base(state: Learning, block: Block) -> Learning:
 def _with_changed_arm(state: Learning, block: Block) -> Learning | None:
     """Return the state after a change of the arm itself, if one has been proved."""
     model = state.history.rolled_back()
-    regressor = model.regressor
     best = state.bank.best
     odds = {
-        Cause.NEW_OFFSETS: best.seconds / (0.25 * priors.HOLDING),
-        Cause.CHANGED_ARM: best.seconds_moved / priors.HOLDING - T.get("ca", 7.0),
-    }.get(best.cause, -math.inf)
+        Cause.NEW_OFFSETS: best.seconds / (_ZEROING_TIME / 6),
+        Cause.CHANGED_ARM: best.seconds_proved / (priors.GUIDING if _drives_arm(best, model) else priors.MIMICKING),
+    }.get(best.cause, 0.0)
     likely = state.bank.probability(lambda each: each.cause is best.cause)
-    proved = odds > 0.0 and likely / (1.0 + math.exp(-odds)) > priors.SURE
-    is_young = proved and best.cause is Cause.CHANGED_ARM and not model.kalman.covariance.diagonal()[regressor.blocks["baseline"]].any() and model.seconds_moved < T.get("young", 12)
-    if is_young or (block.touched and startup.was_touched_at_start(model, block, state.contact_seconds)):
-        explanation = Explanation.TOUCHED_AT_START
-        model = Model.of_urdf(regressor, model.rls)
-    elif proved:
-        explanation = Explanation[best.cause.name]
-        own = regressor.indices(*ARM_TERMS)
-        change = np.zeros(regressor.size)
-        change[own] = best.mean[LOAD.stop + regressor.robot.size :][: len(own)]
-        kalman = model.kalman.shifted(change)
-        variance = (0.3 * change) ** 2
-        variance[own] += 9 * best.covariance.diagonal()[LOAD.stop + regressor.robot.size :][: len(own)]
-        for term in regressor.friction_terms:
-            variance[regressor.blocks[term.name]] += (term.unit == "Nm") * (0.3 * change[regressor.blocks["coulomb"]]) ** 2
-        model = with_lasting_change(replace(model, kalman=kalman.widened(variance)))
-    else:
+    proved = likely / (1.0 + math.exp(-odds)) > priors.SURE
+    # An arm has not changed in its first seconds: what was learned in them was wrong.
+    is_young = proved and best.cause is Cause.CHANGED_ARM and model.seconds_moved < startup.YOUNG
+    let_go = block.touched and startup.was_touched_at_start(model, block, state.contact_seconds)
+    if is_young or let_go:
+        fresh = Model.of_urdf(model.regressor, model.rls)
+        return _with_model(state, fresh, Explanation.TOUCHED_AT_START)
+    if not proved:
         return None
+    own = np.s_[LOAD.stop + len(block.target) :]
+    changed = model.with_drives_changed(ARM_TERMS, best.mean[own], best.covariance.diagonal()[own])
+    return _with_model(state, with_lasting_change(changed), Explanation[best.cause.name])
+
+
+def _drives_arm(changed: Hypothesis, model: Model) -> bool:
+    """Tell whether a change is mostly less friction, which is how a hand that leads the arm looks."""
+    joints = model.regressor.robot.size
+    offset, coulomb, viscous = changed.mean[LOAD.stop + joints :][: 3 * joints].reshape(3, -1)
+    return bool(-np.sum(coulomb + viscous * model.usual_speed) > 0.5 * np.linalg.norm(offset))
+
+
+def _with_model(state: Learning, model: Model, explanation: Explanation) -> Learning:
+    """Go on from a model that explains what seemed to be a force."""
     return state._replace(
         history=state.history.trusting(model),
-        bank=Bank.of(regressor.robot.size),
+        bank=Bank.of(model.regressor.robot.size),
         explanation=explanation,
         waiting=(),
         due=(),

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector, add_to_diagonal, inverse_root, plus_gram
+from dense_armor_ros._common.threads import on_one_thread
 
 PRIOR_TAIL = 3.0  # standard deviations from which an estimate widens its prior: URDFs can be off
 
@@ -33,6 +34,7 @@ class Estimate(NamedTuple):
     covariance: Vector
     prior: Vector
 
+    @on_one_thread
     def covariance_of(self, rows: Vector) -> Vector:
         """Return the covariance of `rows @ mean`."""
         return rows.dot(self.covariance).dot(rows.T)

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import math
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -43,6 +44,7 @@ _USUAL_MEMORY = 60.0  # s over which the usual speed and torque are averaged: a 
 _RARE_SHARE = 0.5  # of one joint's squared error; on real arms a term that they lack gets under 0.3
 _WARMING = 0.04  # of all friction: how far it drifts in the time that `rls` remembers
 _COOLING = 0.1  # of friction, by which it may change during a stop: on all joints, and on each one
+_ROUGH = 0.3  # of a sudden change, by which its first estimate may be off
 _OFFSET_AFTER_STOP = 0.15  # `offset_scale`s by which a sensor may have drifted during a stop
 
 
@@ -98,7 +100,7 @@ class Model:
         """Return the model before any data."""
         unit = regressor.nominal_error
         variance = (rls.prior * regressor.stddev) ** 2
-        kalman = Estimate(np.zeros(regressor.size), np.diag(variance), variance)
+        kalman = Estimate(regressor.prior_mean.copy(), np.diag(variance), variance)
         noise = Noise.first_guess(unit, regressor.robot.speed_limit).with_floor(rls.noise * unit)
         zeros = np.zeros(len(unit))
         return cls(
@@ -172,6 +174,19 @@ class Model:
         """Take the whole load for the empty tool."""
         places = self.regressor.indices("part")
         return replace(self, kalman=self.kalman.cloned(0.0 * self._tool_rows, places))
+
+    def with_drives_changed(self, terms: Sequence[str], change: Vector, variance: Vector) -> Model:
+        """Take a rough estimate of how some terms have changed. Later blocks are to refine it."""
+        regressor = self.regressor
+        own = regressor.indices(*terms)
+        shift, widening = np.zeros((2, regressor.size))
+        shift[own] = change[: len(own)]
+        widening[own] = UNCERTAINTY_FACTOR * variance[: len(own)] + (_ROUGH * shift[own]) ** 2
+        for term in regressor.friction_terms:  # the rest of friction's curve changes with it
+            if term.unit == "Nm":
+                of_coulomb = _ROUGH * shift[regressor.blocks["coulomb"]]
+                widening[regressor.blocks[term.name]] += of_coulomb**2
+        return replace(self, kalman=self.kalman.shifted(shift).widened(widening))
 
     def aged(self, seconds: float) -> Model:
         """Admit the drift that so many seconds of motion bring."""

@@ -33,6 +33,7 @@ class Regressor:
         terms, joint_terms: All terms, the arm's own first; those with one parameter a joint.
         shapes, blocks: Each term's shape, and where its parameters are.
         stddev, drift: Each parameter's prior, and the share of that by which it drifts.
+        prior_mean: Zero, but for the drives of a MuJoCo model.
         size, learnable: The number of parameters; that of those before the load, the arm's own.
         looking_ahead: Where those are that only predictions use.
         from_samples: Where those are that single samples may correct: any but the inertias.
@@ -67,6 +68,10 @@ class Regressor:
         self.from_samples = np.flatnonzero(of_drives | self.each("looks_ahead"))
         self.stddev = np.concatenate([stddev.ravel() for stddev in priors.values()])
         self.drift = self.each("drift")
+
+        self.prior_mean = np.zeros(self.size)
+        drives = [robot.urdf.drives.get(name, [0.0] * 3) for name in robot.names]
+        self.prior_mean[self.indices("rotor_inertia", "viscous", "coulomb")] = np.ravel(drives, "F")
 
         self.of_urdf = np.zeros(self.size)
         self.of_urdf[self.blocks["inertial"]] = robot.inertial.ravel()

@@ -23,9 +23,9 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros.arm._model.rows import HARMONICS, SIGNALS
-from dense_armor_ros.arm._tuning import T
 from dense_armor_ros.arm._signals.filters import FILTERS
 from dense_armor_ros.arm._signals.friction import sliding_signals
+from dense_armor_ros.arm._tuning import T
 
 LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first moments and inertias
 LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load
@@ -147,7 +147,7 @@ TERMS = [
          ("velocity",), "friction", drift=0.002, positive=True, usual_share=0.5,
          exported_as="curve_viscous", coupled=True),
     Term("coulomb", "Nm", lambda s: 6.0 * s.error,
-         ("direction",), "friction", drift=0.012, exported_as="curve_sharp", coupled=True),
+         ("direction",), "friction", drift=T.get("cd", 0.02), exported_as="curve_sharp", coupled=True),
     Term("coulomb_soft", "Nm", lambda s: 2.0 * s.error,
          ("soft_direction",), "friction", exported_as="curve_soft"),
     Term("hysteresis", "Nm", lambda s: 2.0 * s.error,

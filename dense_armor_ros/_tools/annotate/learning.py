@@ -1,0 +1,79 @@
+"""Learn an arm from a sample of a data set's episodes, and check its set-up.
+
+A learner takes its first motion to be free. Episodes are not, so it gets the freest ones first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._storage.datasets import DataSet, Episode
+from dense_armor_ros._stream.diagnostics.problems import stream_problems
+from dense_armor_ros._stream.pipeline import Pipeline
+from dense_armor_ros._stream.settings import Settings
+from dense_armor_ros._tools.annotate.arms import Arm
+from dense_armor_ros.errors import RecordingError
+
+_MOST_EPISODES = 40  # that are looked at, spread evenly over the data set
+_LONGEST = 60.0  # s of each that are used
+_ENOUGH = 240.0  # s, beyond which more episodes teach little
+_AS_FREE = 1.5  # times the residual of the freest episodes, up to which one counts as free too
+_PAUSE = 1.0  # s between two episodes, so that the learner takes them as two runs
+_POINTS = 200  # of an episode, at which its residual is taken
+
+
+def sample_of(data: DataSet) -> list[Episode]:
+    """Return a bounded number of episodes, each of bounded length."""
+    wanted = set(np.linspace(0, data.count - 1, _MOST_EPISODES).round().astype(int).tolist())
+    sample = []
+    for episode in data.episodes(wanted):
+        kept = episode.time - episode.time[:1] < _LONGEST
+        arrays = (None if each is None else each[kept] for each in episode[1:])
+        sample += [Episode(episode.name, *arrays)] * (kept.sum() > 2)  # type: ignore[arg-type]
+    if not sample:
+        raise RecordingError("the data set has no episode of more than two frames")
+    return sample
+
+
+def learned(arm: Arm, sample: Sequence[Episode], settings: Settings, load: Path | None) -> Pipeline:
+    """Return the arm's learner. Raise RecordingError if its forces would be wrong."""
+    pipeline = Pipeline(settings.changed({"learning": load is None}), load=load)
+    residuals = [_residual(arm, episode, pipeline.estimator.robot) for episode in sample]
+    freest = np.median(sorted(residuals)[:3])
+    start = 0.0
+    for place in np.argsort(residuals, kind="stable"):
+        if start > _ENOUGH or (pipeline.ready and residuals[place] > _AS_FREE * freest):
+            break
+        for message in arm.messages(sample[place], start):
+            if pipeline.predict(message) is not None:
+                pipeline.learn()
+        pipeline.estimator.flush()
+        start += np.ptp(sample[place].time) + _PAUSE
+    pipeline.check_setup()
+    faults = [finding.message for finding in pipeline.findings() if finding.spoils_model]
+    if faults:
+        raise RecordingError(f"{'; '.join(faults)}. Parameters go into a file for --params")
+    if not (load or pipeline.counts["learned"]):
+        causes = "; ".join(text for _, text in stream_problems(pipeline, pipeline.counts))
+        raise RecordingError(f"nothing could be learned: {causes or dict(pipeline.counts)}")
+    return pipeline
+
+
+def _residual(arm: Arm, episode: Episode, robot: Robot) -> float:
+    """Return the usual size of what neither the URDF nor any friction and rotor explains."""
+    time = episode.time
+    position, effort = episode.position[:, arm.columns.position], episode.effort[:, arm.columns.effort]
+    if not (np.isfinite([position, effort]).all() and (np.diff(time) > 0.0).all()):
+        return np.inf
+    velocity = np.gradient(position, time, axis=0)
+    acceleration = np.gradient(velocity, time, axis=0)
+    some = np.s_[:: -(-len(time) // _POINTS)]
+    states = zip(position[some], velocity[some], acceleration[some], strict=True)
+    residual = (effort[some] - [robot.torque(*state).copy() for state in states]).T[..., None]
+    drives = np.array([np.sign(velocity), velocity, acceleration])[:, some].T
+    left = (residual - drives @ (np.linalg.pinv(drives) @ residual))[..., 0].T
+    return float(np.median(np.linalg.norm(left / robot.nominal_error**0.5, axis=1)))
