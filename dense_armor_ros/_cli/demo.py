@@ -22,6 +22,7 @@ from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._stream.step import Step
 from dense_armor_ros._tools.pages.shift import write_shift_page
 from dense_armor_ros._tools.pictures.models import Trace
+from dense_armor_ros._tools.shift.shift import Shift
 from dense_armor_ros.errors import Error, SettingError
 
 _PUSH_AT, _LOAD_AT, _DROP_AT = 0.35, 0.6, 0.8  # of the duration
@@ -86,8 +87,7 @@ def run(options: Namespace) -> None:
         )
         narrator.sum_up()
         if options.html:
-            journals = Journals(journal)
-            write_shift_page(options.html, journals, journals.events())
+            write_shift_page(options.html, Shift(Journals(journal)))
         print_written(options)
     scratch.cleanup()
 

@@ -98,7 +98,9 @@ def _parser() -> argparse.ArgumentParser:
     events.add_argument(
         "folders", type=_path, nargs="+", metavar="FOLDER", help="each arm's journal"
     )
-    events.add_argument("--since", metavar="TIME", help="as 2031-05-17T22:00 in local time, or as 8h ago")
+    events.add_argument(
+        "--since", metavar="TIME", help="as 2031-05-17T22:00 in local time, or as 8h ago"
+    )
     events.add_argument("--kind", action="append", help="only events of this kind; may be repeated")
     events.add_argument("--plot", type=_path, metavar="FILE.png", help="draw a timeline")
     events.add_argument("--json", action="store_true", help="print the events as JSON")

@@ -13,6 +13,7 @@ from dense_armor_ros._common.text import printable
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._tools.pages.models import write_models_page
 from dense_armor_ros._tools.pictures.models import draw_joints, draw_trend
+from dense_armor_ros._tools.report.concerns import concerns, doubts
 from dense_armor_ros._tools.report.figures import UNITS
 from dense_armor_ros._tools.report.learned import Learned
 from dense_armor_ros._tools.report.outliers import Outlier, outliers
@@ -30,12 +31,13 @@ def run(options: Namespace) -> None:
 
 def _one(options: Namespace) -> None:
     (path,) = options.checkpoints
-    estimator, saved = read_with_cautions(path)
-    report = {"file": str(path), "saved": saved.isoformat(), **summary(estimator)}
+    estimator, facts = read_with_cautions(path)
+    learned = Learned.of(path, estimator, facts)
+    report = _origin(learned) | summary(estimator) | _verdict([learned], [])
     if options.plot:
-        draw_joints(options.plot, Learned.of(path, saved, estimator))
+        draw_joints(options.plot, learned)
     if options.html:
-        write_models_page(options.html, [Learned.of(path, saved, estimator)], [])
+        write_models_page(options.html, [learned], [])
     if options.json:
         print(json.dumps(report, indent=2))
         return
@@ -50,7 +52,8 @@ def _one(options: Namespace) -> None:
     if com := payload["com"]:
         for axis, value, stddev in zip("xyz", com["value"], com["stddev"], strict=True):
             rows.append(("", f"com {axis}", *_cells({"value": value, "stddev": stddev}), "m"))
-    title = f"{report['robot']} on {saved:%Y-%m-%d}, with {report['seconds_learned']:.0f} s learned"
+    seconds = report["seconds_learned"]
+    title = f"{report['robot']} on {learned.taken:%Y-%m-%d}, with {seconds:.0f} s learned"
     print_table(title, ["", "", "learned", "2 stddev", "URDF", ""], rows)
     print(f"{_UNDETERMINED}. For a prismatic joint, read N for Nm, m for rad and kg for kg m^2.")
     print(
@@ -60,6 +63,7 @@ def _one(options: Namespace) -> None:
     _print_ripple(report["joints"])
     if joints := report["needs_motion"]:
         print(printable(f"Needs more motion, as from `torques teach`: {', '.join(joints)}"))
+    _print_concerns(report)
 
 
 def _print_ripple(joints: Mapping[str, Any]) -> None:
@@ -79,13 +83,13 @@ def _several(options: Namespace) -> None:
     checkpoints: list[Learned] = []
     with progress("reading") as advance:
         for path in paths:
-            estimator, saved = read_with_cautions(path)
+            estimator, facts = read_with_cautions(path)
             if checkpoints and estimator.robot.names != tuple(checkpoints[0].figures):
                 raise CheckpointError(
                     f"checkpoints '{paths[0]}' and '{path}' have different joints: "
                     "compare arms of one model"
                 )
-            checkpoints.append(Learned.of(path, saved, estimator))
+            checkpoints.append(Learned.of(path, estimator, facts))
             advance(len(checkpoints) / len(paths))
     marks = outliers(checkpoints, Settings().wear_threshold)
     if options.plot:
@@ -96,7 +100,28 @@ def _several(options: Namespace) -> None:
         _print_several(checkpoints, marks)
         return
     found = [{"file": str(paths[mark.place]), **mark._asdict()} for mark in marks]
-    print(json.dumps({"checkpoints": [*map(_as_json, checkpoints)], "outliers": found}, indent=2))
+    report = {"checkpoints": [*map(_as_json, checkpoints)], "outliers": found}
+    print(json.dumps(report | _verdict(checkpoints, marks), indent=2))
+
+
+def _origin(checkpoint: Learned) -> dict[str, Any]:
+    times = {"saved": checkpoint.saved.isoformat(), "taken": checkpoint.taken.isoformat()}
+    return {"file": str(checkpoint.path), "arm": checkpoint.arm, **times}
+
+
+def _verdict(checkpoints: Sequence[Learned], marks: Sequence[Outlier]) -> dict[str, Any]:
+    names = [str(each.path) for each in checkpoints]
+    found = [
+        {key: getattr(each, key) for key in ("sentence", "advice", "joint", "quantity")}
+        | {"file": names[each.places[-1]]}
+        for each in concerns(checkpoints, marks, names)
+    ]
+    return {"concerns": found, "doubts": list(doubts(checkpoints, names))}
+
+
+def _print_concerns(verdict: Mapping[str, Any]) -> None:
+    for concern in verdict["concerns"]:
+        print(printable(f"* {concern['sentence']} {concern['advice']}"))
 
 
 def _as_json(checkpoint: Learned) -> dict[str, Any]:
@@ -105,23 +130,23 @@ def _as_json(checkpoint: Learned) -> dict[str, Any]:
         | {"ripple": checkpoint.signatures.lines_of(index)}
         for index, (joint, figures) in enumerate(checkpoint.figures.items())
     }
-    return {"file": str(checkpoint.path), "saved": checkpoint.saved.isoformat(), "joints": joints}
+    return _origin(checkpoint) | {"joints": joints}
 
 
 def _print_several(checkpoints: Sequence[Learned], marks: list[Outlier]) -> None:
-    signs = {mark[:3]: "*" for mark in marks}
+    signs = {(*mark[:2], place): "*" for mark in marks for place in mark.since or [mark.place]}
     for quantity in ("coulomb", "offset"):
-        rows = [[str(each.path), f"{each.saved:%Y-%m-%d}"] for each in checkpoints]
+        rows = [[str(each.path), f"{each.taken:%Y-%m-%d}"] for each in checkpoints]
         for place, each in enumerate(checkpoints):
             for joint, own in each.figures.items():
                 sign = signs.get((joint, quantity, place), "" if own[quantity].determined else "?")
                 rows[place].append(f"{sign}{own[quantity].value:.3f}")
-        heads = ["", "saved", *checkpoints[0].figures]
+        heads = ["", "date", *checkpoints[0].figures]
         print_table(f"{quantity} in Nm; {_UNDETERMINED}", heads, rows)
-    for mark in marks:
-        print(printable(f"* {mark.sentence(str(checkpoints[mark.place].path))}"))
-    if not marks:
-        print("No joint stands out.")
+    verdict = _verdict(checkpoints, marks)
+    _print_concerns(verdict)
+    for line in ["No joint stands out."] * (not verdict["concerns"]) + verdict["doubts"]:
+        print(printable(line))
 
 
 def _cells(figure: Mapping[str, Any]) -> tuple[str, float, float | str]:

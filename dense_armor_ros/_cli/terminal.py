@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -52,13 +53,14 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
         yield advance
 
 
-def read_with_cautions(path: Path) -> tuple[Estimator, datetime]:
-    """Return a checkpoint's model and when it was saved. Warn if a wrong set-up has spoiled it."""
+def read_with_cautions(path: Path) -> tuple[Estimator, dict[str, Any]]:
+    """Return a checkpoint's model and its facts. Warn if a wrong set-up has spoiled it."""
     with reading(path):
         state = read_state(path)
         findings = state.facts.get("findings", ())
         warn(f"'{path}' was learned under a wrong set-up: {text}" for text in findings)
-        return restore(state), datetime.fromisoformat(state.facts["saved"]).astimezone()
+        datetime.fromisoformat(state.facts["saved"])  # so that damage is named here
+        return restore(state), state.facts
 
 
 def warn(sentences: Iterable[str]) -> None:

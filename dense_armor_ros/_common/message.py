@@ -60,3 +60,8 @@ class Message(NamedTuple):
     load_frame: str = ""
     part: float | None = None
     imu: Sequence[ImuReading] = ()
+
+
+def as_date(stamp: float) -> float | None:
+    """Return a stamp if it is a Unix time, from 2001 to 2286, and not a simulator's or an uptime."""
+    return stamp if 1e9 < stamp < 1e10 else None

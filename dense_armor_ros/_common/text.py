@@ -36,3 +36,23 @@ def how_to_install(package: str, extra: str = "") -> str:
 def inert(name: str) -> str:
     """Keep a spreadsheet from taking a name in a CSV file for a formula."""
     return f"'{name}" if name.startswith(FORMULA_STARTS) else name
+
+
+def short_labels(names: Sequence[str], width: int) -> list[str]:
+    """Shorten long names, and keep the part in which they differ.
+
+    >>> short_labels(["cell-1-palletizer-left", "cell-2-palletizer-left"], 12)
+    ['cell-1-pall…', 'cell-2-pall…']
+    """
+    for start in range(max(map(len, names), default=0)):
+        labels = [_cut(name, start, width) for name in names]
+        if len(set(labels)) == len(set(names)):
+            return labels
+    return list(names)
+
+
+def _cut(name: str, start: int, width: int) -> str:
+    if len(name) <= width:
+        return name
+    rest = "…" * bool(start) + name[start:]
+    return rest if len(rest) <= width else rest[: width - 1] + "…"

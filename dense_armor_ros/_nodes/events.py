@@ -22,6 +22,7 @@ from dense_armor_ros._stream.settings import Settings
 
 LAST_EVENTS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _LOG_BURST = 10  # lines that may be logged at once; one more is allowed with each report
+_STATUS_PERIOD = 10.0  # s between two notes in the journal that the learner still runs
 _LATEST_STAMP = 2**31 - 1  # s that a header holds
 
 
@@ -42,6 +43,8 @@ class Events:
         self._lines_allowed = _LOG_BURST
         self._unlogged = 0
         self._sampled_at = time.time()
+        self._has_sampled = False
+        self._status_due = 0.0
 
     def follow(self, pipeline: Pipeline) -> None:
         """Start on the pipeline."""
@@ -51,11 +54,14 @@ class Events:
     def after_sample(self, message: Message) -> None:
         """Take the message that has just been learned from."""
         self._sampled_at = time.time()
+        self._has_sampled = True
         self._pass_on(flush=self._journal is not None and self._recorder.add(message))
 
     def report(self) -> Status:
         """Pass on what has come between samples, and return the counts."""
         self._pass_on(flush=True)
+        if not self._status_due - _STATUS_PERIOD <= self._sampled_at < self._status_due:
+            self._write_status("running")
         self._lines_allowed = min(self._lines_allowed + 1, _LOG_BURST)
         if self._unlogged and self._lines_allowed == _LOG_BURST:
             self._node.get_logger().info(f"{self._unlogged} events were not logged: see ~/events")
@@ -71,7 +77,13 @@ class Events:
         """Finish the journal."""
         if self._journal:
             self._pass_on(flush=True)
+            self._write_status("stopped")
             self._journal.close()
+
+    def _write_status(self, state: str) -> None:
+        if self._journal and self._has_sampled:
+            self._status_due = self._sampled_at + _STATUS_PERIOD
+            self._journal.write([], [self._recorder.status(self._sampled_at, state)])
 
     def _pass_on(self, flush: bool) -> None:
         if self._pipeline is None:
@@ -82,6 +94,8 @@ class Events:
         records = [self._recorder.record(event, self._sampled_at) for event in events]
         if self._journal:
             self._journal.write(self._recorder.take_rows(), records)
+        if any(record["kind"] in ("wear", "setup", "ready") for record in records):
+            self._status_due = 0.0
         for record in records:
             self._publisher.publish(_message(record, self._pipeline.estimator.robot.urdf.name))
             if record["kind"] != "contact" or record["end"] is None:  # a contact comes twice

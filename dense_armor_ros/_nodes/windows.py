@@ -49,7 +49,12 @@ def rviz(
         package="rviz2",
         executable="rviz2",
         namespace=namespace,
-        arguments=["-d", str(configuration), "-f", frame or settings.frame_prefix + _root_frame(settings)],
+        arguments=[
+            "-d",
+            str(configuration),
+            "-f",
+            frame or settings.frame_prefix + _root_frame(settings),
+        ],
         parameters=[{"use_sim_time": sim_time}],
         remappings=list(topics.items()),
     )

@@ -170,7 +170,9 @@ class Robot:
         links = self._regressor_at_rest(self._under_load_gravity, position, self._still)
         return self.load_to_link[:4] @ links[:, self.tip_parameters].T
 
-    def _regressor_at_rest(self, model: pin.Model, position: Vector, acceleration: Vector) -> Vector:
+    def _regressor_at_rest(
+        self, model: pin.Model, position: Vector, acceleration: Vector
+    ) -> Vector:
         state = self.configuration(position), self._still, acceleration
         return pin.computeJointTorqueRegressor(model, self.data, *state).reshape(self.size, -1)
 

@@ -67,7 +67,9 @@ class Urdf:
         self.moving_joints: tuple[str, ...] = tuple(self.model.names)[1:]
         self.arm_joints = without_fingers(self.model, mimics)
         self.massless = not any(inertia.mass > 0 for inertia in list(self.model.inertias)[1:])
-        self.drives = {j.get("name", ""): _drive(j) for j in joints if j.find(_ARMATURE) is not None}
+        self.drives = {
+            j.get("name", ""): _drive(j) for j in joints if j.find(_ARMATURE) is not None
+        }
         if not self.arm_joints:
             raise UrdfError(f"{label} has no revolute, continuous or prismatic arm joint")
 
@@ -104,12 +106,16 @@ def _has_macros(robot: Element) -> bool:
 
 def _expanded(path: Path) -> str:
     if importlib.util.find_spec("xacro") is None:
-        raise ValueError("is xacro: install ros-$ROS_DISTRO-xacro, or without ROS pip install xacro")
+        raise ValueError(
+            "is xacro: install ros-$ROS_DISTRO-xacro, or without ROS pip install xacro"
+        )
     import xacro
 
     try:
         return str(xacro.process_file(str(path)).toxml())
-    except Exception as error:  # xacro passes on whatever an expression or a package's search raises
+    except (
+        Exception
+    ) as error:  # xacro passes on whatever an expression or a package's search raises
         advice = "If it needs arguments or packages, expand it with `xacro`, or use urdf:=topic"
         raise ValueError(f"cannot be expanded by xacro: {error}. {advice}") from None
 

@@ -263,9 +263,7 @@ class Base:
         velocity, acceleration = self._carrier.motion_of_base(
             self._imu_place, velocity, acceleration, joints
         )
-        if self.has_imu and not any(
-            self._robot.gravity
-        ):  # the driver takes gravity off the effort
+        if self.has_imu and not any(self._robot.gravity):  # the driver takes gravity off the effort
             acceleration[:3] += GRAVITY
         return velocity, acceleration
 

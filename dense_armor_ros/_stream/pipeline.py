@@ -12,7 +12,7 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._common.findings import MASSLESS, Finding
-from dense_armor_ros._common.message import Message
+from dense_armor_ros._common.message import Message, as_date
 from dense_armor_ros._robot.ranges import effort_error
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._stream import loading
@@ -115,10 +115,18 @@ class Pipeline:
         """Whether the model can be trusted."""
         return self.estimator.health.ready
 
+    @property
+    def has_announcements(self) -> bool:
+        """Whether the cell has announced a part or a load."""
+        return self._last_announcement is not None
+
     def state(self) -> State:
         """Return what a checkpoint holds, with how the arm is read and what is wrong with that."""
         self.setup.compare_with_sound_model()
         state = state_of(self.estimator)
+        state.facts["arm_name"] = self.settings.arm_name or state.facts["arm_name"]
+        if self.counts["learned"]:
+            state.facts["data_time"] = as_date(self.input.clock.latest_stamp)
         state.facts["arm"] = {name: getattr(self.settings, name) for name in ARM_SETTINGS}
         found = [finding.message for finding in self.findings() if finding.spoils_model]
         state.facts["findings"] = found or self._loaded_findings
@@ -160,6 +168,7 @@ class Pipeline:
             has_imu=self.base.has_imu,
             predicts_well=self._predicts_well(),
         )
+
     def end_check(self, diagnosis: Diagnosis) -> None:
         """Take what `diagnose` has made of that."""
         was_faulty = self.setup.trust is Trust.FAULTY

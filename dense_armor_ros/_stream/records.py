@@ -8,7 +8,7 @@ import numpy as np
 
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._common.message import Message
-from dense_armor_ros._storage.journal import Record, Row
+from dense_armor_ros._storage.journal import STATUS, Record, Row
 from dense_armor_ros._stream.pipeline import Pipeline
 
 BATCH = 0.1  # s of samples that are handed to the journal together
@@ -54,11 +54,8 @@ class Recorder:
         """Return an event with its times. `now` is the UTC of the latest sample, as Unix time."""
         clock = self._pipeline.input.clock
         ago = clock.elapsed - event.start
-        when = datetime.fromtimestamp(max(now - ago, 0.0), timezone.utc).isoformat(
-            timespec="microseconds"
-        )
         times: Record = {
-            "time": when.replace("+00:00", "Z"),
+            "time": _as_text(now - ago),
             "start": round(clock.latest_stamp - ago, 6),
         }
         if event.kind == "contact":  # both of its records must have the very same start
@@ -68,6 +65,28 @@ class Recorder:
         end = None if event.end is None else round(times["start"] + event.end - event.start, 6)
         return {"time": times["time"], **event, **times, "end": end}
 
+    def status(self, now: float, state: str) -> Record:
+        """Return a record that says that the learner has run until then, and what holds."""
+        pipeline = self._pipeline
+        warnings: list[Record] = [
+            {"kind": "wear", "message": f"The {each.sentence}.", "quantity": each.quantity}
+            | {"joint": pipeline.driver_name(each.joint)}
+            for each in pipeline.estimator.wear()
+            if each.alarming
+        ]
+        warnings += [
+            {
+                "kind": "setup",
+                "message": f"The set-up is wrong: {each.message}.",
+                "cause": each.cause,
+            }
+            for each in pipeline.findings()
+            if each.cause != "motion"
+        ]
+        warnings += [{"kind": "ready", "message": "The model is not ready."}] * (not pipeline.ready)
+        facts = {"state": state, "warnings": warnings, "announces": pipeline.has_announcements}
+        return {"kind": STATUS, "time": _as_text(now), **facts}
+
     def _results(self, carriers: int) -> bytes:
         pipeline = self._pipeline
         estimator = pipeline.estimator
@@ -76,3 +95,8 @@ class Recorder:
         if np.isfinite(pipeline.effort).all():
             results[-3:] = estimator.wrench().value[:3]
         return results.tobytes()
+
+
+def _as_text(unix_time: float) -> str:
+    when = datetime.fromtimestamp(max(unix_time, 0.0), timezone.utc)
+    return when.isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -46,6 +46,7 @@ class Settings(Options):
         live=True,
     )
     checkpoint: str = setting("", "File loaded at the start, saved periodically and at exit.")
+    arm_name: str = setting("", "Saved in checkpoints, so that reports know whose they are.")
     checkpoint_period: float = setting(60.0, "Seconds between saves.", at_least=0.001, at_most=1e6)
     checkpoint_history: int = setting(0, "Dated daily copies to keep.", at_least=0, at_most=10_000)
     journal: str = setting("", "Folder for the log of events, and the joint states around each.")

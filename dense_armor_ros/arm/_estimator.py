@@ -11,10 +11,10 @@ samples and commands change the state; reading it does not.
 
 from __future__ import annotations
 
-import functools
 import math
 from collections import deque
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from dense_armor_ros.arm._forces.wrench import Wrench
 from dense_armor_ros.arm._health.monitor import HealthMonitor
 from dense_armor_ros.arm._health.signatures import Signatures, SignatureTracker
 from dense_armor_ros.arm._health.watchdog import Watchdog
-from dense_armor_ros.arm._health.wear import Wear, known_joints, with_baseline
+from dense_armor_ros.arm._health.wear import Wear, with_baseline
 from dense_armor_ros.arm._learning import startup, steps
 from dense_armor_ros.arm._learning.announcements import Announcement
 from dense_armor_ros.arm._learning.history import History, Saved
@@ -69,6 +69,7 @@ class Estimator:
         suspended: While True, no block is judged or learned, as under a wrong set-up.
         latest: The latest prediction.
         learned_blocks: Those that the latest `observe` has learned, for others to learn from too.
+        origin: Which arm this is, and the Unix time of the data that a loaded model ends with.
         learned: Samples that have been learned from.
         base: Whether the base has been seen to move, and else how it stands.
     """
@@ -76,6 +77,7 @@ class Estimator:
     sensor: ForceSensor
     learned_blocks: list[LearnedBlock]
     largest_effort: float
+    origin: dict[str, Any]
 
     def __init__(self, robot: Robot, optimizer: Optimizer) -> None:
         """Start from the URDF."""
@@ -89,6 +91,7 @@ class Estimator:
         self.health = HealthMonitor(robot.size, self._events.append)
         rls = optimizer if isinstance(optimizer, RecursiveLeastSquares) else RLS
         model = Model.of_urdf(Regressor(robot), rls)
+        self.origin = {"arm_id": model.lineage, "arm_name": "", "data_time": None}
         self.served = ServedModel(model)
         self.state = Learning.of(History.of(model))
         self.learned = 0
@@ -144,7 +147,8 @@ class Estimator:
             block = self._blocks.add(equation, target, residuals, self.contact)
         if not self.suspended:
             if can_detect and _base_is_known(sample.motion):
-                self.health.gears.add(sensor.model, sample, target, step, self.contact)
+                unexplained = self.contact or self._is_rough
+                self.health.gears.add(sensor.model, sample, target, step, unexplained)
             if block or self.state.due or self._review_due or self.health.gears.reading_is_due:
                 self._work_on_blocks(block, sample.motion, all_at_once=step >= TICK)
         cause = self._why_not_learned(sample.motion)
@@ -180,7 +184,7 @@ class Estimator:
 
     def set_baseline(self) -> int:
         """Take every joint that is known as it is now, and return how many there are."""
-        known = known_joints(self.state.history.trusted)
+        known = self.state.history.trusted.known_joints
         self._change_models(lambda model: with_baseline(model, known))
         self.health.gears.set_baseline()
         return int(known.sum())
@@ -211,7 +215,9 @@ class Estimator:
     def set_learning(self, learning: bool) -> None:
         """Let the outputs follow what is learned, or else only the changes of the load."""
         if learning and not self.served.learning:
-            self._take(self.state._replace(history=self.state.history.trusting(*self.served.models)))
+            self._take(
+                self.state._replace(history=self.state.history.trusting(*self.served.models))
+            )
             self.gate.interrupted = True
         elif self.served.learning and not learning:
             self.flush()
@@ -328,7 +334,7 @@ class Estimator:
     def physical_model(self) -> Model:
         """The model for feed-forward, reports and exports: the trusted one, once it is of use."""
         trusted = self.served.trusted
-        return trusted if _knows_all_joints(trusted) else self.model
+        return trusted if trusted.known_joints.all() else self.model
 
     @property
     def payload(self) -> Payload:
@@ -339,6 +345,11 @@ class Estimator:
     def wrench_delay(self) -> float:
         """The seconds by which the wrench's low-pass lags."""
         return self.sensor.delay(self.options.wrench_bandwidth)
+
+    @property
+    def signatures(self) -> Signatures:
+        """The joints' ripple, vibration and friction by angle."""
+        return self.health.gears.signatures
 
     @property
     def unready(self) -> list[str]:
@@ -370,7 +381,7 @@ class Estimator:
         self._motion = MotionFilter(self.robot)
         self._blocks = BlockBuilder(self.robot.speed_limit)
         self._latest_block: Block | None = None
-        self._review_due = self._gap_in_contact = False
+        self._review_due = self._gap_in_contact = self._is_rough = False
         self.learned_blocks = []
         largest = ABSURD / NOMINAL_ERROR * models.latest.regressor.nominal_error
         self.largest_effort = dot(largest, largest)
@@ -401,7 +412,9 @@ class Estimator:
         """Go on after a gap, or after the drives were off."""
         if not self.served.learning:
             self.served.change(Model.after_stop)
-        self._take(steps.restarted(self.state, self.gate.time, self._gap_in_contact, not self._has_run))
+        self._take(
+            steps.restarted(self.state, self.gate.time, self._gap_in_contact, not self._has_run)
+        )
         self._has_run = True
         self._gap_in_contact = False
         self._blocks = BlockBuilder(self.robot.speed_limit)
@@ -430,6 +443,7 @@ class Estimator:
 
     def _judge(self, block: Block) -> None:
         self._latest_block = block
+        self._is_rough = self.model.noise.is_rough(block)
         self.base.add((each.motion.base for each in block.samples), block.duration)
         was_moving = self.state.base_moves
         if not (was_moving or _base_is_known(block.samples[-1].motion)):
@@ -518,8 +532,3 @@ class Estimator:
 
 def _base_is_known(motion: Motion) -> bool:
     return motion.base is None or motion.base.known
-
-
-@functools.lru_cache(maxsize=4)  # a controller asks at each of its steps
-def _knows_all_joints(model: Model) -> bool:
-    return bool(known_joints(model).all())

@@ -5,13 +5,10 @@ from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._forces.location import Touch
 from dense_armor_ros.arm._forces.payload import Payload
 from dense_armor_ros.arm._forces.wrench import Wrench
-from dense_armor_ros.arm._health.signatures import Signatures, growth
+from dense_armor_ros.arm._health.signatures import Signatures
 from dense_armor_ros.arm._health.wear import (
-    KNOWN,
-    OFFSET_SCALE,
     WORKING_SPEED,
     Wear,
-    known_joints,
 )
 from dense_armor_ros.arm._learner import ArmLearner, estimator_of, learner_of
 from dense_armor_ros.arm._learning.announcements import Announcement

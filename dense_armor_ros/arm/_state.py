@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.declare import specs
+from dense_armor_ros._common.message import as_date
 from dense_armor_ros._robot.model import GRAVITY, Robot, checked_gravity
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm._estimator import Estimator
@@ -89,11 +90,14 @@ def state_of(estimator: Estimator) -> State:
         "base_gravity": None if (down := estimator.base.gravity) is None else down.tolist(),
         "load": _facts_of(estimator.state.load),
         "lineage": model.lineage,
+        **estimator.origin,
         "samples_learned": estimator.learned,
         "seconds_learned": model.seconds,
         "seconds_moved": model.seconds_moved,
         "blocks": list(estimator.model.regressor.shapes),
     }
+    if estimator.gate.time > -np.inf:
+        facts["data_time"] = as_date(estimator.gate.time)
     arrays = _arrays(model) | {"nominal_error": model.regressor.nominal_error}
     signatures = estimator.health.gears.to_store()._asdict()
     arrays |= {f"{_SIGNATURE}{name}": array for name, array in signatures.items()}
@@ -152,6 +156,11 @@ def _restore_into(estimator: Estimator, state: State, own: Robot) -> None:
     if down := state.facts.get("base_gravity"):
         estimator.base.gravity = np.array(checked_gravity(down))
     estimator.state = estimator.state._replace(load=_load(state))
+    estimator.origin = {
+        "arm_id": str(state.facts.get("arm_id", model.lineage)),
+        "arm_name": str(state.facts.get("arm_name", "")),
+        "data_time": as_date(float(state.facts.get("data_time") or 0.0)),
+    }
     estimator.learned = int(state.facts["samples_learned"])
 
 

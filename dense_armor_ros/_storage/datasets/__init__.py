@@ -51,7 +51,9 @@ class Episode(NamedTuple):
     def of(cls, name: str, time: Any, signals: Iterable[Any]) -> Episode:
         """Check the arrays' shapes."""
         try:
-            arrays: list[Any] = [None if each is None else np.array(each, float) for each in signals]
+            arrays: list[Any] = [
+                None if each is None else np.array(each, float) for each in signals
+            ]
         except (TypeError, ValueError):
             raise RecordingError(f"{name} has joints' signals that are not numbers") from None
         shapes = [array.shape for array in arrays if array is not None]

@@ -150,7 +150,9 @@ def _episodes_in(path: Path, columns: Sequence[str] | None = None) -> Iterator[A
         if lacking := set(columns or ()) - set(file.schema_arrow.names):
             raise KeyError(*lacking)
         groups = (file.iter_batches(_BATCH, [each], columns) for each in range(file.num_row_groups))
-        pieces = (piece for batch in itertools.chain.from_iterable(groups) for piece in _split(batch))
+        pieces = (
+            piece for batch in itertools.chain.from_iterable(groups) for piece in _split(batch)
+        )
         for _, own in itertools.groupby(pieces, _index):
             yield pa.Table.from_batches(own)
 
@@ -168,7 +170,9 @@ def _index(table: Any) -> int:
 def _as_column(values: Vector) -> Any:
     """LeRobot stores a feature of one value as a plain number."""
     flat = pa.array(values.astype(np.float32).ravel())
-    return flat if values.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(flat, values.shape[1])
+    return (
+        flat if values.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(flat, values.shape[1])
+    )
 
 
 def _names_of(feature: Mapping[str, Any]) -> list[str] | None:

@@ -12,11 +12,16 @@ from dense_armor_ros._common.message import ImuReading
 FORMAT = 1
 EVENTS = "events.jsonl"
 OLDER_EVENTS = "events.older.jsonl"
+RUNS = "runs.json"
 CLIPS = "clips"
 FORCE_COLUMNS = ("force_x", "force_y", "force_z")
 
 Record = dict[str, Any]
 """An event, with `start` and `end` in the samples' time, and `time`, its start in UTC."""
+
+
+STATUS = "status"
+"""The kind of a record that is no event. It says that the learner runs, and what holds now."""
 
 
 class Row(NamedTuple):

@@ -8,11 +8,11 @@ import re
 import sqlite3
 import weakref
 from collections.abc import Collection, Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import IO
 
 from dense_armor_ros._storage.journal import CLIPS, EVENTS, FORMAT, OLDER_EVENTS, Record
+from dense_armor_ros._storage.journal.runs import Runs, utc
 from dense_armor_ros.errors import RecordingError
 
 _LONGEST_LINE = 1 << 20  # characters
@@ -33,15 +33,10 @@ _NUMBERS = (
     "position",
 )
 _CLIP = re.compile(rf"{CLIPS}/[\w-]{{1,80}}\.csv", re.ASCII)
-_CREATE = """CREATE TABLE events (arm, time, kind, contact, clip, line, UNIQUE (arm, contact))"""
+_CREATE = """CREATE TABLE events (arm, time, contact, clip, line, UNIQUE (arm, contact))"""
 # A contact's second line takes the place of its first. NULL equals nothing, so all others stay.
-_INSERT = """INSERT INTO events VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (arm, contact)
+_INSERT = """INSERT INTO events VALUES (?, ?, ?, ?, ?) ON CONFLICT (arm, contact)
     DO UPDATE SET line = excluded.line, clip = coalesce(excluded.clip, clip)"""
-
-
-def utc(text: str) -> datetime:
-    """Read a time as the journal has it."""
-    return datetime.fromisoformat(text.replace("Z", "+00:00"))
 
 
 class Journals:
@@ -49,11 +44,13 @@ class Journals:
 
     Attributes:
         folders: Each journal's folder, by the name of its arm.
+        runs: By the same names, as far as the journals tell them.
     """
 
     def __init__(self, *folders: Path) -> None:
         """Read the files. A damaged line is left out."""
         self.folders = dict(zip(_distinct_names(folders), folders, strict=True))
+        self.runs = {name: Runs.read(folder) for name, folder in self.folders.items()}
         self._damaged_lines = 0
         self._warnings: list[str] = []
         self._database = sqlite3.connect("")
@@ -72,21 +69,22 @@ class Journals:
         more = self._damaged_lines - len(self._warnings)
         return self._warnings + [f"{more} more lines are damaged"] * (more > 0)
 
-    def events(
-        self, kinds: Collection[str] = (), since: datetime | None = None
-    ) -> Iterator[Record]:
+    def events(self) -> Iterator[Record]:
         """Yield each event once, in the order of time. Of several journals, each has its `arm`."""
-        query = "SELECT arm, kind, clip, line FROM events WHERE time >= ? ORDER BY time, rowid"
+        query = "SELECT arm, clip, line FROM events ORDER BY time, rowid"
         arms = list(self.folders.items())
-        for arm, kind, clip, line in self._database.execute(
-            query, [since.timestamp() if since else 0]
-        ):
-            if not kinds or kind in kinds:
-                name, folder = arms[arm]
-                event = json.loads(line)
-                del event["format"]
-                event["clip"] = clip if clip and (folder / clip).is_file() else None
-                yield event | {"arm": name} if len(arms) > 1 else event
+        for arm, clip, line in self._database.execute(query):
+            name, folder = arms[arm]
+            event = json.loads(line)
+            del event["format"]
+            event["clip"] = clip
+            if clip and not (folder / clip).is_file():
+                event |= {"clip": None, "clip_deleted": True}
+            yield event | {"arm": name} if len(arms) > 1 else event
+
+    def arm_of(self, event: Record) -> str:
+        """Return the name of an event's arm."""
+        return str(event["arm"]) if len(self.folders) > 1 else next(iter(self.folders))
 
     def _rows(self, arm: int, folder: Path) -> Iterator[tuple[object, ...]]:
         files = [folder / name for name in (OLDER_EVENTS, EVENTS) if (folder / name).is_file()]
@@ -133,7 +131,7 @@ def _lines(file: IO[str]) -> Iterator[str]:
 
 
 def _parse(line: str) -> tuple[int, tuple[object, ...] | None]:
-    """Return a line's format. If it is sound, also its time, kind, key as a contact, and clip."""
+    """Return a line's format. If it is sound, also its time, key as a contact, and clip."""
     try:
         event = json.loads(line, parse_constant=int, parse_float=_finite)  # `int` refuses NaN
         if event["format"] > FORMAT:
@@ -152,7 +150,6 @@ def _parse(line: str) -> tuple[int, tuple[object, ...] | None]:
         clip = event.get("clip") if _CLIP.fullmatch(str(event.get("clip"))) else None
         return FORMAT, (
             time.timestamp(),
-            kind,
             time.timestamp() if kind == "contact" else None,
             clip,
         )

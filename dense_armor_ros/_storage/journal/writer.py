@@ -16,7 +16,8 @@ from pathlib import Path
 from dense_armor_ros._common.events import KINDS
 from dense_armor_ros._common.message import imu_columns
 from dense_armor_ros._common.text import inert
-from dense_armor_ros._storage.journal import FORCE_COLUMNS, FORMAT, Record, Row
+from dense_armor_ros._storage.journal import FORCE_COLUMNS, FORMAT, STATUS, Record, Row
+from dense_armor_ros._storage.journal.runs import RunWriter
 from dense_armor_ros._storage.journal.store import Store
 
 _MARGIN = 3.0  # s of samples before an event, and after it
@@ -75,14 +76,19 @@ class JournalWriter:
         if ANOTHER_LEARNER in self.error:  # for good: its events must never mix with these
             return
         problem = self._open()
-        new_clips = [key for record in records if (key := self._queue(record))]
+        records = list(records)
+        statuses = [record for record in records if record["kind"] == STATUS]
+        events = (record for record in records if record["kind"] != STATUS)
+        new_clips = [key for record in events if (key := self._queue(record))]
         jumped_back = bool(self._recent and rows) and rows[0].time < self._recent[-1].time
         if jumped_back:
             self._recent.clear()
             self._clips = {key: self._clips[key] for key in new_clips}
         self._recent.extend(rows)
-        if self._store and (self._unwritten or self._clips):
+        if self._store and (self._unwritten or self._clips or statuses):
             try:
+                for status in statuses:
+                    self._runs.write(status)
                 if self._unwritten:
                     self._store.append_events(self._unwritten)
                     if sync:
@@ -105,6 +111,7 @@ class JournalWriter:
                 self._clips = {}
             if not self._store:
                 self._store = Store(self._folder, self._limit)
+                self._runs = RunWriter(self._folder)
                 self.error = ""
         except BlockingIOError:
             return ANOTHER_LEARNER

@@ -256,6 +256,8 @@ def _scale(arm: SurveyedArm, gain: Vector) -> Finding:
     said = [f"{fault} on {arm.named(where)}" for fault, where in faults.items() if where.any()]
     text = f"effort looks {', and '.join(said)}: set effort_scale to {values}"
     return Finding("effort_scale", text, {"effort_scale": values})
+
+
 def _mass(robot: Robot, link: int, factor: float) -> Finding:
     frames = moving_links(robot.model)
     name = next(name for name, frame in frames.items() if carrier(robot.model, frame) == link + 1)

@@ -67,7 +67,9 @@ def _best(arm: SurveyedArm, data: Windows) -> list[Finding]:
     test_error = _tester(arm, data)
     for other in others:
         odds = _FURTHER_ODDS if best.findings else _ODDS
-        if other.fit.cost < best.fit.cost - odds and test_error(other) < _CLEARLY * test_error(best):
+        if other.fit.cost < best.fit.cost - odds and test_error(other) < _CLEARLY * test_error(
+            best
+        ):
             best = other
     if base_moves(data, best.fit.residual):
         if not arm.has_imu:

@@ -151,7 +151,9 @@ def fit(
         distance = np.sum(residual**2 / variance, axis=1, keepdims=True)
         trust = used * (_DEGREES + size) / (_DEGREES + distance)
 
-    misses = np.sum(used * (np.log(variance) + (_DEGREES / size + 1) * np.log1p(distance / _DEGREES)))
+    misses = np.sum(
+        used * (np.log(variance) + (_DEGREES / size + 1) * np.log1p(distance / _DEGREES))
+    )
     occam = 2 * np.log(prior.mean(axis=0) / spread).sum() + 2 * np.log(factor[0].diagonal()).sum()
     cost = 0.5 * (weight * misses + np.sum((x / spread) ** 2) + occam)
     stddev = np.sqrt(cho_solve(factor, np.eye(len(x))[:, scale])[scale].diagonal()) * spread[scale]

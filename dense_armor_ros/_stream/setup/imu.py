@@ -23,7 +23,9 @@ FROZEN_IMU = Finding(
 
 def tilted_imu(degrees: float) -> Finding:
     """Return the finding for an IMU whose gravity is at that angle to the one that the arm feels."""
-    return Finding("imu", f"the IMU is tilted by {degrees:.0f} degrees against its frame: {_AXES_FIX}")
+    return Finding(
+        "imu", f"the IMU is tilted by {degrees:.0f} degrees against its frame: {_AXES_FIX}"
+    )
 
 
 def likeliest_imu_fault(data: Windows) -> tuple[Windows, Finding]:
@@ -48,10 +50,14 @@ def _corrections(data: Windows) -> Iterator[tuple[Vector, str]]:
         earlier = [np.interp(data.time + delay, data.time, column) for column in base.T]
         fix = "lower its driver's filtering or buffering, or use a quicker link"
         yield np.transpose(earlier), f"the IMU is late, by about {delay:g} s: {fix}"
-    at_rest = np.r_[np.negative(data.robot.gravity if any(data.robot.gravity) else GRAVITY), [0] * 9]
+    at_rest = np.r_[
+        np.negative(data.robot.gravity if any(data.robot.gravity) else GRAVITY), [0] * 9
+    ]
     for rotation in _right_angles():
         turned = ((base + at_rest).reshape(-1, 3) @ rotation.T).reshape(base.shape) - at_rest
-        along = ("-" * (column.sum() < 0).item() + "xyz"[abs(column).argmax()] for column in rotation.T)
+        along = (
+            "-" * (column.sum() < 0).item() + "xyz"[abs(column).argmax()] for column in rotation.T
+        )
         how = "upside down" if rotation[2, 2] < 0.0 else "turned"
         axes = f"its x, y and z seem to point along its frame's {', '.join(along)}"
         yield turned, f"the IMU is {how}, and {axes}: {_AXES_FIX}"

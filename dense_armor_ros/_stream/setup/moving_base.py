@@ -39,6 +39,7 @@ def base_moves(data: Windows, residual: Vector) -> bool:
             return False
     return True
 
+
 def _fitted(residual: Vector, loadings: Vector) -> tuple[float, float]:
     """Return the mean log-likelihood and s, with s and D found by expectation-maximization."""
     squares = np.mean(residual**2, axis=0)

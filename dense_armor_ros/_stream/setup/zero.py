@@ -55,4 +55,6 @@ def _coarse(data: Windows) -> tuple[int, float]:
         return float(abs(residual - basis @ (residual @ basis)).sum())
 
     trials = [(joint, angle) for joint in range(robot.size) for angle in _ANGLES.tolist()]
-    return min([(0, 0.0), *trials], key=lambda trial: left_over(trial[1] * np.eye(robot.size)[trial[0]]))
+    return min(
+        [(0, 0.0), *trials], key=lambda trial: left_over(trial[1] * np.eye(robot.size)[trial[0]])
+    )

@@ -66,7 +66,10 @@ def learned(arm: Arm, sample: Sequence[Episode], settings: Settings, load: Path 
 def _residual(arm: Arm, episode: Episode, robot: Robot) -> float:
     """Return the usual size of what neither the URDF nor any friction and rotor explains."""
     time = episode.time
-    position, effort = episode.position[:, arm.columns.position], episode.effort[:, arm.columns.effort]
+    position, effort = (
+        episode.position[:, arm.columns.position],
+        episode.effort[:, arm.columns.effort],
+    )
     if not (np.isfinite([position, effort]).all() and (np.diff(time) > 0.0).all()):
         return np.inf
     velocity = np.gradient(position, time, axis=0)

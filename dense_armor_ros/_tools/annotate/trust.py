@@ -28,7 +28,9 @@ class Trust:
         columns = forces.columns
         usable = forces.usable > 0.0
         touched = columns["contact"][:, 0] > 0.0
-        force, stddev = (columns[key][:, :3] for key in ("external_wrench", "external_wrench_stddev"))
+        force, stddev = (
+            columns[key][:, :3] for key in ("external_wrench", "external_wrench_stddev")
+        )
         free = usable & ~touched & (forces.moving > 0.0)
         self._frames += len(force)
         self._touched += int(touched.sum())
@@ -38,7 +40,9 @@ class Trust:
             self._misfit(name, f"{1 - usable.mean():.0%} of its frames have no usable joint state")
         elif usable.any() and np.percentile(abs(force / stddev).max(1)[usable], _QUIETEST) > _FAR:
             newtons = np.percentile(np.linalg.norm(force[usable], axis=1), _QUIETEST)
-            text = f"it is never under {newtons:.1f} N: it is touched throughout, or the arm differs"
+            text = (
+                f"it is never under {newtons:.1f} N: it is touched throughout, or the arm differs"
+            )
             self._misfit(name, text)
 
     def summary(self) -> dict[str, Any]:

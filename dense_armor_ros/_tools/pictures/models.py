@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from dense_armor_ros._common.events import KINDS, Event
+from dense_armor_ros._common.text import short_labels
 from dense_armor_ros._stream.step import Step
 from dense_armor_ros._tools.pictures import new_figure, plain, save
 from dense_armor_ros._tools.report.figures import friction_curves
-from dense_armor_ros._tools.report.learned import Learned, short_names, spans_days
+from dense_armor_ros._tools.report.learned import Learned, is_history, short_names
 from dense_armor_ros._tools.report.outliers import Outlier
 
 _MOST_POINTS = 4000
@@ -151,12 +152,12 @@ def draw_joints(path: Path, checkpoint: Learned) -> None:
 
 
 def draw_trend(path: Path, checkpoints: Sequence[Learned], marks: Sequence[Outlier]) -> None:
-    """Draw friction and offset by date, or by the name of each file if the files are of one day."""
-    dated = spans_days(checkpoints)
+    """Draw friction and offset by date, or by the name of each file if they are of several arms."""
+    dated = is_history(checkpoints)
     arms = [each.figures for each in checkpoints]
-    saved = [each.saved for each in checkpoints]
+    saved = [each.taken for each in checkpoints]
     places: Sequence[Any] = saved if dated else range(1, len(arms) + 1)
-    labels = [plain(name[-_LONGEST_LABEL:]) for name in short_names(checkpoints)]
+    labels = list(map(plain, short_labels(short_names(checkpoints), _LONGEST_LABEL)))
     every = -(-len(arms) // _MOST_LABELS)
     figure, axes = _panels(f"{len(arms)} checkpoints", arms[0])
     for axis, joint in zip(axes, arms[0], strict=True):
@@ -165,7 +166,9 @@ def draw_trend(path: Path, checkpoints: Sequence[Learned], marks: Sequence[Outli
             axis.errorbar(places, value, 2 * stddev, fmt=".", color=color, lw=0.5, label=quantity)
         for mark in marks:
             if mark.joint == joint and mark.quantity != "ripple":
-                axis.plot([places[mark.place]], [mark.value], "o", ms=12, mfc="none", color=_URDF)
+                place = mark.since[0] if mark.since else mark.place
+                value = arms[place][joint][mark.quantity].value
+                axis.plot([places[place]], [value], "o", ms=12, mfc="none", color=_URDF)
         if not dated:
             axis.set_xticks(places[::every], labels[::every], ha="right")
         axis.tick_params(axis="x", labelrotation=30, labelsize=8)

@@ -10,7 +10,7 @@ import numpy as np
 
 from dense_armor_ros._common.events import KINDS, PART_FAULTS
 from dense_armor_ros._storage.journal import Record
-from dense_armor_ros._storage.journal.reader import utc
+from dense_armor_ros._storage.journal.runs import utc
 from dense_armor_ros._tools.pictures import new_figure, save
 
 _MOST_POINTS = 4000  # of each kind
@@ -18,6 +18,7 @@ _MOST_POINTS = 4000  # of each kind
 
 def draw_timeline(path: Path, title: str, events: Iterable[Record]) -> None:
     """Draw a row for each kind of event, each contact's force, and the load."""
+    from dateutil import tz  # comes with Matplotlib
     from matplotlib import dates
 
     by_kind = _thinned(events)
@@ -41,8 +42,10 @@ def draw_timeline(path: Path, title: str, events: Iterable[Record]) -> None:
     kinds.set_yticks(range(len(KINDS)), list(KINDS))
     kinds.set_ylim(len(KINDS) - 0.5, -0.5)
     forces.set(ylabel="peak force, N", ylim=(0, None))
-    masses.set(ylabel="mass, kg", xlabel="UTC")
-    masses.xaxis.set_major_formatter(dates.ConciseDateFormatter(masses.xaxis.get_major_locator()))
+    masses.set(ylabel="mass, kg", xlabel="local time")
+    locator = dates.AutoDateLocator(tz=tz.tzlocal())
+    masses.xaxis.set_major_locator(locator)
+    masses.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, tz=tz.tzlocal()))
     if masses.get_legend_handles_labels()[0]:
         figure.legend(loc="upper right", ncol=4, frameon=False, fontsize=8)
     save(figure, path)

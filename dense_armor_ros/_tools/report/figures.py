@@ -13,7 +13,6 @@ from dense_armor_ros.arm._internal import (
     WORKING_SPEED,
     Model,
     friction_line,
-    known_joints,
     physically_consistent,
     sliding_signals,
 )
@@ -50,7 +49,7 @@ def joint_figures(model: Model) -> Figures:
     speed = model.regressor.robot.speed_limit
     (coulomb, viscous) = friction_line(model)
     error = _bias(model)
-    known = known_joints(model)
+    known = model.known_joints
     columns = {
         "coulomb": _figures(model, coulomb, error, known),
         "viscous": _figures(model, viscous, error / (WORKING_SPEED * speed), known),

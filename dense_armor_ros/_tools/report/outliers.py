@@ -1,25 +1,29 @@
-"""Find the joint that stands out among checkpoints: of one arm over time, or of a fleet."""
+"""Find the joints that stand out: against the arm's own first checkpoint, or against like arms.
+
+A severity is a change over the least that is reported, so that all quantities can be ranked.
+"""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._common.blas import Vector
-from dense_armor_ros._tools.report.figures import Figures
-from dense_armor_ros._tools.report.learned import Learned
-from dense_armor_ros.arm._internal import KNOWN, OFFSET_SCALE, growth
+from dense_armor_ros._tools.report.learned import Learned, histories
+from dense_armor_ros.arm._internal import Wear
 
 _SAME_LINE = 0.03  # of a line's order: how far apart two checkpoints may place it
+_MOST_WARMTH = 1.5  # factor by which all of an arm's friction may differ, as it warms up
 
 
 class Outlier(NamedTuple):
-    """The value that is farthest from the median, and its checkpoint's place in the list.
+    """A joint's value in the checkpoint at some place in the list, and the median of its peers.
 
     Attributes:
-        order: Of a line of the `ripple`, in cycles a turn. Its median is that of the others.
+        order: Of a line of the `ripple`, in cycles a turn.
+        since: In one arm's history, the places from the first that showed it to the last.
     """
 
     joint: str
@@ -28,61 +32,107 @@ class Outlier(NamedTuple):
     value: float
     median: float
     order: float | None = None
-
-    def sentence(self, checkpoint: str) -> str:
-        """Put it in words."""
-        names = {"coulomb": "Coulomb friction", "offset": "offset"}
-        what = names.get(self.quantity) or f"ripple at {self.order:.0f} cycles a turn"
-        return (
-            f"{self.joint} stands out: its {what} is {self.value:.3f} Nm in '{checkpoint}', "
-            f"against a median of {self.median:.3f}"
-        )
+    severity: float = 0.0
+    since: tuple[int, ...] = ()
 
 
 def outliers(checkpoints: Sequence[Learned], threshold: float) -> list[Outlier]:
-    """Return at most one for friction, one for the offset, and one for each joint's ripple."""
-    arms = [each.figures for each in checkpoints]
-    unit = checkpoints[0].model.regressor.nominal_error
-    found = [list(_spreads(arms, unit, name, threshold)) for name in ("coulomb", "offset")]
-    found += [list(_grown_lines(checkpoints, joint)) for joint in range(len(unit))]
-    return [max(candidates)[1] for candidates in found if candidates]
+    """Return all that stand out in each arm's latest checkpoint, the worst first."""
+    sound = [[p for p in places if not checkpoints[p].faults] for places in histories(checkpoints)]
+    found: dict[tuple[int, str, str], Outlier] = {}
+    for places in filter(None, sound):
+        latest = places[-1]
+        peers = [own[-1] for own in sound if own and own is not places]
+        peers = [peer for peer in peers if are_alike(checkpoints[latest], checkpoints[peer])]
+        of_fleet = _against(checkpoints, latest, peers, threshold)
+        for mark in [*sorted(of_fleet, key=_severity), *_risen(checkpoints, places, threshold)]:
+            found[latest, mark.joint, mark.quantity] = mark
+    return sorted(found.values(), key=_severity, reverse=True)
 
 
-def _grown_lines(checkpoints: Sequence[Learned], joint: int) -> Iterator[tuple[float, Outlier]]:
-    """Yield the lines that the node would warn of, if the other checkpoints were the baseline."""
-    regressor = checkpoints[0].model.regressor
-    spectra = np.array([each.signatures.spectrum_of(joint) for each in checkpoints])
-    measured = np.flatnonzero(spectra.any(axis=1))
-    for place, each in enumerate(checkpoints):
-        others = spectra[measured[measured != place]]
-        for line in each.signatures.lines_of(joint) if len(others) else ():
-            order, amplitude = line["order"], line["amplitude"]
-            near = abs(np.arange(others.shape[1]) - order) <= 2.0 + _SAME_LINE * order
-            median = float(np.median(others[:, near].max(axis=1)))
-            if (severity := growth(amplitude, median, regressor.nominal_error[joint])) > 1.0:
-                name = regressor.robot.names[joint]
-                yield severity, Outlier(name, "ripple", place, amplitude, median, order)
+def are_alike(first: Learned, second: Learned) -> bool:
+    """Tell whether two checkpoints have the same URDF, as far as it matters."""
+    ours, theirs = (each.model.regressor.robot for each in (first, second))
+    return ours.urdf.text == theirs.urdf.text or ours.moves_like(theirs)
 
 
-def _spreads(
-    arms: Sequence[Figures], unit: Vector, quantity: str, threshold: float
-) -> Iterator[tuple[float, Outlier]]:
-    """Yield the joints whose extremes differ by more than the threshold and their uncertainty.
+def ripple_at(checkpoint: Learned, joint: int, order: float) -> float | None:
+    """Return the amplitude near an order, or None if the checkpoint has no spectrum."""
+    spectrum = checkpoint.signatures.spectrum_of(joint)
+    near = abs(np.arange(len(spectrum)) - order) <= 2.0 + _SAME_LINE * order
+    return float(spectrum[near].max()) if spectrum.any() else None
 
-    Values that are not determined have no say. A wrist's offset is held to the arm's mean scale,
-    since it trades against the load.
-    """
-    for joint, nominal in zip(arms[0], unit, strict=True):
-        places = [place for place, arm in enumerate(arms) if arm[joint][quantity].determined]
-        if not places:
-            continue
-        value, stddev, _ = np.array([arms[place][joint][quantity] for place in places]).T
-        low = value.argmin()
-        high = value.argmax()
-        median = float(np.median(value))
-        friction = max(value[low], KNOWN * nominal)
-        scale = friction if quantity == "coulomb" else OFFSET_SCALE * max(nominal, unit.mean())
-        spread = value[high] - value[low]
-        if spread > max(threshold * scale, 2.0 * np.hypot(stddev[low], stddev[high])):
-            far = max(low, high, key=lambda end: (round(abs(value[end] - median), 9), end))
-            yield spread / scale, Outlier(joint, quantity, places[far], float(value[far]), median)
+
+def _severity(mark: Outlier) -> float:
+    return mark.severity
+
+
+def _risen(checkpoints: Sequence[Learned], places: list[int], threshold: float) -> list[Outlier]:
+    """Compare with the arm's first checkpoints, and find the day from which each change has held."""
+    last = checkpoints[places[-1]]
+    places = [place for place in places if are_alike(checkpoints[place], last)]
+    first = places[: min(3, len(places) // 4) or 1]
+    later = places[len(first) :][::-1]
+    marks = [
+        {(m.joint, m.quantity): m for m in _against(checkpoints, place, first, threshold, True)}
+        for place in later
+    ]
+    risen = []
+    for key, mark in marks[0].items() if marks else ():
+        held = len(list(itertools.takewhile(bool, (key in each for each in marks))))
+        risen.append(mark._replace(since=tuple(later[:held][::-1])))
+    return risen
+
+
+def _against(
+    checkpoints: Sequence[Learned],
+    place: int,
+    peers: Sequence[int],
+    threshold: float,
+    is_own: bool = False,
+) -> Iterator[Outlier]:
+    """Compare with the peers' median. Only more friction or ripple is wear, but any offset is."""
+    own = checkpoints[place]
+    others = [checkpoints[peer] for peer in peers]
+    regressor = own.model.regressor
+    warmth = _warmth(own, others)
+    for index, joint in enumerate(own.figures):
+        unit = regressor.nominal_error[index]
+        for quantity in ("coulomb", "offset"):
+            value, stddev, determined = own.figures[joint][quantity]
+            if not (determined and (usual := _median(others, joint, quantity))):
+                continue
+            if quantity == "coulomb":
+                change = value - warmth * usual[0]
+                scale = Wear.scale_of_friction(usual[0], unit)
+            else:  # of two arms that differ, the one that is farther from zero
+                is_farther = is_own or len(others) > 1 or abs(value) > abs(usual[0])
+                change = abs(value - usual[0]) * is_farther
+                scale = Wear.scale_of_offset(max(unit, regressor.nominal_error.mean()))
+            severity = float(change / max(threshold * scale, 2.0 * np.hypot(stddev, usual[1])))
+            if severity > 1.0:
+                yield Outlier(joint, quantity, place, value, usual[0], None, severity)
+        for line in reversed(own.signatures.lines_of(index)):
+            amplitudes = (ripple_at(each, index, line["order"]) for each in others)
+            if measured := [each for each in amplitudes if each is not None]:
+                amplitude, median = line["amplitude"], float(np.median(measured))
+                if (severity := float(own.signatures.growth(amplitude, median, unit))) > 1.0:
+                    yield Outlier(
+                        joint, "ripple", place, amplitude, median, line["order"], severity
+                    )
+
+
+def _median(others: Sequence[Learned], joint: str, quantity: str) -> tuple[float, float] | None:
+    """Return that of the values and of the stddevs. What is not determined has no say."""
+    figures = (each.figures[joint][quantity] for each in others)
+    known = [figure[:2] for figure in figures if figure.determined]
+    return tuple(np.median(known, axis=0).tolist()) if known else None
+
+
+def _warmth(own: Learned, others: Sequence[Learned]) -> float:
+    """Return the factor by which all joints have more friction, as on a cold morning."""
+    pairs = (
+        (own.figures[joint]["coulomb"], _median(others, joint, "coulomb")) for joint in own.figures
+    )
+    ratios = [ours.value / usual[0] for ours, usual in pairs if usual and usual[0] > 0.0]
+    return float(np.clip(np.median(ratios), 1.0, _MOST_WARMTH)) if len(ratios) > 2 else 1.0

@@ -27,7 +27,9 @@ _THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are
 _CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
 _STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its limits are known
 _SMOOTHING_AT_REST = 0.003  # s of low-pass on the residual
-_SMOOTHING_IN_MOTION = T.get("sm", 0.012)  # s; longer, since a moving arm's residual has brief peaks
+_SMOOTHING_IN_MOTION = T.get(
+    "sm", 0.012
+)  # s; longer, since a moving arm's residual has brief peaks
 _ONSET_AT_REST = 0.5  # the level from which a contact may be beginning
 _ONSET_IN_MOTION = 0.8  # higher, for the same reason
 # Seconds beyond the onset before a contact is flagged. They are no multiple of a usual period, or
@@ -140,7 +142,10 @@ class ContactDetector:
                 seconds = 0.0 if seconds_before is None else seconds_before + step
                 self._seconds_beyond_onset = seconds
                 if not self.active:  # before a contact is flagged, its own drives are suspects too
-                    add_to_diagonal(covariance, _self_driven(signal, motion, model, seconds) * self._unsteady(motion) ** 2)
+                    add_to_diagonal(
+                        covariance,
+                        _self_driven(signal, motion, model, seconds) * self._unsteady(motion) ** 2,
+                    )
                     level = scale * _mahalanobis(signal, covariance)
 
         level = max(level, self._once_it_has_lasted(sensitivity * level_of_wrench, step))
@@ -185,8 +190,9 @@ class ContactDetector:
 
     def _filter(self, residual: Vector, model: Model, activity: float, step: float) -> None:
         in_motion = max(_SMOOTHING_IN_MOTION, T.get("dd", 0.5) * model.noise.delay)
+        in_motion = max(in_motion - 0.5 * step, _SMOOTHING_AT_REST)  # an interval's mean lags too
         delay = _SMOOTHING_AT_REST + activity * (in_motion - _SMOOTHING_AT_REST)
-        gain = step / (step + 0.5 * max(delay - 0.5 * step, 0.0))  # an interval's mean lags too
+        gain = step / (step + 0.5 * delay)
         self._once = self._once + gain * (residual - self._once)
         self._smoothed = self._smoothed + gain * (self._once - self._smoothed)
         fade = (1.0 - activity) ** (step / SETTLING_TIME)
@@ -240,6 +246,9 @@ def _covariance(model: Model, equation: Equation, common: float, weighing: bool)
     share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
     covariance = share * model.kalman.covariance_of(equation.rows.T)
     stiction = model.stiction.variance(motion.velocity, _STICTION_ERROR)
+    if model.seconds_moved:  # a joint that starts may have any friction, until that is known
+        starting = np.minimum(abs(motion.velocity) / _STARTING_SPEED, 1.0) * slowness(motion.velocity)
+        stiction += (T.get("uf", 1.0) * model.unknown_friction * starting) ** 2
     add_to_diagonal(covariance, common + model.noise.for_contact(sample) + stiction)
     return covariance
 

@@ -20,8 +20,12 @@ from dense_armor_ros.arm._model.terms import LOAD_SIZE
 from dense_armor_ros.arm._tuning import T
 
 _PER_WRENCH = np.repeat([-1.0, -LOAD_SIZE], 3)  # a moment is a force on a short lever
-_ERROR = T.get("le", 0.04)  # of the residual's length: what even the true site leaves unexplained on each joint
-_TOOL_ODDS = T.get("to", 2.0)  # natural logarithm of how much likelier the tool is touched than another site
+_ERROR = T.get(
+    "le", 0.04
+)  # of the residual's length: what even the true site leaves unexplained on each joint
+_TOOL_ODDS = T.get(
+    "to", 2.0
+)  # natural logarithm of how much likelier the tool is touched than another site
 
 
 class Touch(NamedTuple):
@@ -37,9 +41,7 @@ class Touch(NamedTuple):
         return np.concatenate((self.force, np.cross(self.point, self.force)))
 
 
-def site_odds(
-    jacobians: Vector, residual: Vector, variance: Vector
-) -> tuple[Vector, Vector]:
+def site_odds(jacobians: Vector, residual: Vector, variance: Vector) -> tuple[Vector, Vector]:
     """Return the log odds of each site beside the best one, and the likeliest wrench there."""
     weight = (variance + (_ERROR * residual) ** 2) ** -0.5
     values = weight * residual

@@ -97,7 +97,9 @@ class ForceSensor:
         level = self._level_of_wrench(filtered) if jump_stddev is None else 0.0
         if force_lasts and was_active:
             level = max(level, _LOW_LEVEL + 0.1) / (sensitivity or 1.0)
-        detector.test(self.model, self._filter.output, raw, sensitivity, jump_stddev, weighing, level)
+        detector.test(
+            self.model, self._filter.output, raw, sensitivity, jump_stddev, weighing, level
+        )
         if not detector.active:
             self._end_contact(time)
         elif was_active or not velocity_in_doubt():
@@ -125,11 +127,7 @@ class ForceSensor:
 
     def touch(self) -> Touch | None:
         """Return the likeliest place of a contact, and the force there."""
-        return (
-            self._locate(self._sample, self.detector.signal)
-            if self.detector.active
-            else None
-        )
+        return self._locate(self._sample, self.detector.signal) if self.detector.active else None
 
     @property
     def _sample(self) -> Prediction:

@@ -60,7 +60,9 @@ class ByAngle:
                 place = int(bins * self._turns(j, position[j]))
                 typed_binding[j] = self._doubt[j, min(place, bins - 1)]
             doubt = doubt + binding
-        return Prediction(torque, sample.urdf, motion, sample.rows, sample.inertia, doubt, sample.gain)
+        return Prediction(
+            torque, sample.urdf, motion, sample.rows, sample.inertia, doubt, sample.gain
+        )
 
     def residual_with_ripple(self, sample: Prediction, target: Vector, ripple: Vector) -> Vector:
         """Return the effort less all of such a prediction but its ripple."""

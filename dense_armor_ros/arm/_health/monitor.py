@@ -12,7 +12,6 @@ from dense_armor_ros.arm._health.signatures import Signatures, SignatureTracker
 from dense_armor_ros.arm._health.watchdog import Watchdog
 from dense_armor_ros.arm._health.wear import (
     Wear,
-    known_joints,
     settled_joints,
     wear,
     with_baseline,
@@ -60,7 +59,7 @@ class HealthMonitor:
     def review_readiness(self, time: float, model: Model) -> None:
         """Report a change. A joint that has been known stays so, until another model is adopted."""
         if self.unready:
-            known = dict(zip(model.regressor.robot.names, known_joints(model), strict=True))
+            known = dict(zip(model.regressor.robot.names, model.known_joints, strict=True))
             self.unready = [name for name in self.unready if not known[name]]
         reasons = [f"the set-up is wrong ({f.cause})" for f in self.findings if f.spoils_model]
         reasons += ["it is far worse than the URDF alone"] * self.watchdog.failed

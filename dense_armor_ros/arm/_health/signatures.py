@@ -78,6 +78,11 @@ class Signatures(NamedTuple):
         """Return a joint's present amplitudes in Nm, by whole cycles a turn."""
         return self.spectra[joint, 1]
 
+    @staticmethod
+    def growth(amplitude: float, past: float, unit: float) -> float:
+        """Return a line's growth, over the least that is warned of. `unit` is the nominal error."""
+        return (amplitude - past) / max((_GROWTH - 1.0) * past, _LEAST_AMPLITUDE * unit)
+
     def lines_of(self, joint: int) -> list[dict[str, float]]:
         """Return a joint's lines, the strongest first."""
         lines = self.lines[joint].tolist()
@@ -245,12 +250,9 @@ class SignatureTracker:
             self._doubt[joint, hump.bins] = hump.friction**2
 
 
-def growth(amplitude: float, past: float, unit: float) -> float:
-    """Return a line's growth, over the least that is warned of. `unit` is the nominal error."""
-    return (amplitude - past) / max((_GROWTH - 1.0) * past, _LEAST_AMPLITUDE * unit)
-
-
 def _most_grown(lines: list[tuple[float, float, float]], unit: float) -> tuple[float, float, float]:
     """Take places, amplitudes and past amplitudes. Return the worst change, severity and place."""
-    changes = [(size - past, growth(size, past, unit), place) for place, size, past in lines]
+    changes = [
+        (size - past, Signatures.growth(size, past, unit), place) for place, size, past in lines
+    ]
     return max(changes, key=lambda change: change[1], default=(0.0, 0.0, 0.0))

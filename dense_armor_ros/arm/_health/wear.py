@@ -19,13 +19,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
+from dense_armor_ros.arm._model.model import KNOWN, UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.physical import friction_line
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED
-from dense_armor_ros.arm._tuning import T
 
 WORKING_SPEED = 0.15  # of the speed limit: a usual speed of work, at which friction must be known
-KNOWN = 0.2  # of that friction, or of a nominal error: the standard deviation of a known joint
 OFFSET_SCALE = 4.0  # `offset_scale`s to which an offset's drift is relative
 SETTLED_MOTION = 18.0  # s of motion before a baseline is taken: early estimates are too sure
 _SETTLED_SLIDING = 4.0  # s of those for which the joint itself must have been sliding
@@ -74,6 +72,16 @@ class Wear(NamedTuple):
     alarming: bool
     place: float = 0.0
 
+    @staticmethod
+    def scale_of_friction(friction: float, unit: float) -> float:
+        """Return what a change of a friction is relative to. `unit` is the nominal error."""
+        return max(friction, KNOWN * unit)
+
+    @staticmethod
+    def scale_of_offset(unit: float) -> float:
+        """Return the same for an offset."""
+        return OFFSET_SCALE * unit
+
     @property
     def sentence(self) -> str:
         """The change in words."""
@@ -98,27 +106,14 @@ def is_like_baseline(now: Vector, baseline: Vector, unit: Vector | float) -> NDA
     return np.maximum(abs(np.log(speed)), abs(np.log(torque))) < np.log(_LIKE_WORK)
 
 
-def known_joints(model: Model) -> NDArray[np.bool_]:
-    """Tell which joints have moved enough, both ways, for their friction to be known at their speed.
-
-    An arm that has been learned stays so after a stop, although its friction is then less sure.
-    """
-    if (known := _has_baseline(model)).all():
-        return known
-    rows = model.friction_rows(model.usual_speed)
-    floor = T.get("kn", 1.0) * model.regressor.offset_scale
-    limit = KNOWN * np.maximum(abs(rows.dot(model.kalman.mean)), floor)
-    return known | (model.kalman.variances(rows) < limit**2)
-
-
 def settled_joints(model: Model) -> NDArray[np.bool_]:
     """Tell which joints are due for their first baseline."""
     due = (
-        ~_has_baseline(model)
+        ~model.has_baseline
         & (model.seconds_slid > _SETTLED_SLIDING)
         & (model.seconds_moved > SETTLED_MOTION)
     )
-    return due & known_joints(model) if due.any() else due
+    return due & model.known_joints if due.any() else due
 
 
 def with_baseline(model: Model, joints: NDArray[np.bool_]) -> Model:
@@ -149,7 +144,7 @@ def with_wear_confirmed(model: Model, entries: Sequence[Wear], velocity: Vector)
     alike = is_like_baseline(work[0], work[1], model.regressor.nominal_error)
     alike &= (ratio > 1.0 / _LIKE_SPEED) & (ratio < _LIKE_SPEED)
     votes = 0.0 * model.wear_seconds
-    votes[:, _has_baseline(model)] = np.reshape(
+    votes[:, model.has_baseline] = np.reshape(
         [1 if e.severity > 1 else -1 for e in entries], (2, -1)
     )
     return replace(model, wear_seconds=np.clip(model.wear_seconds + alike * votes, 0, 2 * _LASTING))
@@ -165,7 +160,7 @@ def with_lasting_change(model: Model) -> Model:
 def wear(model: Model, threshold: float) -> list[Wear]:
     """Compare each joint that has a baseline. A threshold of 0 makes no change alarming."""
     regressor = model.regressor
-    watched = np.flatnonzero(_has_baseline(model))
+    watched = np.flatnonzero(model.has_baseline)
     if not len(watched):
         return []
     at_baseline = np.eye(
@@ -229,8 +224,3 @@ def _offset_change(model: Model, at_baseline: Vector, threshold: float) -> tuple
 
 def _friction_rows(model: Model) -> Vector:
     return model.friction_rows(model.baseline_speed, model.baseline_torque)
-
-
-def _has_baseline(model: Model) -> NDArray[np.bool_]:
-    variances = model.kalman.covariance.diagonal()[model.regressor.blocks["baseline"]]
-    return variances[: model.regressor.robot.size] > 0.0  # those of friction come first

@@ -12,7 +12,9 @@ from typing import NamedTuple
 from dense_armor_ros._common.blas import Vector
 
 _UNKNOWN_BELOW = -0.5  # kg: -1 stands for an unknown mass, and a scale may read a little under 0
-_SCALE_GAP = 0.5  # s: no cell changes parts this quickly, so only such messages show a scale's noise
+_SCALE_GAP = (
+    0.5  # s: no cell changes parts this quickly, so only such messages show a scale's noise
+)
 _STREAM_GAP = 2.0  # s: messages that follow each other sooner than this can be a stream
 _NOISE_LIMIT = 6.0  # times the mean difference from the level, which is about five of its stddev
 _FEWEST = 10  # messages over which that is averaged at the least, so that one part is no noise

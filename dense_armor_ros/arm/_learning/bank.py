@@ -23,7 +23,14 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._learning import priors
 from dense_armor_ros.arm._learning.carrying import Carrying
-from dense_armor_ros.arm._learning.hypotheses import LOAD, Arrival, Cause, Hypothesis, Load, Transitions
+from dense_armor_ros.arm._learning.hypotheses import (
+    LOAD,
+    Arrival,
+    Cause,
+    Hypothesis,
+    Load,
+    Transitions,
+)
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._tuning import T
@@ -32,6 +39,8 @@ _MOST_KEPT = 8
 _LEAST_LOG_WEIGHT = -25.0  # beside the best one; that of a changed arm starts far below it
 _LEAST_BESIDE_NOTHING = -T.get("prune", 10.0)  # the same while the best one is that the model holds
 _SURPRISE = 5.0  # by which a chi-squared must exceed its mean before a new cause is worth trying
+
+
 class Bank(NamedTuple):
     """The hypotheses, likeliest first, with weights that sum to 1.
 
@@ -119,9 +128,8 @@ def _surprises(observation: Observation, nothing: Hypothesis) -> bool:
     own = slice(LOAD.stop, LOAD.stop + len(observation.residual))
     innovation = observation.residual - nothing.mean[own]
     covariance = nothing.covariance[own, own] + np.diag(observation.noise)
-    whitened = observation.whitening().dot(observation.residual)
     change = innovation.dot(lapack.dposv(covariance, innovation)[1])
-    return bool(max(whitened.dot(whitened), change) > len(whitened) + _SURPRISE)
+    return bool(max(observation.chi_squared, change) > len(innovation) + _SURPRISE)
 
 
 def _corrected(
@@ -143,10 +151,15 @@ def _corrected(
     least = _LEAST_BESIDE_NOTHING if is_quiet else _LEAST_LOG_WEIGHT
     merged: dict[object, list[float]] = {}  # for each label: its best child, and its whole weight
     for index in np.argsort(-weights).tolist():
-        if weights[index] > least - T.get("lp", 6) * (is_quiet and children[index].cause is Cause.NONE):
+        if weights[index] > least - T.get("lp", 6) * (
+            is_quiet and children[index].cause is Cause.NONE
+        ):
             merged.setdefault(children[index].label, [index, 0.0])[1] += math.exp(weights[index])
     ranked = sorted(merged.values(), key=lambda entry: -entry[1])
-    kinds = {(children[int(entry[0])].cause, children[int(entry[0])].load): entry for entry in reversed(ranked)}
+    kinds = {
+        (children[int(entry[0])].cause, children[int(entry[0])].load): entry
+        for entry in reversed(ranked)
+    }
     ranked = sorted(ranked, key=lambda entry: entry not in kinds.values())[:_MOST_KEPT]
     ranked.sort(key=lambda entry: -entry[1])
     total = sum(weight for _, weight in ranked)
@@ -160,12 +173,16 @@ def _corrected(
     return kept
 
 
-def _aged(kept: Sequence[Hypothesis], observation: Observation, reach: float) -> Iterator[Hypothesis]:
+def _aged(
+    kept: Sequence[Hypothesis], observation: Observation, reach: float
+) -> Iterator[Hypothesis]:
     """Count a block's time and travel for each hypothesis, as far as its like is believed."""
     block = observation.block
     believed: dict[tuple[Cause, bool], float] = defaultdict(float)
     for each in kept:
-        believed[each.cause, each.load is Load.SAME or each.cause is not Cause.NONE] += math.exp(each.log_weight)
+        believed[each.cause, each.load is Load.SAME or each.cause is not Cause.NONE] += math.exp(
+            each.log_weight
+        )
     for each in kept:
         is_weight = each.cause is Cause.NONE and each.load is not Load.SAME
         share = believed[each.cause, not is_weight]
@@ -173,5 +190,6 @@ def _aged(kept: Sequence[Hypothesis], observation: Observation, reach: float) ->
             *each[:6],
             each.seconds + block.duration,
             each.seconds_proved + share * block.duration * block.motion.moving,
-            each.carrying and each.carrying.extended(observation, reach, min(2 * share, 1.0) * is_weight),
+            each.carrying
+            and each.carrying.extended(observation, reach, min(2 * share, 1.0) * is_weight),
         )

@@ -41,7 +41,10 @@ class Carrying(NamedTuple):
         vertical = abs(offset.dot(observation.up))
         horizontal = math.sqrt(abs(distance**2 - vertical**2))
         farthest = tuple(map(max, self.farthest, (distance, horizontal, vertical)))
-        gains = (share * min(now - then, _MOST_ODDS) for now, then in zip(farthest, self.farthest, strict=True))
+        gains = (
+            share * min(now - then, _MOST_ODDS)
+            for now, then in zip(farthest, self.farthest, strict=True)
+        )
         odds = tuple(map(sum, zip(self.odds, gains, strict=True)))
         seconds = self.seconds + share * observation.block.duration
         return Carrying(self.origin, self.lifetime, seconds, farthest, odds)

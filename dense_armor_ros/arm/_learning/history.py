@@ -122,7 +122,9 @@ def wide_move(model: Model) -> float:
     return min(_WIDE, _OF_RANGE * math.dist(lowest, highest))
 
 
-def tested(history: History, observation: Observation, is_free: bool) -> tuple[History, tuple[Block, ...]]:
+def tested(
+    history: History, observation: Observation, is_free: bool
+) -> tuple[History, tuple[Block, ...]]:
     """Score a block, and decide if it ends a wide move. Also return the blocks to learn again."""
     block = observation.block
     position = block.motion.position
@@ -137,7 +139,9 @@ def tested(history: History, observation: Observation, is_free: bool) -> tuple[H
 
     per_newton = robot.tip_jacobian(position, base_axes=True)[:3]
     of_candidate = block.target - block.rows.dot(history.candidate.kalman.mean)
-    columns = np.vstack((observation.residual, of_candidate, per_newton)).dot(observation.whitening().T)
+    columns = np.vstack((observation.residual, of_candidate, per_newton)).dot(
+        observation.whitening.T
+    )
     products = move.products + (distance - move.distance) * columns.dot(columns.T)
     move = Move(move.start, distance, products, (*move.blocks[1 - _MOST_BLOCKS :], block))
     if distance < wide_move(history.latest):

@@ -21,7 +21,7 @@ from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._learning import priors
 from dense_armor_ros.arm._learning.carrying import Carrying
 from dense_armor_ros.arm._learning.observation import Observation
-from dense_armor_ros.arm._model.model import Model
+from dense_armor_ros.arm._model.model import FIRST_MOTION, Model
 
 LOAD = slice(0, 4)
 """Where Δπ is in a state. b follows it, and then c."""
@@ -164,7 +164,9 @@ class Transitions:
         sudden = parent.cause is Cause.NONE or parent.seconds < _SUDDEN
         ends = 1.0 if parent.cause is Cause.NONE or sudden else priors.SWITCH
         free = self._with_cause(parent, ends, Cause.NONE, np.zeros(0))
-        carrying = Carrying(self._observation.tip, 0.0 if sudden else priors.HOLDING + 0.5 * parent.seconds_proved)
+        carrying = Carrying(
+            self._observation.tip, 0.0 if sudden else priors.HOLDING + 0.5 * parent.seconds_proved
+        )
         for probability, load, change, stddev in arrivals:
             if load is not parent.load or load is Load.NEW:
                 loaded = free.restarted(probability, LOAD, change, stddev)
@@ -172,10 +174,12 @@ class Transitions:
         size = priors.ARM_CHANGE * self._model.regressor.offset_scale
         if after_gap:
             yield self._with_cause(parent, priors.EXPECTED, Cause.NEW_OFFSETS, 0.5 * size)
+        if self._model.seconds_moved < FIRST_MOTION:  # there is nothing yet to have changed from
+            return
         sizes = np.concatenate((size, size, size / (0.3 * self._model.regressor.robot.speed_limit)))
         changed = self._with_cause(parent, priors.CHANGED_ARM, Cause.CHANGED_ARM, sizes)
         yield changed
-        for probability, load, change, stddev in arrivals[-1:]:  # a load may have come with it
+        for _, load, change, stddev in arrivals[-1:]:  # a load may have come with it
             loaded = changed.restarted(priors.SWITCH, LOAD, change, stddev)
             yield loaded._replace(load=load, carrying=carrying)
         stddev = np.full(6, priors.BASE_ACCELERATION)
@@ -222,7 +226,9 @@ class Transitions:
                 effects = self._of_force()
             elif cause is Cause.MOVING_BASE:
                 still = np.zeros(robot.size)
-                effects = robot.dynamics_on(robot.fixed_base, block.motion.position, still, still)[2]
+                effects = robot.dynamics_on(robot.fixed_base, block.motion.position, still, still)[
+                    2
+                ]
                 effects = effects * _BASE_AXES
             else:
                 effects = block.rows[:, regressor.indices(*ARM_TERMS)]

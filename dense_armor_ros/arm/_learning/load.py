@@ -116,7 +116,9 @@ def arrivals(load: LoadState, model: Model, scale: Scale) -> list[Arrival]:
     said = change.part_announced if change and not change.weighed else None
     if (model.part - load.unconfirmed).any():
         told_to_keep = said is not None and said.any()
-        possible.append(Arrival(priors.NEW_LOAD if told_to_keep else expected, Load.EMPTY, -part, exact))
+        possible.append(
+            Arrival(priors.NEW_LOAD if told_to_keep else expected, Load.EMPTY, -part, exact)
+        )
     if said is not None and said.any():
         possible.append(known(expected, said))
     elif load.missing:
@@ -154,7 +156,9 @@ def announced(step: Step, announcement: Announcement, time: float, scale: Scale)
     change = change._replace(
         expected=True, announcement=announcement, part_announced=said, seconds=0.0
     )
-    step = step._replace(load=step.load._replace(change=change, announced=announcement, missing=0.0))
+    step = step._replace(
+        load=step.load._replace(change=change, announced=announcement, missing=0.0)
+    )
     return step if said is None or just_seen else _served(step, said)
 
 
@@ -211,7 +215,9 @@ def _is_possible(part: Vector, model: Model, scale: Scale) -> bool:
     """No arm loses more than its last link, or lifts more than itself."""
     robot = model.regressor.robot
     load = model.load - model.part + part
-    return load[0] > -robot.masses[robot.tip_link] - scale.largest_bias and can_be_carried(robot, load)
+    return load[0] > -robot.masses[robot.tip_link] - scale.largest_bias and can_be_carried(
+        robot, load
+    )
 
 
 def _likeliest_part(step: Step, scale: Scale) -> Vector:
@@ -224,7 +230,11 @@ def _likeliest_part(step: Step, scale: Scale) -> Vector:
         return model.part
     as_said = change.part_announced is not None and agrees(change, model, scale, part[0])
     in_time = change.seconds < ARRIVAL_TIME and part[0] > -scale.resolution
-    if step.bank.best.load is Load.SAME or as_said or (in_time and _is_possible(part, model, scale)):
+    if (
+        step.bank.best.load is Load.SAME
+        or as_said
+        or (in_time and _is_possible(part, model, scale))
+    ):
         return part
     return model.part
 
@@ -250,16 +260,25 @@ def _is_proved(step: Step, scale: Scale) -> bool:
     model = step.history.trusted
     part = _part_by(best, step)
     change = step.load.change
-    as_said = bool(change and change.part_announced is not None and agrees(change, model, scale, part[0]))
+    as_said = bool(
+        change and change.part_announced is not None and agrees(change, model, scale, part[0])
+    )
     size = abs(part[0] - model.part[0] + step.load.unconfirmed[0])
     # The longer it has been carried, the more of friction's error has cancelled.
     least = scale.resolution * max(1.0 - best.carrying.seconds / priors.AVERAGING, 0.5)
-    is_clear = as_said or best.load is Load.EMPTY or size > max(least, 3 * best.covariance[0, 0] ** 0.5)
+    is_clear = (
+        as_said or best.load is Load.EMPTY or size > max(least, 3 * best.covariance[0, 0] ** 0.5)
+    )
     if not (is_clear and _is_possible(part, model, scale)):
         return False
     foreseen = as_said or best.load is Load.EMPTY
-    odds = best.carrying.log_odds(part[0] < -0.5 * scale.resolution and not as_said, foreseen) + 1.0 * foreseen
-    likely = step.bank.probability(lambda each: each.cause is Cause.NONE and each.load is not Load.SAME)
+    odds = (
+        best.carrying.log_odds(part[0] < -0.5 * scale.resolution and not as_said, foreseen)
+        + 1.0 * foreseen
+    )
+    likely = step.bank.probability(
+        lambda each: each.cause is Cause.NONE and each.load is not Load.SAME
+    )
     if as_said and change and change.seconds_carried > ARRIVAL_TIME:
         return True
     return likely / (1.0 + math.exp(-odds)) > priors.SURE
@@ -270,7 +289,12 @@ def _confirmed(step: Step, time: float, scale: Scale) -> Step:
     best = step.bank.best
     part = _part_by(best, step)
     change = step.load.change
-    if change and change.weighed and change.announcement and agrees(change, step.history.trusted, scale):
+    if (
+        change
+        and change.weighed
+        and change.announcement
+        and agrees(change, step.history.trusted, scale)
+    ):
         step = _finished(step, time, scale)  # it came, and has gone at once
     load = step.load
     model = step.history.rolled_back()
@@ -288,7 +312,9 @@ def _confirmed(step: Step, time: float, scale: Scale) -> Step:
         model = model.with_part_moved(part - model.part, np.vstack((errors, floor)))
     load = load._replace(change=load.change._replace(seconds_weighed=0.0), unconfirmed=_NO_PART)
     bank = Bank.of(model.regressor.robot.size)
-    if best.load is Load.EMPTY:  # a tool that is a little lighter may yet prove to be the better guess
+    if (
+        best.load is Load.EMPTY
+    ):  # a tool that is a little lighter may yet prove to be the better guess
         bank = bank.with_rival(step.bank.with_load_moved(best.mean[LOAD], model))
     return Step(load, step.history.trusting(model), bank, step.events, True)
 
@@ -302,12 +328,17 @@ def _is_over(step: Step, scale: Scale) -> bool:
     if change.weighed or not (change.carried and step.bank.best.cause is Cause.NONE):
         return change.weighed
     is_overdue = change.seconds_carried > ARRIVAL_TIME and step.bank.best.is_nothing
-    return is_overdue or step.bank.probability(lambda each: _is_unchanged(each, step, scale)) > priors.SURE
+    return (
+        is_overdue
+        or step.bank.probability(lambda each: _is_unchanged(each, step, scale)) > priors.SURE
+    )
 
 
 def _is_unchanged(hypothesis: Hypothesis, step: Step, scale: Scale) -> bool:
     """Tell whether a hypothesis has the load that was last confirmed, as far as the arm can tell."""
     return bool(abs(hypothesis.mean[0] + step.load.unconfirmed[0]) < scale.resolution)
+
+
 def _finished(step: Step, time: float, scale: Scale) -> Step:
     """Report the change, and settle whether it was of a part or of the tool."""
     change = step.load.change
@@ -316,13 +347,21 @@ def _finished(step: Step, time: float, scale: Scale) -> Step:
         step = step._replace(load=step.load._replace(unconfirmed=_NO_PART), jumped=True)
         stddev = np.diag(abs(step.history.trusted.part[0]) * priors.KNOWN_MASS * LOAD_SHAPE)
         history = step.history.changed(
-            lambda model: model.with_part_moved(_NO_PART, stddev) if np.any(np.round(model.part, 9)) else model.without_part()
+            lambda model: (
+                model.with_part_moved(_NO_PART, stddev)
+                if np.any(np.round(model.part, 9))
+                else model.without_part()
+            )
         )
         step = step._replace(history=history, bank=Bank.of(history.trusted.regressor.robot.size))
     load = step.load
     model = step.history.trusted
     watched = scale.only_announced or load.announced is not None
-    decided = change.weighed or (change.carried and step.bank.best.cause is Cause.NONE and _is_unchanged(step.bank.best, step, scale))
+    decided = change.weighed or (
+        change.carried
+        and step.bank.best.cause is Cause.NONE
+        and _is_unchanged(step.bank.best, step, scale)
+    )
     result = verdict(change, model, scale, time, decided, watched)
     load = load._replace(change=None, missing=result.missing if decided else load.missing)
     if result.error:
@@ -354,7 +393,9 @@ def _with_part_as_tool(step: Step) -> Step:
         tool_changes=step.load.tool_changes + part, last_tool_change=part, seconds_changed=0.0
     )
     bank = Bank.of(step.history.trusted.regressor.robot.size)
-    return step._replace(load=load, history=step.history.changed(Model.with_part_as_tool), bank=bank)
+    return step._replace(
+        load=load, history=step.history.changed(Model.with_part_as_tool), bank=bank
+    )
 
 
 def _held(step: Step, observation: Observation) -> Step:

@@ -9,7 +9,8 @@ learned noise of blocks. From one block to the next it is taken as a Markov proc
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -22,10 +23,13 @@ from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import BLOCK_MEAN
 from dense_armor_ros.arm._tuning import T
 
-_WHITE_SHARE = T.get("ws", 0.5)  # of the blocks' learned noise, that is also taken to be new in each block
+_WHITE_SHARE = T.get(
+    "ws", 0.5
+)  # of the blocks' learned noise, that is also taken to be new in each block
 
 
-class Observation(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Observation:
     """A block as a model sees it.
 
     Attributes:
@@ -51,7 +55,8 @@ class Observation(NamedTuple):
         motion = block.motion
         residual = block.target - block.rows.dot(model.kalman.mean)
         learned = model.noise.variance(block.mean_noise_terms, BLOCK_MEAN)
-        stiction = np.mean([model.stiction.variance(s.motion.velocity) for s in block.samples], 0)
+        velocities = np.array([each.motion.velocity for each in block.samples])
+        stiction = model.stiction.variance(velocities).sum(axis=0) / len(velocities)
         unmodelled = learned + stiction + cable_variance(model) + with_doubt * block.doubt
         noise = _WHITE_SHARE * learned + (priors.CAUSE_ERROR * residual) ** 2
         projected = UNCERTAINTY_FACTOR * block.rows.dot(model.kalman.covariance)
@@ -80,9 +85,16 @@ class Observation(NamedTuple):
         rows = self.block.rows
         residual = self.block.target - rows.dot(model.kalman.mean)
         projected = UNCERTAINTY_FACTOR * rows.dot(model.kalman.covariance)
-        return self._replace(residual=residual, projected=projected)
+        return replace(self, residual=residual, projected=projected)
 
+    @cached_property
     def whitening(self) -> Vector:
-        """Return the matrix that gives r a unit variance, if it has no cause."""
+        """The matrix that gives r a unit variance, if it has no cause."""
         whiten = inverse_root(self.error + np.diag(self.noise))
         return np.zeros(self.error.shape) if whiten is None else whiten
+
+    @cached_property
+    def chi_squared(self) -> float:
+        """That of r, if it has no cause."""
+        whitened = self.whitening.dot(self.residual)
+        return float(whitened.dot(whitened))

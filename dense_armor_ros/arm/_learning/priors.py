@@ -39,4 +39,5 @@ GUIDING = 30.0  # s of motion, the same for one that mimics less friction
 AVERAGING = 6.0  # s of carrying; half of it halves the least load that can be told
 FADING = 20.0  # s of motion over which the signs of a moving base are averaged
 for _k, _v in T.items():
-    if _k.isupper(): globals()[_k] *= _v
+    if _k.isupper():
+        globals()[_k] *= _v

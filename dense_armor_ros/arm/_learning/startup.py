@@ -12,15 +12,12 @@ import numpy as np
 
 from dense_armor_ros.arm._forces.contact import cable_variance
 from dense_armor_ros.arm._forces.payload import light_load
-from dense_armor_ros.arm._health.wear import known_joints
 from dense_armor_ros.arm._learning.history import History
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import FIRST_MOTION, Model, in_first_pose
 from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED
 from dense_armor_ros.arm._signals.motion import Motion
-from dense_armor_ros.arm._tuning import T
-
 
 YOUNG = 12.0  # s of motion, within which a model that proves wrong is dropped, not changed
 _ZEROING = 1.0  # s of the first pose that are taken to be free of forces
@@ -53,7 +50,7 @@ def with_early_trust(history: History, block: Block) -> History:
         return history._replace(trusted=replace(trusted, noise=latest.noise))
     if not (latest.seconds_moved and motion.moving):
         return history
-    unknown = ~known_joints(trusted) & (abs(motion.velocity) > SHARP_SPEED)
+    unknown = ~trusted.known_joints & (abs(motion.velocity) > SHARP_SPEED)
     return history.trusting(latest) if unknown.any() else history
 
 

@@ -26,7 +26,7 @@ from dense_armor_ros.arm._learning import history, load, priors, startup
 from dense_armor_ros.arm._learning.announcements import Announcement, Stream
 from dense_armor_ros.arm._learning.bank import Bank
 from dense_armor_ros.arm._learning.history import History
-from dense_armor_ros.arm._learning.hypotheses import ARM_TERMS, LOAD, Cause, Hypothesis, Load
+from dense_armor_ros.arm._learning.hypotheses import ARM_TERMS, LOAD, Cause, Hypothesis
 from dense_armor_ros.arm._learning.load import LoadState
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Scale
@@ -264,7 +264,7 @@ def _with_contact(state: Learning, bank: Bank, observation: Observation) -> Lear
     steady = best.cause is Cause.STEADY_FORCE or (best.cause is Cause.NONE and bool(best.carrying))
     new_force = False
     if state.seconds_steady > _STEADY_TIME and not steady and state.bank.before:
-        whiten = observation.whitening()
+        whiten = observation.whitening
         before, now = (whiten.dot(each.residual) for each in (state.bank.before, observation))
         new_force = now.dot(now) > before.dot(before) and math.dist(now, before) > T.get("nf", 7.0)
     seconds_steady = (state.seconds_steady + block.duration) * steady
@@ -297,7 +297,8 @@ def _with_changed_arm(state: Learning, block: Block) -> Learning | None:
     best = state.bank.best
     odds = {
         Cause.NEW_OFFSETS: best.seconds / (_ZEROING_TIME / 6),
-        Cause.CHANGED_ARM: best.seconds_proved / (priors.GUIDING if _drives_arm(best, model) else priors.MIMICKING),
+        Cause.CHANGED_ARM: best.seconds_proved
+        / (priors.GUIDING if _drives_arm(best, model) else priors.MIMICKING),
     }.get(best.cause, 0.0)
     likely = state.bank.probability(lambda each: each.cause is best.cause)
     proved = likely / (1.0 + math.exp(-odds)) > priors.SURE
@@ -339,8 +340,10 @@ def _with_model(state: Learning, model: Model, explanation: Explanation) -> Lear
 def _queued(state: Learning, observation: Observation) -> Learning:
     """Queue the latest block if it is free, and let it test the models."""
     block = observation.block
-    free = state.bank.probability(lambda each: each.label == (Cause.NONE, 0, Load.SAME))
-    is_free = free > T.get("free", 0.5) and not (block.touched or state.load.unconfirmed.any())
+    least = 0.25 * state.resolution  # a smaller change of the load is the filter's to follow
+    free = state.bank.probability(lambda each: each.cause is Cause.NONE and abs(each.mean[0]) < least)
+    is_usual = observation.chi_squared < len(block.target)  # no cause at all would show less
+    is_free = (free > 0.5 or is_usual) and not (block.touched or state.load.unconfirmed.any())
     waiting = (*state.waiting, block) if is_free and state.is_free else ()
     models, again = history.tested(state.history, observation, is_free)
     due = (*state.due, *_lessons(state, waiting[:-1]))

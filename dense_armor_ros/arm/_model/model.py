@@ -19,6 +19,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.blocks import Block
@@ -34,6 +35,7 @@ from dense_armor_ros.optim import RecursiveLeastSquares
 
 CORRELATION_TIME = 0.03  # s within which errors are alike, so that more samples tell no more
 UNCERTAINTY_FACTOR = 4.0  # on the filter's variance: its errors last long, which it does not assume
+KNOWN = 0.2  # of its friction, or of an `offset_scale`: the standard deviation of a known joint
 FIRST_MOTION = 3.0  # s of motion in which the scale of the arm's errors is still being found
 _SAMPLE_FACTOR = T.get("lv", 4.0)  # on a sample's variance, since its block's mean is learned too
 _FIRST_NOISE = 0.1  # of the URDF's error: the least noise meanwhile, lest early data count too much
@@ -162,6 +164,7 @@ class Model:
         if errors is not None:
             kalman = kalman.drifted(0.0 * kalman.mean, errors.dot(self._part_rows))
         return replace(self, kalman=kalman)
+
     def without_part(self) -> Model:
         """Go back to the empty tool, whatever error there was in the part's estimate."""
         if not self.part.any():
@@ -222,6 +225,29 @@ class Model:
         rows = self.friction_rows(MOVING_SPEED)
         friction = np.maximum(rows.dot(self.kalman.mean), 0.0)
         return Stiction.of(friction, self.kalman.variances(rows) ** 0.5)
+
+    @property
+    def has_baseline(self) -> NDArray[np.bool_]:
+        """Which joints have a baseline for wear."""
+        variances = self.kalman.covariance.diagonal()[self.regressor.blocks["baseline"]]
+        return variances[: self.regressor.robot.size] > 0.0  # those of friction come first
+
+    @cached_property
+    def known_joints(self) -> NDArray[np.bool_]:
+        """Which joints have moved enough, both ways, for their friction to be known at their speed.
+
+        An arm that has been learned stays so after a stop, although its friction is then less sure.
+        """
+        if (known := self.has_baseline).all():
+            return known
+        rows = self.friction_rows(self.usual_speed)
+        limit = KNOWN * np.maximum(abs(rows.dot(self.kalman.mean)), self.regressor.offset_scale)
+        return known | (self.kalman.variances(rows) < limit**2)
+
+    @cached_property
+    def unknown_friction(self) -> Vector:
+        """The prior's standard deviation for the joints that are not known, and else zero."""
+        return self.regressor.stddev[self.regressor.blocks["coulomb"]] * ~self.known_joints
 
     @cached_property
     def holding_friction(self) -> Vector:
@@ -370,7 +396,9 @@ class Model:
         share = block.duration / CORRELATION_TIME
         of_mean = T.get("kb", 1.0) * share * noise.variance(block.mean_noise_terms, BLOCK_MEAN)
         variance = np.maximum(of_mean, T.get("fl", 1.0) * self._least_variance) + held
-        correction = kalman.correction(rows, innovations, variance, weight * share, self.rls.outlier)
+        correction = kalman.correction(
+            rows, innovations, variance, weight * share, self.rls.outlier
+        )
         of_samples = block.sample_targets - block.sample_rows.dot(self.kalman.mean)
         unsure = abs(correction.uncertainty) + held
         return kalman.corrected(correction), noise.updated(block, of_samples, innovations, unsure)

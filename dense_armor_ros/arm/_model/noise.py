@@ -37,11 +37,14 @@ _OF_DRIVE = {  # in nominal errors
     "stiction": _Term((0.1, 2.0, 2.0, 0.2)),
     "speed": _Term((0.2, 4.0, 4.0, 0.2)),  # at the speed limit
 }
-L = T.get("least", 1.0); W = T.get("wleast", 0.0)
+L = T.get("least", 1.0)
+W = T.get("wleast", 0.0)
 _OF_ACCELERATION = {  # as shares of a torque
-    "inertia": _Term((0.15, 0.15, 0.15, 0.03), (0.0, 0.08*L, 0.08*W, 0.0)),  # the inertial torque
-    "jerk": _Term((0.4, 0.4, 0.2, 0.03), (0.0, 0.21*L, 0.21*W, 0.0)),  # its change in 0.1 s
-    "snap": _Term((0.5, 0.5, 0.3, 0.03), (0.0, 0.3*L, 0.3*W, 0.0)),  # its change in 0.01 s
+    "inertia": _Term(
+        (0.15, 0.15, 0.15, 0.03), (0.0, 0.08 * L, 0.08 * W, 0.0)
+    ),  # the inertial torque
+    "jerk": _Term((0.4, 0.4, 0.2, 0.03), (0.0, 0.21 * L, 0.21 * W, 0.0)),  # its change in 0.1 s
+    "snap": _Term((0.5, 0.5, 0.3, 0.03), (0.0, 0.3 * L, 0.3 * W, 0.0)),  # its change in 0.01 s
 }
 TERMS = _OF_DRIVE | _OF_ACCELERATION
 _FLOOR, _MOVING, _SPEED = map(list(TERMS).index, ("floor", "moving", "speed"))
@@ -50,6 +53,7 @@ DRIVE_TERMS = len(_OF_DRIVE)
 _FIRST_EVIDENCE = np.array([0.3, 0.05, 0.05, 0.3])  # s of data that the first guesses count for
 _MOST_EVIDENCE = 5.0  # s: the weights' memory, counted while their term matters
 _EVIDENCE_GROWTH = 0.3  # of each new second; under 1, since the model was worse before
+_ROUGH = 4.0  # times the noise of the drives
 _SPIKE_AT_REST = 3.0  # variances that one residual can count as: more would be a touch
 _SPIKE_IN_MOTION = 12.0  # the same in motion, where the tails are heavier
 
@@ -143,6 +147,11 @@ class Noise(NamedTuple):
         The samples in which that is large are the very ones from which the filters' mix is learned.
         """
         return np.add.reduce((terms * self.weights[PREDICTION])[:, :DRIVE_TERMS], 1)
+
+    def is_rough(self, block: Block) -> bool:
+        """Tell whether the guess at the acceleration spoils predictions, as under a policy's steps."""
+        parts = block.mean_noise_terms * self.weights[PREDICTION]
+        return bool(parts[DRIVE_TERMS:].sum() > _ROUGH**2 * parts[:DRIVE_TERMS].sum())
 
     def updated(
         self, block: Block, of_samples: Vector, of_block: Vector, uncertainty: Vector

@@ -94,7 +94,9 @@ class Term:
         if self.group not in ("", *GROUPS):
             raise ValueError(f"the group of the term '{self.name}' must be one of {GROUPS}")
         if bool(self.feature) == (self.name in _WRITTEN_BY_NAME):
-            raise ValueError(f"the term '{self.name}' needs a feature, or code that writes its rows")
+            raise ValueError(
+                f"the term '{self.name}' needs a feature, or code that writes its rows"
+            )
         if not signals.issuperset(self.feature):
             raise ValueError(f"the term '{self.name}' may use only the signals {sorted(signals)}")
 
@@ -138,7 +140,7 @@ TERMS = [
     # Corrections to each link's mass, first moments and inertias.
     Term("inertial", "kg, kg m, kg m^2", _links, group="inertia", at_rest=True),
     # Weights on the filters of the acceleration. Ones this large can undo the filters' lag.
-    Term("filter_mix", "1", lambda _: np.full(len(FILTERS) - 1, 8.0), looks_ahead=True),
+    Term("filter_mix", "1", lambda _: np.full(len(FILTERS) - 1, T.get("mix", 8.0)), looks_ahead=True),
 
     # The drives. Their priors are wide enough for a gearbox.
     Term("rotor_inertia", "kg m^2", lambda s: 6.0 * s.error / s.speed,
@@ -152,10 +154,10 @@ TERMS = [
          ("soft_direction",), "friction", exported_as="curve_soft"),
     Term("hysteresis", "Nm", lambda s: 2.0 * s.error,
          ("gear_travel",), "friction", exported_as="curve_sharp"),
-    Term("load_friction", "Nm/Nm", lambda s: np.full(s.robot.size, T.get("mu",1.5) * NOMINAL_ERROR),
+    Term("load_friction", "Nm/Nm", lambda s: np.full(s.robot.size, T.get("mu",5) * NOMINAL_ERROR),
          ("urdf_load", "direction"), "friction", positive=True, exported_as="curve_load"),
     # By which an elastic joint's torque lags, as a share of its own inertial torque.
-    Term("lag", "1", lambda s: np.full(s.robot.size, 0.2), ("lagging_torque",),
+    Term("lag", "1", lambda s: np.full(s.robot.size, T.get("lag", 0.2)), ("lagging_torque",),
          looks_ahead=True),
     Term("offset", "Nm", lambda s: s.error, ("one",), "offset", drift=0.04, at_rest=True),
     Term("presliding", "Nm", lambda s: 2.0 * s.error,

@@ -1,0 +1,1 @@
+"""What a journal's events mean: which are incidents, and what holds against each arm."""
