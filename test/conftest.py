@@ -27,6 +27,7 @@ hypothesis.settings.load_profile("seeded")
 
 # These cannot skip themselves: under launch_testing's plugin, a skip on import skips every test.
 _NEEDS = {
+    "test_annotate.py": "pyarrow",
     "test_field.py": "mujoco",
     "test_node_cell.py": "mujoco",
     "test_pages.py": "playwright",

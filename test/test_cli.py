@@ -162,7 +162,10 @@ def test_compare_shows_every_optimizer_beside_the_urdf(torques, arm_csv):
     assert "best: rls" in text
     assert max(map(len, text.splitlines())) <= 100
     assert Path("compare.png").read_bytes().startswith(PNG)
-    compared = torques.json("compare", arm_csv, "--freeze-after", 3)["optimizers"]["ftrl"]
+    assert "baseline: momentum observer" in text
+    summary = torques.json("compare", arm_csv, "--freeze-after", 3)
+    compared, external = summary["optimizers"]["ftrl"], summary["external_torque"]
+    assert 0.0 < external["learner"][-1] < external["observer"][-1] < compared["frozen"]["urdf_rmse"]
     replayed = torques.json("replay", arm_csv, "--freeze-after", 3, "--optimizer", "ftrl")
     assert compared["live"]["rmse"] < compared["frozen"]["rmse"] == replayed["rmse"]
 

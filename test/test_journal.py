@@ -50,8 +50,8 @@ def test_replay_writes_events_with_clips_that_it_reads_again(torques):
     span = contact["start"] - 3.0, contact["end"] + 3.0
     assert (float(times[1]), float(times[-1])) == pytest.approx(span, abs=0.03)
     assert torques.json("replay", Path("j", contact["clip"]))["samples"] == len(times) - 1
-    heads, *_, counts = torques("events", "j").out.splitlines()
-    assert (heads.split()[:2], counts) == (["UTC", "kind"], "2 events: 1 ready, 1 contact")
+    *_, counts, concern = torques("events", "j").out.splitlines()
+    assert (counts, concern.split(":")[1]) == ("2 events: 1 ready, 1 contact", " Collision or push")
 
 
 def test_a_clip_holds_nothing_from_before_the_stamps_jumped_back(tmp_path):
@@ -119,9 +119,9 @@ def test_a_second_writer_is_refused(torques, arm_csv):
     [
         (["--kind", "Load"], [3600]),
         (["--kind", "load,gap"], [3600, 7200]),
-        (["--since", "2030-03-17 19:00"], [7200]),
+        (["--since", "2030-03-17 19:00Z"], [7200]),
         (["--since", "2030-03-17T20:00:00.5+02:00"], [3600, 7200]),
-        (["--since", "2030-03-18"], []),
+        (["--since", "2030-03-19"], []),
         (["--since", "36500d"], [0, 3600, 7200]),
     ],
 )
@@ -129,6 +129,16 @@ def test_events_are_chosen_by_kind_and_by_time(torques, options, starts):
     written("j", [record(0, mass=1.0), record(3600, "load", mass=0.5), record(7200, "gap")])
     found = torques.json("events", "j", "--plot", "j.png", *options)["events"]
     assert [event["start"] for event in found] == starts
+
+
+def test_a_time_without_an_offset_is_local_and_so_is_the_table(torques, monkeypatch):
+    written("j", [record(0), record(7200)])  # at 17:46 and 19:46 in UTC
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        text = torques("events", "j", "--since", "2030-03-18T04:00").out
+    time.tzset()
+    assert ("2030-03-18 04:46:40.0 JST" in text, "1 events" in text) == (True, True)
 
 
 def test_mistakes_get_one_message(torques):
@@ -229,7 +239,7 @@ def test_the_released_journal_opens_whole_and_goes_on(real, torques):
     lines = [json.loads(line) for line in Path("j/events.jsonl").read_text().splitlines()]
     events = torques.json("events", "j")["events"]
     assert len(events) == 7
-    assert all(event | {"format": 1} in lines for event in events)
+    assert all(any(line.items() <= (e | {"format": 1}).items() for e in events) for line in lines)
     clips = {event["clip"] for event in events} - {None}
     assert [torques.json("replay", Path("j", clip))["samples"] > 100 for clip in clips] == [
         True

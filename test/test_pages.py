@@ -1,10 +1,10 @@
 """The HTML pages, opened from disk in a real headless Chromium."""
 
-import json
 import os
 import re
 import shutil
-from datetime import datetime, timedelta, timezone
+import time
+from datetime import datetime, timezone
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +16,11 @@ from benchmarks.scenarios import PANDA
 from dense_armor_ros import checkpoint
 from dense_armor_ros._cli.main import main
 from dense_armor_ros.datasets import Fault
+from test.journals import EVENING, journal
 from test.learners import shift
+from test.messages import clean
 
 MARKUP = '<img src=x onerror="window.ran=1"></script><a href="x">{{ 7*7 }}</a>'
-EVENING = datetime(2031, 5, 17, 22, tzinfo=timezone.utc)
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def opened(browser, request):
         page.on("console", lambda message: message.type == "error" and problems.append(message))
         page.on("request", lambda sent: sent.url != address and problems.append(sent))
         page.goto(address)
-        page.wait_for_selector(".js-plotly-plot .main-svg")
+        page.wait_for_selector(".js-plotly-plot .main-svg, [hidden] #timeline", state="attached")
         pages.append(page)
         return page
 
@@ -67,16 +68,6 @@ def journals(tmp_path_factory):
     return folder / "right", folder / "left"
 
 
-def journal(name, events, seconds_apart=60):
-    Path(name).mkdir()
-    with Path(name, "events.jsonl").open("w") as file:
-        for index, event in enumerate(events):
-            time = (EVENING + timedelta(seconds=seconds_apart * index)).isoformat()
-            line = {"format": 1, "time": time, "start": index, "end": None, "message": "Said."}
-            file.write(json.dumps(line | event) + "\n")
-    return name
-
-
 def test_the_page_of_two_arms_is_filtered_and_shows_an_incidents_force(torques, journals, opened):
     assert "page: page.html" in torques("events", *journals, "--html", "page.html").out
     page = opened()
@@ -84,9 +75,12 @@ def test_the_page_of_two_arms_is_filtered_and_shows_an_incidents_force(torques, 
     assert re.search(r"(?s)^left.*touched panda_link7 .* 2\d N", first)
     assert re.search(r"(?s)^right.*Nothing needs attention.*3 parts of 0\.\d+ to \S+ kg", second)
     rows = page.locator("#list details")
-    expect(rows).to_have_count(3)
-    page.select_option("#kind", "contact")
+    assert "drops cannot be told" in second
     expect(rows).to_have_count(1)
+    page.get_by_label("Contact").uncheck()
+    expect(rows).to_have_count(0)
+    expect(page.locator("#timeline .scatterlayer .point")).to_have_count(0)
+    page.get_by_label("Contact").check()
     page.select_option("#arm", label="right")
     expect(rows).to_have_count(0)
     page.select_option("#arm", label="left")
@@ -99,20 +93,31 @@ def test_the_page_of_two_arms_is_filtered_and_shows_an_incidents_force(torques, 
     expect(rows.locator("p")).to_contain_text(re.compile(r"peaks at 2\d N"))
 
 
-def test_it_fits_a_phone_and_a_sheet_of_paper(torques, journals, opened):
+def test_a_finger_scrolls_over_the_chart_on_a_phone(torques, journals, opened):
     torques("events", *journals, "--html", "page.html")
-    page = opened(viewport={"width": 360, "height": 700})
-    page.locator("#attention a").click()
+    page = opened(viewport={"width": 390, "height": 700}, has_touch=True, is_mobile=True)
+    page.locator("#attention a").tap()
     expect(page.locator("#list details[open] .main-svg").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.locator("#timeline").evaluate("chart => chart.scrollIntoView()")
+    totals, scrolled = page.inner_text("#totals"), page.evaluate("scrollY")
+    screen = page.context.new_cdp_session(page)
+    for kind, y in (("Start", 120), *(("Move", y) for y in range(110, 10, -10)), ("End", None)):
+        points = [{"x": 300 - y / 4, "y": y}] if y else []
+        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    assert page.evaluate("scrollY") > scrolled + 30
+    assert page.inner_text("#totals") == totals
+    expect(page.locator(".modebar")).to_have_count(0)
+
+
+def test_all_incidents_are_printed_at_the_width_of_the_paper(torques, opened):
+    torques("events", journal("arm", [{"kind": "dropped"}] * 150), "--html", "page.html")
     page = opened()
-    page.pdf(path=Path(os.environ.get("SCREENSHOTS", "."), "page.pdf"))
+    page.pdf(path=Path(os.environ.get("SCREENSHOTS", "."), "shift.pdf"))
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
-    chart, body = (page.locator(name).first.bounding_box() for name in (".main-svg", "body"))
-    assert chart["width"] <= body["width"] < 700
-
-
+    expect(page.locator("#list details")).to_have_count(150)
+    assert page.locator(".main-svg").first.bounding_box()["width"] < 700
 def test_times_are_the_readers_own_and_a_zoom_narrows_the_list(torques, opened):
     torques("events", journal("arm", [{"kind": "gap", "seconds": 1}] * 11), "--html", "page.html")
     page = opened()
@@ -123,7 +128,18 @@ def test_times_are_the_readers_own_and_a_zoom_narrows_the_list(torques, opened):
     page.mouse.down()
     page.mouse.move(box["x"] + 0.99 * box["width"], box["y"] + 5, steps=3)
     page.mouse.up()
-    expect(page.locator("#list time").first).to_have_text("18 May 2031, 07:06:00 GMT+9")
+    expect(page.locator("#list time").first).to_have_text("18 May 2031, 07:07:00 GMT+9")
+    page.fill("#to", "2031-05-18T07:08:30")
+    expect(page.locator("#totals")).to_contain_text(re.compile(r"to 18 May 2031, 07:08:30.*: 2\."))
+
+
+def test_time_runs_on_in_the_night_when_the_clocks_go_back(torques, opened):
+    start = datetime(2031, 10, 26, 0, 30, tzinfo=timezone.utc)
+    torques("events", journal("arm", [{"kind": "gap"}] * 2, 3600, start), "--html", "page.html")
+    page = opened(timezone_id="Europe/Berlin")
+    expect(page.locator("#list time")).to_contain_text(["02:30:00 CEST", "02:30:00 CET"])
+    first, second = page.locator("#timeline").evaluate("chart => chart.data[0].x")
+    assert second - first == pytest.approx(3.6e6, rel=0.05)
 
 
 def test_users_text_stays_text(torques, opened):
@@ -133,8 +149,8 @@ def test_users_text_stays_text(torques, opened):
     page = opened()
     expect(page.locator("#attention li")).to_contain_text(MARKUP)
     expect(page.locator("#list .message")).to_have_text(MARKUP)
-    expect(page.locator("#timeline .ytick").first).to_have_text(folders[0])
-    expect(page.locator("#timeline .legendtext")).to_have_text("<b>new</b>")
+    expect(page.locator("#timeline .ytick").first).to_contain_text("<b on")
+    expect(page.locator("#legend label")).to_have_text("<b>new</b>")
     assert page.locator("main img, main b, main a[href=x]").count() == 0
 
 
@@ -146,21 +162,45 @@ def test_a_long_journal_is_cut_to_its_hardest_contacts_and_says_so(torques, open
     torques("events", journal("arm", events), "--html", "page.html")
     page = opened()
     expect(page.locator("#attention")).to_contain_text("With 999 N. This was the hardest of 2,500")
-    expect(page.locator("#left-out")).to_contain_text("500 of 2,500 events")
+    expect(page.locator("#left-out")).to_contain_text("500 of 2,500 incidents")
     page.click("#later")
-    expect(page.locator("#shown")).to_have_text("101 to 200 of 2000")
+    expect(page.locator("#shown")).to_contain_text("101 to 200 of 2,000.")
+    page.fill("#to", "2031-05-18T07:59:30")  # the first hour has only gentle ones
+    expect(page.locator("#totals")).to_contain_text("Contact: 60.")
+    expect(page.locator("#shown")).to_contain_text("60 are not listed here")
 
 
-def test_a_bump_as_a_part_is_set_down_is_no_incident_but_an_earlier_touch_is(torques, opened):
-    touches = [{"kind": "contact", "start": 0, "end": 0.2, "force": force} for force in (9, 30)]
-    ready = {"kind": "ready", "ready": True}
-    load = {"kind": "load", "mass": 0.0, "before": 1.0, "part": 0.0}
-    events = [touches[0] | {"message": "Pushed."}, ready, touches[1], load]
-    torques("events", journal("arm", events, seconds_apart=0.5), "--html", "page.html")
+def test_an_arm_is_green_only_if_it_was_watched(torques, opened):
+    ready = [{"kind": "ready", "ready": True}]
+    long_ago = EVENING.replace(year=2020)
+    folders = [
+        journal("cell-1-palletizer-left", ready),
+        journal("cell-2-palletizer-left", ready, start=long_ago, state="running"),
+        journal("empty", [], state=None),
+    ]
+    torques("events", *folders, "--html", "page.html")
     page = opened()
-    expect(page.locator("#attention li")).to_contain_text("Pushed. 18 May")
-    expect(page.locator("#attention")).to_contain_text("placing touched with up to 30 N")
-    expect(page.locator("#left-out")).to_contain_text("lifted or let go: 1.")
+    expect(page.locator(".card.clear h3")).to_have_text(folders[:1])
+    expect(page.locator(".card.unwatched")).to_contain_text(["not watched now", "Nothing was rec"])
+    assert len(set(page.locator("#timeline .ytick").all_text_contents())) == 3
+    torques("events", "empty", "--html", "page.html")
+    expect(opened().locator("#timeline")).to_be_hidden()
+
+
+def test_a_live_node_leads_to_both_pages(ros, trained, torques, opened, tmp_path):
+    checkpoint.save(trained(), "arm.npz")
+    files = {"checkpoint": tmp_path / "arm.npz", "journal": tmp_path / "journal"}
+    learner = ros.learner(files | {"checkpoint_history": 3, "arm_name": "press"})
+    readings = list(PANDA.arm(27.0, faults=[Fault("push", 24.0, 25.0, 0.5)]).readings())[1000:]
+    learner.send(each._replace(stamp=time.time() - 130 + each.stamp) for each in clean(readings))
+    assert learner.trigger("save").success
+    assert learner.process.stop() == 0
+    torques("events", "journal", "--html", "page.html")
+    card = opened().locator(".card.concern")
+    expect(card).to_contain_text(re.compile(r"(?s)was stopped.*Collision or push.*Look at its clip"))
+    (copy,) = Path().glob("arm?*.npz")
+    assert torques.json("report", copy, "--html", "page.html")["arm"] == "press"
+    expect(opened().locator("#figures")).to_contain_text("The payload at panda_link8 is")
 
 
 def test_a_lasting_fault_comes_first_and_a_model_that_is_ready_again_is_none(torques, opened):
@@ -172,7 +212,7 @@ def test_a_lasting_fault_comes_first_and_a_model_that_is_ready_again_is_none(tor
     ]
     torques("events", *folders, "--html", "page.html")
     first, second = opened().locator("#attention .card").all_inner_texts()
-    assert re.search(r"(?s)^b.*Not ready.*Worn.*Touched", first)
+    assert re.search(r"(?s)^b.*Not ready.*Worn.*Listen to the joint.*Touched", first)
     assert "Nothing needs attention" in second
 
 
@@ -185,9 +225,13 @@ def test_a_released_journal_and_a_damaged_clip_still_give_a_page(torques, opened
     torques("events", "arm", "--html", "page.html")
     page = opened()
     expect(page.locator("#left-out")).to_contain_text("could not be read: 1")
-    page.select_option("#kind", "contact")
-    page.locator("#list summary").click()
+    page.locator("#list summary", has_text="Collision").click()
     expect(page.locator("#list .annotation-text")).to_have_count(7)
+    shutil.rmtree("arm/clips")
+    torques("events", "arm", "--html", "page.html")
+    page = opened()
+    page.locator("#list summary").last.click()
+    expect(page.locator("#list details[open]")).to_contain_text("Its clip has been deleted")
 
 
 def test_a_page_replaces_only_a_page(torques):
@@ -210,5 +254,10 @@ def test_the_page_of_models_starts_with_the_joint_that_stands_out(torques, train
     expect(page.locator(".js-plotly-plot")).to_have_count(4 * 7)
     first, second, _ = page.locator(".coulomb").first.evaluate("chart => chart.data[0].y")
     assert second - first == pytest.approx(0.5, abs=0.05)
+    expect(page.locator(".joint.concern")).to_have_count(1)
+    colours = "chart => chart.data[0].marker.color"
+    friction, offset = (page.locator(name).first.evaluate(colours) for name in (".coulomb", ".offset"))
+    assert (len(set(friction)), len(set(offset))) == (2, 1)
+    page.pdf(path=Path(os.environ.get("SCREENSHOTS", "."), "models.pdf"))
     torques("report", files[0], "--html", "page.html")
     expect(opened().locator("#attention")).to_contain_text("No joint stands out")

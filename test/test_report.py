@@ -1,5 +1,6 @@
 """`torques report`."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,16 +8,27 @@ import pytest
 
 from benchmarks.robots import chain
 from dense_armor_ros import checkpoint
+from dense_armor_ros._storage.checkpoints.archive import write_state
 from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm._internal import estimator_of, state_of
 from test.learners import shift
 
 
-def save_changed(learner, path, block, joint, change):
-    shift(learner, block, change * np.eye(7)[joint])
-    checkpoint.save(learner, path)
-    return path
+DAY = 86400.0
 
 
+@pytest.fixture
+def saved(trained):
+    """Saves a Panda as that of an arm on a day, with more of one term on the third joint."""
+
+    def save(arm, day=0, by=0.0, block="coulomb", **facts):
+        shift(learner := trained(), block, by * np.eye(7)[2])
+        state = state_of(estimator_of(learner))
+        state.facts.update(arm_name=str(arm), data_time=1.9e9 + day * DAY, **facts)
+        write_state(state, path := Path(f"{arm}-{day}.npz"))
+        return str(path)
+
+    return save
 def test_it_says_what_is_not_determined(torques, trained):
     checkpoint.save(ArmLearner(), "new.npz")
     checkpoint.save(trained("adam"), "taught.npz")
@@ -38,19 +50,43 @@ def test_it_shows_the_urdfs_values_and_draws_the_curves(torques):
 
 
 @pytest.mark.parametrize(
-    ("block", "changes", "place"),
-    [("coulomb", [0, 0.5], 1), ("coulomb", [0, 0.5, 0, 0.01], 1), ("offset", [-1, 0, 0], 0)],
+    ("block", "changes", "places"),
+    [
+        ("coulomb", [0, 0.5], [1]),
+        ("coulomb", [0.5, 0], [0]),
+        ("coulomb", [0, 0.5, 0, 0.01, 0.5], [1, 4]),
+        ("offset", [-1, 0, 0], [0]),
+    ],
 )
-def test_the_joint_that_stands_out_is_marked(torques, trained, block, changes, place):
-    files = [save_changed(trained(), f"{i}.npz", block, 2, by) for i, by in enumerate(changes)]
-    (found,) = torques.json("report", *files)["outliers"]
-    assert (found["joint"], found["quantity"]) == ("panda_joint3", block)
-    assert found["file"] == files[place]
+def test_the_worn_arms_of_a_fleet_stand_out_whatever_their_dates(torques, saved, block, changes, places):
+    files = [saved(arm, -2 * (arm == 2), by, block) for arm, by in enumerate(changes)]
+    found = torques.json("report", *files)["outliers"]
+    assert {(each["joint"], each["quantity"]) for each in found} == {("panda_joint3", block)}
+    assert sorted(each["file"] for each in found) == [files[place] for place in places]
     assert "* panda_joint3 stands out" in torques("report", *files).out
 
 
-def test_a_small_change_is_drawn_and_not_marked(torques, trained):
-    files = [save_changed(trained(), f"{by}.npz", "coulomb", 2, by) for by in (0.0, 0.03)]
+@pytest.mark.parametrize(("last", "said"), [(0.5, ["It rose on 2030-03-19"]), (0.0, [])])
+def test_a_history_names_the_day_of_a_change_unless_it_was_repaired(torques, saved, last, said):
+    files = [saved("arm", day, by) for day, by in enumerate([0, 0, 0.5, 0.5, last])]
+    concerns = torques.json("report", *reversed(files))["concerns"]
+    assert [re.search("It rose on [-0-9]+", each["sentence"])[0] for each in concerns] == said
+
+
+def test_a_model_of_a_wrong_set_up_is_a_concern_and_no_peer(torques, saved):
+    files = saved("a", findings=["effort looks negated"]), saved("b", by=0.5)
+    (concern,) = torques.json("report", *files)["concerns"]
+    assert (concern["file"], "looks negated" in concern["sentence"]) == (files[0], True)
+
+
+def test_arms_with_different_urdfs_are_not_compared(torques, saved, trained):
+    heavier = estimator_of(trained()).robot.urdf.text.replace('<mass value="', '<mass value="1')
+    report = torques.json("report", saved("a"), saved("b", by=0.5, urdf=heavier))
+    assert (report["concerns"], len(report["doubts"])) == ([], 2)
+
+
+def test_a_small_change_is_drawn_and_not_marked(torques, saved):
+    files = saved("arm"), saved("arm", 1, 0.03)
     assert torques.json("report", *files, "--plot", "trend.png")["outliers"] == []
     assert Path("trend.png").read_bytes().startswith(b"\x89PNG")
 

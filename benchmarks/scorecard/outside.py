@@ -17,16 +17,20 @@ from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.tool import carrier
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._tools.observer import JointLog, external_torques, tip_forces
+from simulation.datasets import column, cut, write_aloha, write_lerobot
 
 WARM_UP = 22.0  # s of free motion with which most logs start, and on which the baseline is fitted
 _COLD_WARM_UP = 20.0  # s, the same for a log that starts with the policy's steps
 _VELOCITY_NOISE = 0.002  # rad/s, that `+noise` in a name adds
+_RATE = 100.0  # Hz, of all logs
+_EPISODE = 8.0  # s
 _SLACK = 0.1  # N that are added to the baseline's error
 
 _QUIET = {"false_contacts": Target(most=1), "false_warnings": NONE}
 _BESIDE = _QUIET | {"over_baseline": Target(most=1.25), "loads": NONE}
 _FORCES = _BESIDE | {"outside_2_sigma": Target(most=0.1)}
 _GUIDE = _FORCES | {"gain_lost": Target(most=0.1)}
+_ANNOTATED = {key: _FORCES[key] for key in ("over_baseline", "outside_2_sigma")}
 _POLICY = _FORCES | {"missed_pushes": NONE}
 _TARGETS = {
     "policy-Panda": _POLICY | {"wrong_links": Target(most=0.25)},
@@ -56,16 +60,17 @@ class OutsideLog(SimpleNamespace):
     """A log's arrays, its `urdf`, its `robot`, and the true `force` in the tip's axes."""
 
     @classmethod
-    def read(cls, name: str, every: int = 1) -> OutsideLog:
-        """Read a log, or every so many of its samples."""
+    def read(cls, name: str, rate: float = _RATE) -> OutsideLog:
+        """Read a log. At a lower rate, each frame has the nearest sample, as a recorder takes it."""
         arrays = dict(np.load(folder() / f"{name.replace('+noise', '')}.npz"))
         log = cls(joints=arrays.pop("joints").tolist(), name=name)
         if "+noise" in name:
             noise = np.random.default_rng(0).normal(size=arrays["velocity"].shape)
             arrays["velocity"] = arrays["velocity"] + _VELOCITY_NOISE * noise
+        taken = np.arange(0, len(arrays["time"]) - 0.5, _RATE / rate).round().astype(int)
         for key, values in arrays.items():
-            setattr(log, key, values[::every].astype(float if values.ndim == 2 else values.dtype))
-        log.time = log.time - log.time[0]
+            setattr(log, key, values[taken].astype(float if values.ndim == 2 else values.dtype))
+        log.time = np.arange(len(taken)) / rate
         log.urdf = folder() / f"{name.split('-')[1]}.urdf"
         log.robot = robot = Robot(Urdf(log.urdf), log.joints, tip_frame="tcp")
         to_tip = [
@@ -169,8 +174,28 @@ def figures(name: str) -> Figures:
     return {key: every[key] for key in shown}
 
 
+def annotated(name: str, rate: float = _RATE, version: str = "v3.0") -> Figures:
+    """Cut a log into episodes, as LeRobot of that version or as ALOHA, and annotate those."""
+    log = OutsideLog.read(name, rate)
+    episodes = cut(log.position, log.velocity, log.effort, round(_EPISODE * rate))
+    scratch = Scratch()
+    data, out = scratch.path("data"), scratch.path("out")
+    if version == "aloha":
+        write_aloha(data, episodes)
+    else:
+        write_lerobot(data, episodes, rate, version)
+    scratch.run("annotate", data, "--out", out, "--urdf", log.urdf, "--rate", rate, "--jobs", 1)
+    force, stddev = (column(out, f"external_wrench{key}")[:, :3] for key in ("", "_stddev"))
+    every = force_figures(log, force, stddev)
+    return {key: every[key] for key in ("newtons", "baseline_newtons", *_ANNOTATED)}
+
+
 def cases() -> Iterator[Case]:
     """Yield a case for each log."""
     for name, targets in _TARGETS.items():
         at_hand = (folder() / f"{name.replace('+noise', '')}.npz").exists()
         yield Case(f"outside/{name}", partial(figures, name), targets, at_hand, seeded=False)
+        if "over_baseline" in targets and "cold" not in name:
+            version = "aloha" if name.endswith("Panda") else "v3.0"
+            measure = partial(annotated, name, version=version)
+            yield Case(f"annotated/{name}", measure, _ANNOTATED, at_hand, seeded=False)

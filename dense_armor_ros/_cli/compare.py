@@ -10,6 +10,7 @@ from dense_armor_ros._cli.options import messages_of, settings_of
 from dense_armor_ros._cli.terminal import print_table, progress, warn
 from dense_armor_ros._common.text import printable
 from dense_armor_ros._tools.pictures.models import draw_comparison
+from dense_armor_ros._tools.replay.baseline import beside_observer
 from dense_armor_ros._tools.replay.playback import default_split, score
 from dense_armor_ros._tools.replay.summary import cautions
 
@@ -35,6 +36,7 @@ def run(options: Namespace) -> None:
                 results[name][kind] = result.summary()
                 doubts += cautions(pipeline)
             advance(len(results) / len(settings.optimizers))
+        external = beside_observer(settings, messages, split)
     warn(doubts)
 
     last = results[name]["live"]
@@ -47,13 +49,18 @@ def run(options: Namespace) -> None:
     draw_comparison(options.plot, f"{options.recording.name}, after {split:g} s", heads, panels)
     best = min(results, key=lambda name: results[name]["frozen"]["rmse"])
     if options.json:
-        print(json.dumps({"freeze_after": split, "best": best, "optimizers": results}, indent=2))
+        summary = {"freeze_after": split, "best": best, "optimizers": results}
+        print(json.dumps(summary | {"external_torque": external and external._asdict()}, indent=2))
         return
     for kind, errors in panels.items():
         rows: list[Any] = list(zip(map(_short, heads), *errors.values(), strict=True))
         times = (f"{result[kind]['step_us']['p50']:.0f}" for result in results.values())
         rows.append(("step, us", "", *times))
         print_table(f"{kind} RMSE in Nm after {split:g} s", ["", *errors], rows)
+    if external:
+        rows = list(zip(map(_short, heads), *external, strict=True))
+        title = f"external torque in Nm after {split:g} s, frozen; in free motion it is all error"
+        print_table(title, ["", "this learner", "baseline: momentum observer"], rows)
     print(f"best: {best}, with a frozen error of {panels['frozen'][best][-1]:.3f} Nm")
     print(f"picture: {printable(options.plot)}")
 

@@ -181,9 +181,11 @@ class Pipeline:
             self._go_back(SETUP_CHECK)
         self._report_findings()
 
-    def check_setup(self) -> None:
-        """Do a whole check in this process, which takes about a second."""
-        self.end_check(diagnose(self.begin_check()))
+    def check_setup(self) -> bool:
+        """Do a whole check in this process, in about a second. Tell whether it was conclusive."""
+        diagnosis = diagnose(self.begin_check())
+        self.end_check(diagnosis)
+        return diagnosis.conclusive
 
     def findings(self) -> list[Finding]:
         """Return what is known to be wrong with the set-up."""

@@ -140,17 +140,21 @@ class Estimator:
             return "repeated_values"
 
         can_detect = startup.can_detect_contact(sensor.model, sample.motion)
-        block = None
         if equation and equation.seconds:
             sensitivity = self.options.contact_sensitivity * can_detect
             residuals = sensor.test(time, equation, sensitivity, velocity_in_doubt)
             block = self._blocks.add(equation, target, residuals, self.contact)
-        if not self.suspended:
+            self._unjudged = block or self._unjudged
+        if self.suspended:
+            self._unjudged = None
+        else:
             if can_detect and _base_is_known(sample.motion):
                 unexplained = self.contact or self._is_rough
                 self.health.gears.add(sensor.model, sample, target, step, unexplained)
-            if block or self.state.due or self._review_due or self.health.gears.reading_is_due:
-                self._work_on_blocks(block, sample.motion, all_at_once=step >= TICK)
+            is_due = self.state.due or self._review_due or self.health.gears.reading_is_due
+            # In a fast stream, the samples within an interval have time to spare.
+            if (self._unjudged or is_due) and not (equation and step < 0.5 * equation.seconds):
+                self._work_on_blocks(sample.motion, all_at_once=step >= TICK)
         cause = self._why_not_learned(sample.motion)
         self.learned += cause is None
         return cause
@@ -161,6 +165,7 @@ class Estimator:
         What this arm could not carry counts as a mistake, and the load is weighed instead.
         """
         mass, com, _ = Announcement.of(mass, com, of_part)
+        self._judge(self._unjudged)
         state = self.state
         if doubt := load_problem(self.robot, mass, com):
             state = state._replace(load=state.load.complained(f"{doubt}. It is weighed instead"))
@@ -176,6 +181,10 @@ class Estimator:
     def end_contact(self) -> None:
         """End any contact now, because the samples do."""
         self.sensor.dismiss(self.gate.time)
+
+    def expect_no_change(self) -> None:
+        """Take a residual after the next gap for a force, and not for offsets zeroed anew."""
+        self._unchanged_in_gap = True
 
     def tare(self) -> bool:
         """Zero the wrench until the arm moves away. Tell whether there have been samples to use."""
@@ -226,8 +235,8 @@ class Estimator:
     def flush(self) -> None:
         """Learn the latest samples now, without waiting to see whether a contact follows them."""
         if self.served.learning and not self.suspended:
-            if block := self._blocks.close():
-                self._judge(block)
+            self._judge(self._unjudged)
+            self._judge(self._blocks.close())
             self.state = steps.flushed(self.state, self.options)
             while self.state.due:
                 self._learn()
@@ -381,7 +390,8 @@ class Estimator:
         self._motion = MotionFilter(self.robot)
         self._blocks = BlockBuilder(self.robot.speed_limit)
         self._latest_block: Block | None = None
-        self._review_due = self._gap_in_contact = self._is_rough = False
+        self._unjudged: Block | None = None
+        self._review_due = self._unchanged_in_gap = self._is_rough = False
         self.learned_blocks = []
         largest = ABSURD / NOMINAL_ERROR * models.latest.regressor.nominal_error
         self.largest_effort = dot(largest, largest)
@@ -403,7 +413,7 @@ class Estimator:
             for event in self._events:
                 event["start"] = time
             return
-        self._gap_in_contact |= self.contact
+        self._unchanged_in_gap |= self.contact
         self.end_contact()
         text = f"No usable joint states came for {time - start:.1f} s."
         self._events.append(Event.of("gap", start, text, time, seconds=time - start))
@@ -413,16 +423,17 @@ class Estimator:
         if not self.served.learning:
             self.served.change(Model.after_stop)
         self._take(
-            steps.restarted(self.state, self.gate.time, self._gap_in_contact, not self._has_run)
+            steps.restarted(self.state, self.gate.time, self._unchanged_in_gap, not self._has_run)
         )
         self._has_run = True
-        self._gap_in_contact = False
+        self._unchanged_in_gap = False
+        self._unjudged = None
         self._blocks = BlockBuilder(self.robot.speed_limit)
 
     @on_one_thread
-    def _work_on_blocks(self, block: Block | None, motion: Motion, all_at_once: bool) -> None:
+    def _work_on_blocks(self, motion: Motion, all_at_once: bool) -> None:
         """Do one job at each sample of a fast stream, so that no step is long."""
-        if block:
+        if block := self._unjudged:
             self._judge(block)
         elif self.state.due:
             self._learn()
@@ -441,7 +452,10 @@ class Estimator:
     def _read_gear(self) -> None:
         self.health.gears.read_next(self.state.history.trusted, self.served.learning)
 
-    def _judge(self, block: Block) -> None:
+    def _judge(self, block: Block | None) -> None:
+        if block is None:
+            return
+        self._unjudged = None
         self._latest_block = block
         self._is_rough = self.model.noise.is_rough(block)
         self.base.add((each.motion.base for each in block.samples), block.duration)

@@ -4,6 +4,7 @@ from dense_armor_ros.arm._compiled import COMPILED, NOT_COMPILED
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._forces.location import Touch
 from dense_armor_ros.arm._forces.payload import Payload
+from dense_armor_ros.arm._forces.sensor import DELAY_TIMES_BANDWIDTH
 from dense_armor_ros.arm._forces.wrench import Wrench
 from dense_armor_ros.arm._health.signatures import Signatures
 from dense_armor_ros.arm._health.wear import (

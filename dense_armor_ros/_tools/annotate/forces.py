@@ -65,6 +65,10 @@ def _of_arm(learned: LearnedArm, episode: Episode, smooth: bool) -> Forces:
         stddev[frame] = own_stddev if usable else _UNKNOWN
         contact[frame], payload[frame] = estimator.contact, estimator.payload.mass
         flags[frame] = estimator.latest.motion.moving, usable
+    # The first frame has no acceleration yet; nor has the second, if the velocity is derived.
+    first = min(1 + (episode.velocity is None), len(table) - 1)
+    for array in (torque, wrench, stddev):
+        array[:first] = array[first:][:1]
     if smooth and len(table) > 1:
         step = float(np.median(np.diff(episode.time)))
         for array in (torque, wrench):

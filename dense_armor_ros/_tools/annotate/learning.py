@@ -21,7 +21,6 @@ from dense_armor_ros.errors import RecordingError
 _MOST_EPISODES = 40  # that are looked at, spread evenly over the data set
 _LONGEST = 60.0  # s of each that are used
 _ENOUGH = 240.0  # s, beyond which more episodes teach little
-_AS_FREE = 1.5  # times the residual of the freest episodes, up to which one counts as free too
 _PAUSE = 1.0  # s between two episodes, so that the learner takes them as two runs
 _POINTS = 200  # of an episode, at which its residual is taken
 
@@ -33,7 +32,8 @@ def sample_of(data: DataSet) -> list[Episode]:
     for episode in data.episodes(wanted):
         kept = episode.time - episode.time[:1] < _LONGEST
         arrays = (None if each is None else each[kept] for each in episode[1:])
-        sample += [Episode(episode.name, *arrays)] * (kept.sum() > 2)  # type: ignore[arg-type]
+        if kept.sum() > 2:
+            sample.append(Episode(episode.name, *arrays))  # type: ignore[arg-type]
     if not sample:
         raise RecordingError("the data set has no episode of more than two frames")
     return sample
@@ -43,17 +43,21 @@ def learned(arm: Arm, sample: Sequence[Episode], settings: Settings, load: Path 
     """Return the arm's learner. Raise RecordingError if its forces would be wrong."""
     pipeline = Pipeline(settings.changed({"learning": load is None}), load=load)
     residuals = [_residual(arm, episode, pipeline.estimator.robot) for episode in sample]
-    freest = np.median(sorted(residuals)[:3])
     start = 0.0
+    is_checked = False
     for place in np.argsort(residuals, kind="stable"):
-        if start > _ENOUGH or (pipeline.ready and residuals[place] > _AS_FREE * freest):
+        if start > _ENOUGH:
             break
         for message in arm.messages(sample[place], start):
             if pipeline.predict(message) is not None:
                 pipeline.learn()
         pipeline.estimator.flush()
+        pipeline.estimator.expect_no_change()
         start += np.ptp(sample[place].time) + _PAUSE
-    pipeline.check_setup()
+        if not is_checked and pipeline.setup.check_is_due:  # before forces can look like a misfit
+            is_checked = pipeline.check_setup()
+    if not is_checked:
+        pipeline.check_setup()
     faults = [finding.message for finding in pipeline.findings() if finding.spoils_model]
     if faults:
         raise RecordingError(f"{'; '.join(faults)}. Parameters go into a file for --params")

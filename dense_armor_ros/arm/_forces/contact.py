@@ -21,15 +21,12 @@ from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED, slowness
 from dense_armor_ros.arm._signals.motion import SETTLING_TIME, Motion, Prediction
-from dense_armor_ros.arm._tuning import T
 
 _THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
 _CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
 _STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its limits are known
 _SMOOTHING_AT_REST = 0.003  # s of low-pass on the residual
-_SMOOTHING_IN_MOTION = T.get(
-    "sm", 0.012
-)  # s; longer, since a moving arm's residual has brief peaks
+_SMOOTHING_IN_MOTION = 0.012  # s; longer, since a moving arm's residual has brief peaks
 _ONSET_AT_REST = 0.5  # the level from which a contact may be beginning
 _ONSET_IN_MOTION = 0.8  # higher, for the same reason
 # Seconds beyond the onset before a contact is flagged. They are no multiple of a usual period, or
@@ -42,7 +39,7 @@ _RINGING = 0.07  # of a contact's peak: the standard deviation with which the ar
 _RINGING_TIME_FREE = 0.2  # s over which that dies down
 _RINGING_TIME_TOUCHED = 1.0  # s, the same while the contact is still flagged
 
-_STEADY_TIME = T.get("st", 0.5)  # s over which a joint's direction is averaged
+_STEADY_TIME = 0.5  # s over which a joint's direction is averaged
 _SELF_DRIVEN = 1.5  # of a residual, as a standard deviation, if the joint's own drive may cause it
 _TORQUE_TO_MOTION = 0.03  # s from the torque with which a joint starts to its first motion
 _TORQUE_TO_ACCELERATION = 0.075  # s from that torque until the filters show the acceleration
@@ -189,7 +186,7 @@ class ContactDetector:
         self._parameters = parameters
 
     def _filter(self, residual: Vector, model: Model, activity: float, step: float) -> None:
-        in_motion = max(_SMOOTHING_IN_MOTION, T.get("dd", 0.5) * model.noise.delay)
+        in_motion = max(_SMOOTHING_IN_MOTION, 0.5 * model.noise.delay)
         in_motion = max(in_motion - 0.5 * step, _SMOOTHING_AT_REST)  # an interval's mean lags too
         delay = _SMOOTHING_AT_REST + activity * (in_motion - _SMOOTHING_AT_REST)
         gain = step / (step + 0.5 * delay)
@@ -248,7 +245,7 @@ def _covariance(model: Model, equation: Equation, common: float, weighing: bool)
     stiction = model.stiction.variance(motion.velocity, _STICTION_ERROR)
     if model.seconds_moved:  # a joint that starts may have any friction, until that is known
         starting = np.minimum(abs(motion.velocity) / _STARTING_SPEED, 1.0) * slowness(motion.velocity)
-        stiction += (T.get("uf", 1.0) * model.unknown_friction * starting) ** 2
+        stiction += (model.unknown_friction * starting) ** 2
     add_to_diagonal(covariance, common + model.noise.for_contact(sample) + stiction)
     return covariance
 

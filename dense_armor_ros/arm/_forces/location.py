@@ -17,15 +17,10 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._model.terms import LOAD_SIZE
-from dense_armor_ros.arm._tuning import T
 
 _PER_WRENCH = np.repeat([-1.0, -LOAD_SIZE], 3)  # a moment is a force on a short lever
-_ERROR = T.get(
-    "le", 0.04
-)  # of the residual's length: what even the true site leaves unexplained on each joint
-_TOOL_ODDS = T.get(
-    "to", 2.0
-)  # natural logarithm of how much likelier the tool is touched than another site
+_ERROR = 0.04  # of the residual's length: what even the true site leaves unexplained on each joint
+_TOOL_ODDS = 2.0  # natural logarithm of how much likelier the tool is touched than another site
 
 
 class Touch(NamedTuple):

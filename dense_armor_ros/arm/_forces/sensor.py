@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.contact import ContactDetector, cable_variance
 from dense_armor_ros.arm._forces.location import Touch, locate
-from dense_armor_ros.arm._forces.wrench import Wrench, external_torque, tip_wrench
+from dense_armor_ros.arm._forces.wrench import TipWrench, Wrench, external_torque
 from dense_armor_ros.arm._model.blocks import Block, Residuals
 from dense_armor_ros.arm._model.equation import Equation, LowPass
 from dense_armor_ros.arm._model.model import Model
@@ -66,12 +67,11 @@ class ForceSensor:
         self._sites = Sites(model.regressor.robot)
         self._contact: _Contact | None = None
         self._filter = LowPass(first)
-        self._wrenches: dict[tuple[Model, Block | None, int | None], Wrench] = {}
+        self._tip_wrench = functools.lru_cache(maxsize=3)(TipWrench)
 
     def take(self, equation: Equation, bandwidth: float) -> None:
         """Filter the next interval: with a bandwidth in Hz, or with 0 as the noise suggests."""
         self._filter.add(equation, self.delay(bandwidth))
-        self._wrenches.clear()
         position = equation.sample.motion.position
         if self.tare and math.dist(self.tare.motion.position, position) > _TARE_RANGE:
             self.tare = None
@@ -119,7 +119,7 @@ class ForceSensor:
 
     def wrench(self, model: Model, frame: int | None = None) -> Wrench:
         """Return the latest wrench on the tip by that model, in the tip's axes or in a frame's."""
-        return self._wrench(model, self.tare, frame)
+        return self._tip_wrench(model, self.tare, frame).of(self._filter.output)
 
     def external_torque(self, model: Model) -> Vector:
         """Return the latest torque that the surroundings exert on each joint, by that model."""
@@ -133,12 +133,6 @@ class ForceSensor:
     def _sample(self) -> Prediction:
         return self._filter.output.sample
 
-    def _wrench(self, model: Model, tare: Block | None, frame: int | None) -> Wrench:
-        key = model, tare, frame
-        if key not in self._wrenches:
-            self._wrenches[key] = tip_wrench(model, self._filter.output, tare, frame)
-        return self._wrenches[key]
-
     def _level_of_wrench(self, residual: Vector) -> float:
         """Return the clearest force in the wrench, as a share of one that is a contact.
 
@@ -147,7 +141,7 @@ class ForceSensor:
         least = self.model.noise.lower_bound(self._sample.motion.activity, WRENCH)
         if dot(residual, residual / least) < (_LOW_LEVEL * _CLEAR_FORCE) ** 2:
             return 0.0
-        level = _level(self._wrench(self.model, None, None))
+        level = _level(self._tip_wrench(self.model, None, None).of(self._filter.output))
         return level if level >= _LOW_LEVEL else 0.0
 
     def _locate(self, sample: Prediction, signal: Vector) -> Touch:

@@ -11,26 +11,27 @@ the model's parameters, the noise, and what friction may hold in a joint that st
 
 from __future__ import annotations
 
-import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from dense_armor_ros._common.blas import Vector, add_to_diagonal
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._forces.wrench_noise import WrenchNoise
-from dense_armor_ros.arm._model.blocks import Block
+from dense_armor_ros.arm._model.blocks import TICK, Block
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
+from dense_armor_ros.arm._signals.motion import Prediction
 
 _USUAL_FORCE = 3.0  # N for each kg of the arm: the size of a force that it cannot feel
 _LEVER = 0.07  # m: most contacts are a force near the tip, so a moment counts as one on this lever
 _DAMPING = 0.005  # m
 _UNITS = np.repeat([1.0, _LEVER], 3)
-_DAMPED = _DAMPING**2 * np.eye(6)
-
-_noise_for = functools.lru_cache(maxsize=4)(WrenchNoise)
+_COLUMN_OF_UNITS = _UNITS[:, None]
+_ONE = np.eye(6)
+_DAMPED = _DAMPING**2 * _ONE
 
 
 class Wrench(NamedTuple):
@@ -48,22 +49,44 @@ def external_torque(model: Model, equation: Equation, tare: Block | None) -> Vec
     return -residual / equation.gain
 
 
-def tip_wrench(
-    model: Model, equation: Equation, tare: Block | None, frame: int | None = None
-) -> Wrench:
-    """Return the wrench on the tip: in its own axes, or in those of a frame."""
-    robot = model.regressor.robot
-    position = equation.sample.motion.position
-    torque = external_torque(model, equation, tare)
-    rows = equation.rows.T - tare.rows if tare else equation.rows.T
-    covariance = UNCERTAINTY_FACTOR * model.kalman.covariance_of(rows)
-    noise = _noise_for(model, DETECTION if tare else WRENCH).of(equation.sample, torque)
-    add_to_diagonal(covariance, noise)
-    jacobian = robot.tip_jacobian(position) * _UNITS[:, None]
-    if frame is not None:
-        jacobian = (robot.rotation_to(frame, position) @ jacobian.reshape(2, 3, -1)).reshape(6, -1)
-    left_out = lapack.dposv(jacobian.dot(jacobian.T) + _DAMPED, _DAMPED)[1]
-    mapping = left_out.dot(jacobian) / _DAMPING**2
-    variance = mapping.dot(covariance).dot(mapping.T)
-    variance += (_USUAL_FORCE * robot.mass) ** 2 * left_out.dot(left_out)
-    return Wrench(_UNITS * mapping.dot(torque), _UNITS * np.sqrt(abs(variance.diagonal())))
+class TipWrench:
+    """Gives the wrench by one model: in the tip's own axes, or in those of a frame."""
+
+    def __init__(self, model: Model, tare: Block | None = None, frame: int | None = None) -> None:
+        """Take the block whose residual counts as no force, if there is one."""
+        self._model = model
+        self._tare = tare
+        self._frame = frame
+        self._noise = WrenchNoise(model, DETECTION if tare else WRENCH)
+        self._sample: Prediction | None = None
+        self._latest = Wrench(np.zeros(6), np.zeros(6))
+        self._slow_variance = np.zeros(6)
+        self._slow_age = math.inf
+
+    def of(self, equation: Equation) -> Wrench:
+        """Return the wrench for a filtered equation."""
+        sample = equation.sample
+        if sample is self._sample:
+            return self._latest
+        robot = self._model.regressor.robot
+        position = sample.motion.position
+        jacobian = robot.tip_jacobian(position) * _COLUMN_OF_UNITS
+        if self._frame is not None:
+            rotation = robot.rotation_to(self._frame, position)
+            jacobian = (rotation @ jacobian.reshape(2, 3, -1)).reshape(6, -1)
+        mapping = lapack.dposv(jacobian.dot(jacobian.T) + _DAMPED, jacobian)[1]
+        if not 0.0 < sample.motion.age - self._slow_age < TICK:
+            self._slow_age = sample.motion.age
+            self._slow_variance = self._of_model_and_pose(equation, mapping, jacobian)
+        torque = external_torque(self._model, equation, self._tare)
+        variance = (mapping * mapping).dot(self._noise.of(sample, torque)) + self._slow_variance
+        self._sample = sample
+        self._latest = Wrench(_UNITS * mapping.dot(torque), _UNITS * np.sqrt(variance))
+        return self._latest
+
+    def _of_model_and_pose(self, equation: Equation, mapping: Vector, jacobian: Vector) -> Vector:
+        """Return the variance from the parameters and the damping, which changes slowly."""
+        rows = equation.rows.T - self._tare.rows if self._tare else equation.rows.T
+        left_out = _USUAL_FORCE * self._model.regressor.robot.mass * (_ONE - mapping.dot(jacobian.T))
+        of_parameters = UNCERTAINTY_FACTOR * self._model.kalman.variances(mapping.dot(rows))
+        return of_parameters + (left_out * left_out).sum(axis=1)

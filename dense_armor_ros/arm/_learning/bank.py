@@ -33,11 +33,11 @@ from dense_armor_ros.arm._learning.hypotheses import (
 )
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._tuning import T
 
 _MOST_KEPT = 8
 _LEAST_LOG_WEIGHT = -25.0  # beside the best one; that of a changed arm starts far below it
-_LEAST_BESIDE_NOTHING = -T.get("prune", 10.0)  # the same while the best one is that the model holds
+_LEAST_FOR_CAUSE = -10.0  # the same while the best one is that the model holds: for a cause
+_LEAST_FOR_LOAD = -16.0  # and for a load, whose evidence builds up slowly
 _SURPRISE = 5.0  # by which a chi-squared must exceed its mean before a new cause is worth trying
 
 
@@ -124,7 +124,7 @@ class Bank(NamedTuple):
 
 
 def _surprises(observation: Observation, nothing: Hypothesis) -> bool:
-    """Tell whether the residual is large for the model, or has changed much since the last block."""
+    """Tell whether the residual is large for the model, or far from that of the last block."""
     own = slice(LOAD.stop, LOAD.stop + len(observation.residual))
     innovation = observation.residual - nothing.mean[own]
     covariance = nothing.covariance[own, own] + np.diag(observation.noise)
@@ -148,18 +148,14 @@ def _corrected(
     weights = np.array([each.log_weight for each in children]) + likelihoods
     weights -= weights.max()
     is_quiet = children[int(weights.argmax())].is_nothing
-    least = _LEAST_BESIDE_NOTHING if is_quiet else _LEAST_LOG_WEIGHT
     merged: dict[object, list[float]] = {}  # for each label: its best child, and its whole weight
     for index in np.argsort(-weights).tolist():
-        if weights[index] > least - T.get("lp", 6) * (
-            is_quiet and children[index].cause is Cause.NONE
-        ):
+        least = _LEAST_FOR_LOAD if children[index].cause is Cause.NONE else _LEAST_FOR_CAUSE
+        if weights[index] > (least if is_quiet else _LEAST_LOG_WEIGHT):
             merged.setdefault(children[index].label, [index, 0.0])[1] += math.exp(weights[index])
     ranked = sorted(merged.values(), key=lambda entry: -entry[1])
-    kinds = {
-        (children[int(entry[0])].cause, children[int(entry[0])].load): entry
-        for entry in reversed(ranked)
-    }
+    # Forces on all the links must not crowd out the rest, so the best of each kind comes first.
+    kinds = {children[int(entry[0])].label[::2]: entry for entry in reversed(ranked)}
     ranked = sorted(ranked, key=lambda entry: entry not in kinds.values())[:_MOST_KEPT]
     ranked.sort(key=lambda entry: -entry[1])
     total = sum(weight for _, weight in ranked)
@@ -180,16 +176,13 @@ def _aged(
     block = observation.block
     believed: dict[tuple[Cause, bool], float] = defaultdict(float)
     for each in kept:
-        believed[each.cause, each.load is Load.SAME or each.cause is not Cause.NONE] += math.exp(
-            each.log_weight
-        )
+        believed[each.cause, each.is_weight] += math.exp(each.log_weight)
     for each in kept:
-        is_weight = each.cause is Cause.NONE and each.load is not Load.SAME
-        share = believed[each.cause, not is_weight]
+        share = believed[each.cause, each.is_weight]
+        of_travel = min(2 * share, 1.0) * each.is_weight
         yield Hypothesis(
             *each[:6],
             each.seconds + block.duration,
             each.seconds_proved + share * block.duration * block.motion.moving,
-            each.carrying
-            and each.carrying.extended(observation, reach, min(2 * share, 1.0) * is_weight),
+            each.carrying and each.carrying.extended(observation, reach, of_travel),
         )

@@ -100,8 +100,13 @@ class Hypothesis(NamedTuple):
         """Whether it says that the model holds as it is."""
         return self.cause is Cause.NONE and self.load is Load.SAME
 
+    @property
+    def is_weight(self) -> bool:
+        """Whether it puts all down to another load."""
+        return self.cause is Cause.NONE and self.load is not Load.SAME
+
     def restarted(self, probability: float, own: slice, mean: Vector, stddev: Vector) -> Hypothesis:
-        """Return a copy in which a part of the state starts anew, and all else in that part is 0."""
+        """Return a copy in which a part of the state starts anew, filled up with zeros."""
         state, covariance = self.mean.copy(), self.covariance.copy()
         state[own] = covariance[own] = covariance[:, own] = 0.0
         state[own][: len(mean)] = mean
@@ -135,12 +140,13 @@ class Transitions:
             return
         yield self._with_cause(parent, priors.RELEASE, Cause.NONE, np.zeros(0))
         if parent.cause.is_force:
-            size = np.linalg.norm(parent.mean[self.cause])
+            size = float(np.linalg.norm(parent.mean[self.cause]))
             steady = math.hypot(self._travel / priors.FORCE_LENGTH, priors.CAUSE_ERROR)
-            shares = {Cause.STEADY_FORCE: steady, Cause.CHANGING_FORCE: priors.FORCE_CHANGE}
-            for cause, share in shares.items():
+            changing = priors.FORCE_CHANGE * max(size, self._force)
+            wander = {Cause.STEADY_FORCE: steady * size, Cause.CHANGING_FORCE: changing}
+            for cause, newtons in wander.items():
                 stays = 1.0 - priors.SWITCH if cause is parent.cause else priors.SWITCH
-                stddev = share * size * _WANDER_SHAPE
+                stddev = newtons * _WANDER_SHAPE
                 yield self._wandered(parent, stays, 1.0, stddev)._replace(cause=cause)
         elif parent.cause is Cause.MOVING_BASE:
             keep = 1.0 - priors.FORCE_CHANGE**2
@@ -162,7 +168,7 @@ class Transitions:
             log_weight = force.log_weight + math.log(priors.TOUCH * share)
             yield force._replace(log_weight=log_weight, link=link)
         sudden = parent.cause is Cause.NONE or parent.seconds < _SUDDEN
-        ends = 1.0 if parent.cause is Cause.NONE or sudden else priors.SWITCH
+        ends = 1.0 if sudden else priors.SWITCH
         free = self._with_cause(parent, ends, Cause.NONE, np.zeros(0))
         carrying = Carrying(
             self._observation.tip, 0.0 if sudden else priors.HOLDING + 0.5 * parent.seconds_proved
@@ -226,10 +232,8 @@ class Transitions:
                 effects = self._of_force()
             elif cause is Cause.MOVING_BASE:
                 still = np.zeros(robot.size)
-                effects = robot.dynamics_on(robot.fixed_base, block.motion.position, still, still)[
-                    2
-                ]
-                effects = effects * _BASE_AXES
+                dynamics = robot.dynamics_on(robot.fixed_base, block.motion.position, still, still)
+                effects = dynamics[2] * _BASE_AXES
             else:
                 effects = block.rows[:, regressor.indices(*ARM_TERMS)]
             self._effects[key] = effects

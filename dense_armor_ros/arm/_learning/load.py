@@ -32,6 +32,7 @@ WEIGHING_TIME = 0.9  # s for which a new load is refined before it is reported
 _LIGHTER_TOOL_TIME = 10.0  # s of motion with less than the empty tool, after which that is the tool
 _HEAVIER_TOOL_TIME = 300.0  # s of motion with a part that nobody announced, the same
 _SURE_ODDS = math.log(priors.SURE / (1.0 - priors.SURE))
+_FORESEEN_ODDS = 1.0  # their logarithm: few forces happen to match the very weight that was expected
 _NO_PART = np.zeros(10)
 
 
@@ -272,13 +273,9 @@ def _is_proved(step: Step, scale: Scale) -> bool:
     if not (is_clear and _is_possible(part, model, scale)):
         return False
     foreseen = as_said or best.load is Load.EMPTY
-    odds = (
-        best.carrying.log_odds(part[0] < -0.5 * scale.resolution and not as_said, foreseen)
-        + 1.0 * foreseen
-    )
-    likely = step.bank.probability(
-        lambda each: each.cause is Cause.NONE and each.load is not Load.SAME
-    )
+    lifts_tool = part[0] < -0.5 * scale.resolution and not as_said
+    odds = best.carrying.log_odds(lifts_tool, foreseen) + _FORESEEN_ODDS * foreseen
+    likely = step.bank.probability(lambda each: each.is_weight)
     if as_said and change and change.seconds_carried > ARRIVAL_TIME:
         return True
     return likely / (1.0 + math.exp(-odds)) > priors.SURE
@@ -312,9 +309,7 @@ def _confirmed(step: Step, time: float, scale: Scale) -> Step:
         model = model.with_part_moved(part - model.part, np.vstack((errors, floor)))
     load = load._replace(change=load.change._replace(seconds_weighed=0.0), unconfirmed=_NO_PART)
     bank = Bank.of(model.regressor.robot.size)
-    if (
-        best.load is Load.EMPTY
-    ):  # a tool that is a little lighter may yet prove to be the better guess
+    if best.load is Load.EMPTY:  # a slightly lighter tool may yet prove to be the better guess
         bank = bank.with_rival(step.bank.with_load_moved(best.mean[LOAD], model))
     return Step(load, step.history.trusting(model), bank, step.events, True)
 

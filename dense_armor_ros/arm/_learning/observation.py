@@ -21,11 +21,8 @@ from dense_armor_ros.arm._learning import priors
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import BLOCK_MEAN
-from dense_armor_ros.arm._tuning import T
 
-_WHITE_SHARE = T.get(
-    "ws", 0.5
-)  # of the blocks' learned noise, that is also taken to be new in each block
+_WHITE_SHARE = 0.5  # of the blocks' learned noise, that is also taken to be new in each block
 
 
 @dataclass(frozen=True, eq=False)

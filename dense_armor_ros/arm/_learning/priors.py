@@ -3,7 +3,6 @@
 docs/architecture.md has the same table. A probability is that of happening within one block.
 """
 
-from dense_armor_ros.arm._tuning import T
 
 # What may happen.
 TOUCH = 0.01  # a force begins, or jumps
@@ -38,6 +37,3 @@ MIMICKING = 1.2  # s of motion, the same for one that mimics a changed arm
 GUIDING = 30.0  # s of motion, the same for one that mimics less friction
 AVERAGING = 6.0  # s of carrying; half of it halves the least load that can be told
 FADING = 20.0  # s of motion over which the signs of a moving base are averaged
-for _k, _v in T.items():
-    if _k.isupper():
-        globals()[_k] *= _v

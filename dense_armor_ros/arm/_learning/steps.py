@@ -33,13 +33,13 @@ from dense_armor_ros.arm._learning.verdicts import Scale
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import Model, Update
 from dense_armor_ros.arm._options import Options
-from dense_armor_ros.arm._tuning import T
 
 LEAST_WEIGHT = 0.02  # of a block that is still worth learning: it has that after 7 s at rest
 _LONG_STOP = 120.0  # s in one pose, after which the arm has begun to cool down
 _ZEROING_TIME = 0.45  # s after a gap in which new offsets raise no contact, and can be proved
 _BASE_MOVES, _BASE_STANDS = 0.1, 0.03  # the mean probability at which each begins to hold
 _STEADY_TIME = 0.5  # s for which a residual must have held still for a further force to be new
+_FURTHER_FORCE = 7.0  # standard deviations by which such a force must move the residual
 
 
 class Explanation(enum.Enum):
@@ -119,12 +119,12 @@ class Learning(NamedTuple):
         return cls(models, Sites(robot), Bank.of(robot.size))
 
 
-def restarted(state: Learning, time: float, was_touched: bool, is_first: bool) -> Learning:
-    """Go on after a gap, or with a first sample. The arm may have changed, unless it was touched."""
+def restarted(state: Learning, time: float, is_unchanged: bool, is_first: bool) -> Learning:
+    """Go on after a gap, or with a first sample. The arm may have changed meanwhile."""
     models = state.history.changed(Model.after_stop)._replace(move=None)
     bank = state.bank._replace(before=None)
     state = state._replace(history=models, bank=bank, waiting=(), due=(), contact_seconds=0.0)
-    if was_touched or not models.trusted.seconds:
+    if is_unchanged or not models.trusted.seconds:
         return state
     return state._replace(
         load=load.after_gap(state.load, models.trusted, time, is_first), since_gap=0.0
@@ -266,7 +266,7 @@ def _with_contact(state: Learning, bank: Bank, observation: Observation) -> Lear
     if state.seconds_steady > _STEADY_TIME and not steady and state.bank.before:
         whiten = observation.whitening
         before, now = (whiten.dot(each.residual) for each in (state.bank.before, observation))
-        new_force = now.dot(now) > before.dot(before) and math.dist(now, before) > T.get("nf", 7.0)
+        new_force = now.dot(now) > before.dot(before) and math.dist(now, before) > _FURTHER_FORCE
     seconds_steady = (state.seconds_steady + block.duration) * steady
     state = state._replace(bank=bank, new_force=new_force, seconds_steady=seconds_steady)
     if not block.touched:
@@ -316,7 +316,7 @@ def _with_changed_arm(state: Learning, block: Block) -> Learning | None:
 
 
 def _drives_arm(changed: Hypothesis, model: Model) -> bool:
-    """Tell whether a change is mostly less friction, which is how a hand that leads the arm looks."""
+    """Tell whether a change is mostly less friction, as a hand that leads the arm would seem."""
     joints = model.regressor.robot.size
     offset, coulomb, viscous = changed.mean[LOAD.stop + joints :][: 3 * joints].reshape(3, -1)
     return bool(-np.sum(coulomb + viscous * model.usual_speed) > 0.5 * np.linalg.norm(offset))

@@ -39,6 +39,7 @@ cdef class EquationBuilder:
 cdef class LowPass:
     cdef readonly Equation output
     cdef double[::1] _once, _twice
+    cdef double _elapsed
 
-    @cython.locals(values="const double[::1]", gain=double, index=Py_ssize_t)
+    @cython.locals(values="const double[::1]", memory=double, gain=double, index=Py_ssize_t)
     cpdef add(self, Equation equation, double delay)

@@ -151,15 +151,18 @@ class LowPass:
     """
 
     def __init__(self, equation: Equation) -> None:
-        """Start as if that interval had lasted for ever."""
+        """Start from that interval."""
         self.output = Equation(equation.table.copy(), equation.sample, equation.seconds)
         self._once = equation.table.flatten()
         self._twice = self.output.table.ravel()
+        self._elapsed = 0.0
 
     def add(self, equation: Equation, delay: float) -> None:
-        """Take the next interval. The output lags by `delay` seconds, unless this is a first one."""
+        """Take the next interval. The output lags by `delay` seconds; at first it is the mean."""
         values = equation.table.ravel()
-        gain = equation.seconds / (equation.seconds + 0.5 * delay) if equation.seconds else 1.0
+        self._elapsed = self._elapsed + equation.seconds if equation.seconds else 0.0
+        memory = min(equation.seconds + 0.5 * delay, self._elapsed)
+        gain = equation.seconds / memory if memory else 1.0
         for index in range(len(values)):
             self._once[index] += gain * (values[index] - self._once[index])
             self._twice[index] += gain * (self._once[index] - self._twice[index])

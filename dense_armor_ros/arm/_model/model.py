@@ -30,14 +30,13 @@ from dense_armor_ros.arm._model.terms import RARE
 from dense_armor_ros.arm._signals.filters import picking
 from dense_armor_ros.arm._signals.friction import SHARP_SPEED, Stiction, forward_signals
 from dense_armor_ros.arm._signals.motion import MOVING_SPEED, Motion, Prediction
-from dense_armor_ros.arm._tuning import T
 from dense_armor_ros.optim import RecursiveLeastSquares
 
 CORRELATION_TIME = 0.03  # s within which errors are alike, so that more samples tell no more
 UNCERTAINTY_FACTOR = 4.0  # on the filter's variance: its errors last long, which it does not assume
 KNOWN = 0.2  # of its friction, or of an `offset_scale`: the standard deviation of a known joint
 FIRST_MOTION = 3.0  # s of motion in which the scale of the arm's errors is still being found
-_SAMPLE_FACTOR = T.get("lv", 4.0)  # on a sample's variance, since its block's mean is learned too
+_SAMPLE_FACTOR = 5.0  # on a sample's variance, since its block's mean is learned too
 _FIRST_NOISE = 0.1  # of the URDF's error: the least noise meanwhile, lest early data count too much
 _MIX_MEMORY = 30.0  # s of motion for which the range of the filters' mix is kept: a few cycles
 _FALLBACK_FILTER = picking("12 ms twice")  # beyond that range: it lags little, and does not spike
@@ -394,8 +393,8 @@ class Model:
         elif moved < FIRST_MOTION:
             noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
         share = block.duration / CORRELATION_TIME
-        of_mean = T.get("kb", 1.0) * share * noise.variance(block.mean_noise_terms, BLOCK_MEAN)
-        variance = np.maximum(of_mean, T.get("fl", 1.0) * self._least_variance) + held
+        of_mean = share * noise.variance(block.mean_noise_terms, BLOCK_MEAN)
+        variance = np.maximum(of_mean, self._least_variance) + held
         correction = kalman.correction(
             rows, innovations, variance, weight * share, self.rls.outlier
         )

@@ -17,7 +17,6 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.noise_terms import exposure_and_surprise, squared_terms
 from dense_armor_ros.arm._signals.motion import Prediction
-from dense_armor_ros.arm._tuning import T
 
 PREDICTION, DETECTION, WRENCH, BLOCK_MEAN = range(4)
 """The residuals: of a prediction; as tested for contact; behind the wrench; of a whole block."""
@@ -37,14 +36,10 @@ _OF_DRIVE = {  # in nominal errors
     "stiction": _Term((0.1, 2.0, 2.0, 0.2)),
     "speed": _Term((0.2, 4.0, 4.0, 0.2)),  # at the speed limit
 }
-L = T.get("least", 1.0)
-W = T.get("wleast", 0.0)
 _OF_ACCELERATION = {  # as shares of a torque
-    "inertia": _Term(
-        (0.15, 0.15, 0.15, 0.03), (0.0, 0.08 * L, 0.08 * W, 0.0)
-    ),  # the inertial torque
-    "jerk": _Term((0.4, 0.4, 0.2, 0.03), (0.0, 0.21 * L, 0.21 * W, 0.0)),  # its change in 0.1 s
-    "snap": _Term((0.5, 0.5, 0.3, 0.03), (0.0, 0.3 * L, 0.3 * W, 0.0)),  # its change in 0.01 s
+    "inertia": _Term((0.15, 0.15, 0.15, 0.03), (0.0, 0.08, 0.0, 0.0)),  # the inertial torque
+    "jerk": _Term((0.4, 0.4, 0.2, 0.03), (0.0, 0.21, 0.0, 0.0)),  # its change in 0.1 s
+    "snap": _Term((0.5, 0.5, 0.3, 0.03), (0.0, 0.3, 0.0, 0.0)),  # its change in 0.01 s
 }
 TERMS = _OF_DRIVE | _OF_ACCELERATION
 _FLOOR, _MOVING, _SPEED = map(list(TERMS).index, ("floor", "moving", "speed"))
@@ -59,8 +54,8 @@ _SPIKE_IN_MOTION = 12.0  # the same in motion, where the tails are heavier
 
 # A low-pass with the delay d leaves a noise of about roughness / d², and misses a force's edge by
 # a square that grows with d. The sum is least where d goes with the roughness's cube root.
-_DELAY_PER_ROUGHNESS = T.get("kd", 0.4)
-_SHORTEST_DELAY = T.get("dmin", 0.006)  # s
+_DELAY_PER_ROUGHNESS = 0.4
+_SHORTEST_DELAY = 0.006  # s
 _LONGEST_DELAY = 0.15  # s
 _FIRST_ROUGHNESS = 1e-4
 _ROUGHNESS_MEMORY = 20.0  # s of motion
@@ -74,7 +69,7 @@ class Noise(NamedTuple):
         evidence: The seconds of data that each weight rests on.
         speed: The joints' speed limits.
         roughness: The mean square of an interval's length times the noise in its residual, in
-            seconds times `offset_scale`s. Where the velocity's noise prevails, any rate has the same.
+            seconds times `offset_scale`s. It is the same at any rate, if it is the velocity's.
     """
 
     weights: Vector
@@ -149,7 +144,7 @@ class Noise(NamedTuple):
         return np.add.reduce((terms * self.weights[PREDICTION])[:, :DRIVE_TERMS], 1)
 
     def is_rough(self, block: Block) -> bool:
-        """Tell whether the guess at the acceleration spoils predictions, as under a policy's steps."""
+        """Tell whether guessing the acceleration spoils predictions, as under a policy's steps."""
         parts = block.mean_noise_terms * self.weights[PREDICTION]
         return bool(parts[DRIVE_TERMS:].sum() > _ROUGH**2 * parts[:DRIVE_TERMS].sum())
 

@@ -22,7 +22,6 @@ from dense_armor_ros.arm._model.rows import RowWriter
 from dense_armor_ros.arm._model.terms import RARE, TERMS, Scales
 from dense_armor_ros.arm._signals.filters import picking
 from dense_armor_ros.arm._signals.motion import Motion
-from dense_armor_ros.arm._tuning import T
 
 _URDF_FILTER = picking("35 ms")  # for the URDF's own torque: a fair choice for any sensor
 
@@ -65,7 +64,7 @@ class Regressor:
         self.size = ends[-1]
         self.learnable = len(self.indices(*(term.name for term in self.terms if term.of_arm)))
         self.looking_ahead = slice(int(self.each("looks_ahead").argmax()), self.learnable)
-        of_drives = np.isin(self.each("group"), T.get("fs", ("friction", "offset")))
+        of_drives = np.isin(self.each("group"), ("friction", "offset"))
         self.from_samples = np.flatnonzero(of_drives | self.each("looks_ahead"))
         self.stddev = np.concatenate([stddev.ravel() for stddev in priors.values()])
         self.drift = self.each("drift")

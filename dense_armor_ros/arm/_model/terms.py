@@ -25,13 +25,12 @@ from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros.arm._model.rows import HARMONICS, SIGNALS
 from dense_armor_ros.arm._signals.filters import FILTERS
 from dense_armor_ros.arm._signals.friction import sliding_signals
-from dense_armor_ros.arm._tuning import T
 
 LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first moments and inertias
 LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load
 LIGHTEST_LINK = 0.1  # of the mean mass: a URDF may give a link no mass at all
 RARE = 1e-3  # see `Term.rare`: a prior this narrow costs the arms without the term nothing
-_LINK_MASS_ERROR = 0.025  # of the link's mass, as CAD models have it
+_LINK_MASS_ERROR = 0.05  # of the link's mass, as CAD models have it
 _USUAL_LOAD = 0.12  # of the arm's mass: about what arms are made to carry
 
 GROUPS = ("inertia", "gravity", "friction", "payload", "offset")
@@ -140,7 +139,7 @@ TERMS = [
     # Corrections to each link's mass, first moments and inertias.
     Term("inertial", "kg, kg m, kg m^2", _links, group="inertia", at_rest=True),
     # Weights on the filters of the acceleration. Ones this large can undo the filters' lag.
-    Term("filter_mix", "1", lambda _: np.full(len(FILTERS) - 1, T.get("mix", 8.0)), looks_ahead=True),
+    Term("filter_mix", "1", lambda _: np.full(len(FILTERS) - 1, 12.0), looks_ahead=True),
 
     # The drives. Their priors are wide enough for a gearbox.
     Term("rotor_inertia", "kg m^2", lambda s: 6.0 * s.error / s.speed,
@@ -149,15 +148,15 @@ TERMS = [
          ("velocity",), "friction", drift=0.002, positive=True, usual_share=0.5,
          exported_as="curve_viscous", coupled=True),
     Term("coulomb", "Nm", lambda s: 6.0 * s.error,
-         ("direction",), "friction", drift=T.get("cd", 0.02), exported_as="curve_sharp", coupled=True),
+         ("direction",), "friction", drift=0.02, exported_as="curve_sharp", coupled=True),
     Term("coulomb_soft", "Nm", lambda s: 2.0 * s.error,
          ("soft_direction",), "friction", exported_as="curve_soft"),
     Term("hysteresis", "Nm", lambda s: 2.0 * s.error,
          ("gear_travel",), "friction", exported_as="curve_sharp"),
-    Term("load_friction", "Nm/Nm", lambda s: np.full(s.robot.size, T.get("mu",5) * NOMINAL_ERROR),
+    Term("load_friction", "Nm/Nm", lambda s: np.full(s.robot.size, 10.0 * NOMINAL_ERROR),
          ("urdf_load", "direction"), "friction", positive=True, exported_as="curve_load"),
     # By which an elastic joint's torque lags, as a share of its own inertial torque.
-    Term("lag", "1", lambda s: np.full(s.robot.size, T.get("lag", 0.2)), ("lagging_torque",),
+    Term("lag", "1", lambda s: np.full(s.robot.size, 0.2), ("lagging_torque",),
          looks_ahead=True),
     Term("offset", "Nm", lambda s: s.error, ("one",), "offset", drift=0.04, at_rest=True),
     Term("presliding", "Nm", lambda s: 2.0 * s.error,
@@ -166,10 +165,10 @@ TERMS = [
     Term("spring", "Nm/rad", lambda s: np.full(s.robot.size, 0.1 * s.error.max()),
          ("angle",), "offset"),
     # The share of its load that a standing gear holds, so that the motor's current relaxes.
-    Term("holding", "1", lambda s: np.full(s.robot.size, T.get("hold", 0.01)), ("held_load",),
+    Term("holding", "1", lambda s: np.full(s.robot.size, 0.01), ("held_load",),
          of_arm=False),
     # By which the effort comes later than the velocity. `equation.py` writes its rows.
-    Term("delay", "s", lambda s: np.full(s.robot.size, T.get("delay", 0.007)), of_arm=False),
+    Term("delay", "s", lambda s: np.full(s.robot.size, 0.005), of_arm=False),
     # A gas spring on the joint that bears the most weight: sines, then cosines, of multiples of its
     # angle.
     Term("counterbalance", "Nm", _counterbalance, group="gravity", of_arm=False, rare=True),

@@ -1,4 +1,0 @@
-import json
-import os
-
-T = json.loads(os.environ.get("TUNE", "{}"))
