@@ -122,4 +122,4 @@ def test_replays_events_its_contacts_and_its_rows_agree_when_the_drives_go_off(t
     ):
         assert [event[end] for event in events for end in ("start", "end")] == pytest.approx(edges)
     assert summary["skipped"]["drives_off"] > 50
-    assert rows.dtype.names[-7:-5] == ("torque_z", "force_x_stddev")
+    assert rows.dtype.names[-14:-12] == ("torque_z", "force_x_stddev")

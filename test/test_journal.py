@@ -239,7 +239,7 @@ def test_the_released_journal_opens_whole_and_goes_on(real, torques):
     lines = [json.loads(line) for line in Path("j/events.jsonl").read_text().splitlines()]
     events = torques.json("events", "j")["events"]
     assert len(events) == 7
-    assert all(any(line.items() <= (e | {"format": 1}).items() for e in events) for line in lines)
+    assert all(any(e == e | line for line in lines) for e in (e | {"format": 1} for e in events))
     clips = {event["clip"] for event in events} - {None}
     assert [torques.json("replay", Path("j", clip))["samples"] > 100 for clip in clips] == [
         True

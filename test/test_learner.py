@@ -242,9 +242,13 @@ def test_stamps_taken_on_arrival_never_do_worse_than_the_urdf():
 
 def test_smooth_work_does_not_make_brisk_moves_worse_than_the_urdf():
     learner = ArmLearner()
-    run(learner, SyntheticArm("panda", 20.0, n_cycles=1.5).readings())
+    smooth, brisk = SyntheticArm("panda", 20.0, n_cycles=1.5), SyntheticArm("panda", 5.0, motion="moves")
+    plant = copy.copy(smooth._plant)  # another motion would draw other errors too
+    plant._motion = brisk._plant._motion
+    object.__setattr__(brisk, "_plant", plant)
+    run(learner, smooth.readings())
     learner.learning = False
-    result = run(learner, SyntheticArm("panda", 5.0, motion="moves").readings())
+    result = run(learner, brisk.readings())
     assert result.rmse() < 0.8 * result.rmse(of="urdf_error")
     assert not result.contact.any()
 

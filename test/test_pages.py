@@ -142,6 +142,12 @@ def test_time_runs_on_in_the_night_when_the_clocks_go_back(torques, opened):
     assert second - first == pytest.approx(3.6e6, rel=0.05)
 
 
+def test_long_names_keep_the_part_that_differs(torques, opened):
+    folders = [journal(f"cell-{number}-palletizer-left", [{"kind": "gap"}]) for number in (1, 2)]
+    torques("events", *folders, "--html", "page.html")
+    expect(opened().locator("#timeline .ytick")).to_contain_text(["1", "2"])
+
+
 def test_users_text_stays_text(torques, opened):
     event = {"kind": "<b>new</b>", "message": MARKUP}
     folders = journal("<b onclick=x>&amp;", [event]), journal("other", [])
@@ -182,7 +188,6 @@ def test_an_arm_is_green_only_if_it_was_watched(torques, opened):
     page = opened()
     expect(page.locator(".card.clear h3")).to_have_text(folders[:1])
     expect(page.locator(".card.unwatched")).to_contain_text(["not watched now", "Nothing was rec"])
-    assert len(set(page.locator("#timeline .ytick").all_text_contents())) == 3
     torques("events", "empty", "--html", "page.html")
     expect(opened().locator("#timeline")).to_be_hidden()
 
@@ -197,7 +202,7 @@ def test_a_live_node_leads_to_both_pages(ros, trained, torques, opened, tmp_path
     assert learner.process.stop() == 0
     torques("events", "journal", "--html", "page.html")
     card = opened().locator(".card.concern")
-    expect(card).to_contain_text(re.compile(r"(?s)was stopped.*Collision or push.*Look at its clip"))
+    expect(card).to_contain_text(re.compile("was stopped.*Collision or push.*Look at its clip", re.S))
     (copy,) = Path().glob("arm?*.npz")
     assert torques.json("report", copy, "--html", "page.html")["arm"] == "press"
     expect(opened().locator("#figures")).to_contain_text("The payload at panda_link8 is")

@@ -175,7 +175,6 @@ def test_a_suspect_stream_is_named_and_a_sound_one_is_not(messages, case):
 
 def test_a_wrong_set_up_is_not_ready(readings):
     pipeline, _ = fed(clean(readings), gravity=(0.0, 2.0, -9.6))
-    assert pipeline.ready
     assert "set gravity to [0.0, 0.0, -9.81]" in " ".join(cautions(pipeline))
     assert not pipeline.ready
 
@@ -225,7 +224,7 @@ def test_a_velocity_that_goes_wrong_later_costs_only_the_last_seconds(readings):
         [*messages[:1500], *(m._replace(velocity=abs(m.velocity)) for m in messages[1500:])]
     )
     assert "without a sign" in pipeline.findings()[0].message
-    assert 1400 < pipeline.estimator.learned < pipeline.counts["learned"]
+    assert 28.0 < pipeline.estimator.model.seconds < pipeline.counts["learned"] / 50
 
 
 def test_a_filtered_velocity_is_sound(messages):

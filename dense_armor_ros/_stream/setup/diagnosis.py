@@ -27,8 +27,9 @@ _FEWEST_JOINTS = 3  # that move, for gravity to be told from a joint's own fault
 _ODDS = 30.0  # natural logarithm of the evidence that a finding needs
 _FURTHER_ODDS = 10.0  # the same, over a plainer finding
 _TIE = 5.0  # the same, within which two causes cannot be told apart
-_HELD_OUT = 1 / 3  # of the motion: its end
+_HELD_OUT = (1 / 3, 2 / 3)  # of the motion, in two trials
 _CLEARLY = 0.8  # of the error there, that a correction must leave at the most
+_GROSSLY = 0.33  # the same, of the error of the URDF alone
 _LARGE_ERROR = 0.05  # of the effort: a smaller misfit still leaves a model that predicts well
 _MISFIT = 0.4  # of `Fit.unexplained`
 _LEFT_BY_FORCE = 0.25  # of a misfit, that a force on the tool leaves if it is the cause
@@ -64,12 +65,10 @@ def _best(arm: SurveyedArm, data: Windows) -> list[Finding]:
     """Return the findings of the best explanation, or else what it leaves unexplained."""
     best = min(as_given(arm, data), key=lambda each: each.fit.cost)
     others = sorted(corrected(arm, data), key=lambda each: (each.rank, each.fit.cost))
-    test_error = _tester(arm, data)
+    is_better = _tester(arm, data)
     for other in others:
         odds = _FURTHER_ODDS if best.findings else _ODDS
-        if other.fit.cost < best.fit.cost - odds and test_error(other) < _CLEARLY * test_error(
-            best
-        ):
+        if other.fit.cost < best.fit.cost - odds and is_better(other, best):
             best = other
     if base_moves(data, best.fit.residual):
         if not arm.has_imu:
@@ -91,22 +90,28 @@ def _best(arm: SurveyedArm, data: Windows) -> list[Finding]:
     return [*first, last._replace(message=last.message + doubt)]
 
 
-def _tester(arm: SurveyedArm, data: Windows) -> Callable[[Hypothesis], float]:
-    """Return what gives an explanation's error on the end of the motion, if fitted on the rest."""
+def _tester(arm: SurveyedArm, data: Windows) -> Callable[[Hypothesis, Hypothesis], bool]:
+    """Return what compares two explanations on the end of the motion, if fitted on the rest.
+
+    A fit can undo a gross fault with absurd masses. Then it is the URDF's own error that must fall.
+    """
 
     @functools.cache
-    def refitted() -> list[Hypothesis]:
-        split = data.with_held_out(np.linspace(1.0, 0.0, len(data.time)) < _HELD_OUT)
+    def refitted(share: float) -> list[Hypothesis]:
+        split = data.with_held_out(np.linspace(1.0, 0.0, len(data.time)) < share)
         return [*as_given(arm, split), *corrected(arm, split)]
 
-    def test_error(tried: Hypothesis) -> float:
-        alike = (each for each in refitted() if each.causes == tried.causes)
-        errors = (each.fit.test_error for each in alike if each.rank is tried.rank)
-        return min(errors, default=np.inf)
+    def errors(tried: Hypothesis, share: float) -> tuple[float, float]:
+        alike = (each for each in refitted(share) if each.causes == tried.causes)
+        fits = (each.fit for each in alike if each.rank is tried.rank)
+        return min(((each.test_error, each.urdf_error) for each in fits), default=(1e30, 1e30))
 
-    return test_error
+    def is_better(tried: Hypothesis, other: Hypothesis) -> bool:
+        ours, theirs = ([errors(each, share) for share in _HELD_OUT] for each in (tried, other))
+        of_fit, of_urdf = np.exp(np.log(np.divide(ours, theirs) + 1e-30).mean(axis=0))
+        return bool(of_fit < _CLEARLY or (of_fit < 1 / _CLEARLY and of_urdf < _GROSSLY))
 
-
+    return is_better
 def _is_misfit(data: Windows, fit: Fit) -> bool:
     """Tell whether much is unexplained that is no force on the tool, such as a guiding hand's."""
     if fit.unexplained.max() <= _MISFIT or fit.error <= _LARGE_ERROR:

@@ -105,8 +105,8 @@ def _against(
             if quantity == "coulomb":
                 change = value - warmth * usual[0]
                 scale = Wear.scale_of_friction(usual[0], unit)
-            else:  # of two arms that differ, the one that is farther from zero
-                is_farther = is_own or len(others) > 1 or abs(value) > abs(usual[0])
+            else:  # of a few arms that differ, the one that is farther from zero
+                is_farther = is_own or len(others) > 2 or abs(value) > abs(usual[0])
                 change = abs(value - usual[0]) * is_farther
                 scale = Wear.scale_of_offset(max(unit, regressor.nominal_error.mean()))
             severity = float(change / max(threshold * scale, 2.0 * np.hypot(stddev, usual[1])))

@@ -13,7 +13,7 @@ from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._forces.contact import ContactDetector, cable_variance
 from dense_armor_ros.arm._forces.location import Touch, locate
 from dense_armor_ros.arm._forces.wrench import TipWrench, Wrench, external_torque
-from dense_armor_ros.arm._model.blocks import Block, Residuals
+from dense_armor_ros.arm._model.blocks import TICK, Block, Residuals
 from dense_armor_ros.arm._model.equation import Equation, LowPass
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
@@ -67,12 +67,16 @@ class ForceSensor:
         self._sites = Sites(model.regressor.robot)
         self._contact: _Contact | None = None
         self._filter = LowPass(first)
+        self._recent = first
         self._tip_wrench = functools.lru_cache(maxsize=3)(TipWrench)
 
     def take(self, equation: Equation, bandwidth: float) -> None:
         """Filter the next interval: with a bandwidth in Hz, or with 0 as the noise suggests."""
         self._filter.add(equation, self.delay(bandwidth))
-        position = equation.sample.motion.position
+        sample = equation.sample
+        if not 0.0 < sample.motion.age - self._recent.sample.motion.age < TICK:
+            self._recent = Equation(self._filter.output.table.copy(), sample, equation.seconds)
+        position = sample.motion.position
         if self.tare and math.dist(self.tare.motion.position, position) > _TARE_RANGE:
             self.tare = None
 
@@ -119,7 +123,7 @@ class ForceSensor:
 
     def wrench(self, model: Model, frame: int | None = None) -> Wrench:
         """Return the latest wrench on the tip by that model, in the tip's axes or in a frame's."""
-        return self._tip_wrench(model, self.tare, frame).of(self._filter.output)
+        return self._tip_wrench(model, self.tare, frame).of(self._filter.output, self._recent)
 
     def external_torque(self, model: Model) -> Vector:
         """Return the latest torque that the surroundings exert on each joint, by that model."""
@@ -141,7 +145,8 @@ class ForceSensor:
         least = self.model.noise.lower_bound(self._sample.motion.activity, WRENCH)
         if dot(residual, residual / least) < (_LOW_LEVEL * _CLEAR_FORCE) ** 2:
             return 0.0
-        level = _level(self._tip_wrench(self.model, None, None).of(self._filter.output))
+        untared = self._tip_wrench(self.model, None, None)
+        level = _level(untared.of(self._filter.output, self._recent))
         return level if level >= _LOW_LEVEL else 0.0
 
     def _locate(self, sample: Prediction, signal: Vector) -> Touch:

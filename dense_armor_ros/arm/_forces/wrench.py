@@ -11,7 +11,6 @@ the model's parameters, the noise, and what friction may hold in a joint that st
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from scipy.linalg import lapack
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._forces.wrench_noise import WrenchNoise
-from dense_armor_ros.arm._model.blocks import TICK, Block
+from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
@@ -60,33 +59,42 @@ class TipWrench:
         self._noise = WrenchNoise(model, DETECTION if tare else WRENCH)
         self._sample: Prediction | None = None
         self._latest = Wrench(np.zeros(6), np.zeros(6))
+        self._recent: Equation | None = None
         self._slow_variance = np.zeros(6)
-        self._slow_age = math.inf
 
-    def of(self, equation: Equation) -> Wrench:
-        """Return the wrench for a filtered equation."""
+    def of(self, equation: Equation, recent: Equation) -> Wrench:
+        """Return the wrench for a filtered equation.
+
+        The variance from the parameters and the damping is costly, and changes slowly. So it is that
+        of a `recent` equation, which can serve many samples of a fast stream.
+        """
         sample = equation.sample
         if sample is self._sample:
             return self._latest
-        robot = self._model.regressor.robot
-        position = sample.motion.position
-        jacobian = robot.tip_jacobian(position) * _COLUMN_OF_UNITS
-        if self._frame is not None:
-            rotation = robot.rotation_to(self._frame, position)
-            jacobian = (rotation @ jacobian.reshape(2, 3, -1)).reshape(6, -1)
-        mapping = lapack.dposv(jacobian.dot(jacobian.T) + _DAMPED, jacobian)[1]
-        if not 0.0 < sample.motion.age - self._slow_age < TICK:
-            self._slow_age = sample.motion.age
-            self._slow_variance = self._of_model_and_pose(equation, mapping, jacobian)
+        mapping, jacobian = self._inverse(sample)
+        if recent is not self._recent:
+            self._recent = recent
+            then = (mapping, jacobian) if recent.sample is sample else self._inverse(recent.sample)
+            self._slow_variance = self._of_parameters_and_damping(recent, *then)
         torque = external_torque(self._model, equation, self._tare)
         variance = (mapping * mapping).dot(self._noise.of(sample, torque)) + self._slow_variance
         self._sample = sample
         self._latest = Wrench(_UNITS * mapping.dot(torque), _UNITS * np.sqrt(variance))
         return self._latest
 
-    def _of_model_and_pose(self, equation: Equation, mapping: Vector, jacobian: Vector) -> Vector:
-        """Return the variance from the parameters and the damping, which changes slowly."""
+    def _inverse(self, sample: Prediction) -> tuple[Vector, Vector]:
+        """Return A J, and J."""
+        robot = self._model.regressor.robot
+        position = sample.motion.position
+        jacobian = robot.tip_jacobian(position) * _COLUMN_OF_UNITS
+        if self._frame is not None:
+            rotation = robot.rotation_to(self._frame, position)
+            jacobian = (rotation @ jacobian.reshape(2, 3, -1)).reshape(6, -1)
+        return lapack.dposv(jacobian.dot(jacobian.T) + _DAMPED, jacobian)[1], jacobian
+
+    def _of_parameters_and_damping(self, equation: Equation, mapping: Vector, jacobian: Vector) -> Vector:
         rows = equation.rows.T - self._tare.rows if self._tare else equation.rows.T
-        left_out = _USUAL_FORCE * self._model.regressor.robot.mass * (_ONE - mapping.dot(jacobian.T))
+        usual_force = _USUAL_FORCE * self._model.regressor.robot.mass
+        left_out = usual_force * (_ONE - mapping.dot(jacobian.T))
         of_parameters = UNCERTAINTY_FACTOR * self._model.kalman.variances(mapping.dot(rows))
         return of_parameters + (left_out * left_out).sum(axis=1)

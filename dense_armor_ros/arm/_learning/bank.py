@@ -46,11 +46,13 @@ class Bank(NamedTuple):
 
     Attributes:
         before, model: The latest observation, and the model that it was made by.
+        since_jump: Seconds since the residual last changed at once.
     """
 
     hypotheses: tuple[Hypothesis, ...]
     before: Observation | None = None
     model: Model | None = None
+    since_jump: float = 0.0
 
     @classmethod
     def of(cls, joints: int) -> Bank:
@@ -71,7 +73,7 @@ class Bank(NamedTuple):
         shift = np.zeros(len(self.best.mean))
         shift[LOAD] = change
         moved = tuple(each._replace(mean=each.mean - shift) for each in self.hypotheses)
-        return Bank(moved, self.before and self.before.seen_by(model), model)
+        return Bank(moved, self.before and self.before.seen_by(model), model, self.since_jump)
 
     def with_rival(self, earlier: Bank) -> Bank:
         """Add the likeliest new load of an earlier bank, as one that has yet to be carried."""
@@ -88,7 +90,7 @@ class Bank(NamedTuple):
         observation: Observation,
         arrivals: Callable[[], Sequence[Arrival]],
         expects: bool = False,
-        after_gap: bool = False,
+        after_stop: bool = False,
     ) -> Bank:
         """Take a block. `arrivals` gives the loads that may come, the least known one last.
 
@@ -97,14 +99,23 @@ class Bank(NamedTuple):
         transitions = Transitions(model, sites, observation, self.before)
         parents = self._predicted(model, observation, transitions.error)
         children = [child for parent in parents for child in transitions.continued(parent)]
-        if expects or after_gap or not parents[0].is_nothing or _surprises(observation, parents[0]):
+        since_jump = self.since_jump + observation.block.duration
+        if expects or after_stop or not parents[0].is_nothing or _surprises(observation, parents[0]):
+            since_jump *= not self._may_have_jumped(observation)
             best_by_load = {parent.load: parent for parent in reversed(parents)}
             possible = arrivals()
             for parent in best_by_load.values():
-                children += transitions.begun(parent, possible, after_gap)
+                children += transitions.begun(parent, possible, after_stop, since_jump)
         kept = _corrected(children, transitions.rows(children), observation)
         reach = model.regressor.robot.reach
-        return Bank(tuple(_aged(kept, observation, reach)), observation, model)
+        return Bank(tuple(_aged(kept, observation, reach)), observation, model, since_jump)
+
+    def _may_have_jumped(self, observation: Observation) -> bool:
+        """Tell whether a weight may just have come at once. On a standing arm, stiction hides that."""
+        if not (self.before and self.before.block.motion.moving):
+            return True
+        change = observation.whitening.dot(observation.residual - self.before.residual)
+        return bool(change.dot(change) > len(change))
 
     def _predicted(self, model: Model, observation: Observation, own: slice) -> list[Hypothesis]:
         """Carry the model's error, which is at `own` in each state, over to this block."""

@@ -156,7 +156,7 @@ class Transitions:
             yield parent
 
     def begun(
-        self, parent: Hypothesis, arrivals: Sequence[Arrival], after_gap: bool
+        self, parent: Hypothesis, arrivals: Sequence[Arrival], after_stop: bool, since_jump: float
     ) -> Iterator[Hypothesis]:
         """Yield all that can begin in this block."""
         joints = self._model.regressor.robot.size
@@ -167,19 +167,21 @@ class Transitions:
             share = 0.5 / joints + 0.5 * (link == self._model.regressor.robot.tip_link)
             log_weight = force.log_weight + math.log(priors.TOUCH * share)
             yield force._replace(log_weight=log_weight, link=link)
-        sudden = parent.cause is Cause.NONE or parent.seconds < _SUDDEN
-        ends = 1.0 if sudden else priors.SWITCH
+        is_fresh = parent.cause is Cause.NONE or parent.seconds < _SUDDEN
+        ends = 1.0 if is_fresh else priors.SWITCH
         free = self._with_cause(parent, ends, Cause.NONE, np.zeros(0))
-        carrying = Carrying(
-            self._observation.tip, 0.0 if sudden else priors.HOLDING + 0.5 * parent.seconds_proved
-        )
+        lifetime = priors.HOLDING + 0.5 * parent.seconds_proved
+        if is_fresh:  # a part comes at once, whereas a force may creep in
+            lifetime = priors.MIMICKING * (since_jump >= _SUDDEN)
+        carrying = Carrying(self._observation.tip, lifetime)
         for probability, load, change, stddev in arrivals:
             if load is not parent.load or load is Load.NEW:
                 loaded = free.restarted(probability, LOAD, change, stddev)
                 yield loaded._replace(load=load, carrying=None if load is Load.SAME else carrying)
         size = priors.ARM_CHANGE * self._model.regressor.offset_scale
-        if after_gap:
-            yield self._with_cause(parent, priors.EXPECTED, Cause.NEW_OFFSETS, 0.5 * size)
+        if after_stop:
+            stddev = 0.5 * np.hypot(size, self._observation.residual)
+            yield self._with_cause(parent, priors.EXPECTED, Cause.NEW_OFFSETS, stddev)
         if self._model.seconds_moved < FIRST_MOTION:  # there is nothing yet to have changed from
             return
         sizes = np.concatenate((size, size, size / (0.3 * self._model.regressor.robot.speed_limit)))

@@ -242,8 +242,9 @@ def _likeliest_part(step: Step, scale: Scale) -> Vector:
 
 def _served(step: Step, part: Vector, least: float = 0.0) -> Step:
     """Put a part into the model, without confirming it. A change under `least` kg is not made."""
+    had_part = step.history.trusted.part.any()
     shift = part - step.history.trusted.part
-    if np.linalg.norm((shift / LOAD_SHAPE)[LOAD]) <= least and shift.any() == part.any():
+    if np.linalg.norm((shift / LOAD_SHAPE)[LOAD]) <= least and had_part == part.any():
         return step
     history = step.history.changed(lambda model: model.with_part_moved(shift))
     load = step.load._replace(unconfirmed=step.load.unconfirmed + shift)
@@ -318,7 +319,8 @@ def _is_over(step: Step, scale: Scale) -> bool:
     """Tell whether the change under way can be reported."""
     change = step.load.change
     assert change
-    if step.load.is_weighing or may_arrive(step.load, step.history.trusted, scale):
+    awaited = change.announcement and may_arrive(step.load, step.history.trusted, scale)
+    if step.load.is_weighing or awaited:
         return False
     if change.weighed or not (change.carried and step.bank.best.cause is Cause.NONE):
         return change.weighed

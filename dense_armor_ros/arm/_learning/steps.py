@@ -31,11 +31,12 @@ from dense_armor_ros.arm._learning.load import LoadState
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Scale
 from dense_armor_ros.arm._model.blocks import Block
-from dense_armor_ros.arm._model.model import Model, Update
+from dense_armor_ros.arm._model.model import FIRST_MOTION, Model, Update
 from dense_armor_ros.arm._options import Options
 
 LEAST_WEIGHT = 0.02  # of a block that is still worth learning: it has that after 7 s at rest
-_LONG_STOP = 120.0  # s in one pose, after which the arm has begun to cool down
+_LONG_STOP = 120.0  # s in one pose, in which the arm cools down and its sensors may drift
+_FIRST_RESOLUTION = 0.003  # of the arm's mass, until a block has shown what it can weigh
 _ZEROING_TIME = 0.45  # s after a gap in which new offsets raise no contact, and can be proved
 _BASE_MOVES, _BASE_STANDS = 0.1, 0.03  # the mean probability at which each begins to hold
 _STEADY_TIME = 0.5  # s for which a residual must have held still for a further force to be new
@@ -46,7 +47,7 @@ class Explanation(enum.Enum):
     """Why a residual is no force after all."""
 
     LOAD = "the load had changed"
-    NEW_OFFSETS = "the sensors were zeroed anew during a gap"
+    NEW_OFFSETS = "the sensors' zeros had changed during a gap or a long stop"
     CHANGED_ARM = "friction or offsets had changed permanently"
     MOVING_BASE = "the base was moving"
     TOUCHED_AT_START = "the arm was being touched while it was first learned"
@@ -116,7 +117,7 @@ class Learning(NamedTuple):
     def of(cls, models: History) -> Learning:
         """Start with no block seen."""
         robot = models.trusted.regressor.robot
-        return cls(models, Sites(robot), Bank.of(robot.size))
+        return cls(models, Sites(robot), Bank.of(robot.size), resolution=_FIRST_RESOLUTION * robot.mass)
 
 
 def restarted(state: Learning, time: float, is_unchanged: bool, is_first: bool) -> Learning:
@@ -162,6 +163,8 @@ def judged(
     """Take a block that ends at that time."""
     if block.motion.rest - block.duration < _LONG_STOP <= block.motion.rest:
         state = state._replace(history=state.history.changed(Model.after_stop))
+    if (before := state.bank.before) and before.block.motion.rest > _LONG_STOP > block.motion.rest:
+        state = state._replace(since_gap=0.0)  # the end of a long stop is much like that of a gap
     model = state.history.trusted
     observation = Observation.of(model, block, with_doubt=not state.base_moves)
     state = state._replace(resolution=mass_resolution(model, block), explanation=None)
@@ -173,7 +176,7 @@ def judged(
         observation,
         lambda: load.arrivals(state.load, model, scale),
         expects=bool(change and change.part_announced is not None and not change.weighed),
-        after_gap=not state.since_gap,
+        after_stop=not state.since_gap,
     )
     state = _with_base(_with_contact(state, bank, observation), block)
     state = state._replace(since_gap=state.since_gap + block.duration)
@@ -295,11 +298,11 @@ def _with_changed_arm(state: Learning, block: Block) -> Learning | None:
     """Return the state after a change of the arm itself, if one has been proved."""
     model = state.history.rolled_back()
     best = state.bank.best
-    odds = {
-        Cause.NEW_OFFSETS: best.seconds / (_ZEROING_TIME / 6),
-        Cause.CHANGED_ARM: best.seconds_proved
-        / (priors.GUIDING if _drives_arm(best, model) else priors.MIMICKING),
-    }.get(best.cause, 0.0)
+    odds = 0.0
+    if best.cause is Cause.CHANGED_ARM:
+        odds = best.seconds_proved / (priors.GUIDING if _drives_arm(best, model) else priors.MIMICKING)
+    elif best.cause is Cause.NEW_OFFSETS:  # a force seldom begins just during a gap
+        odds = best.seconds / (_ZEROING_TIME / 6)
     likely = state.bank.probability(lambda each: each.cause is best.cause)
     proved = likely / (1.0 + math.exp(-odds)) > priors.SURE
     # An arm has not changed in its first seconds: what was learned in them was wrong.
@@ -343,7 +346,8 @@ def _queued(state: Learning, observation: Observation) -> Learning:
     least = 0.25 * state.resolution  # a smaller change of the load is the filter's to follow
     free = state.bank.probability(lambda each: each.cause is Cause.NONE and abs(each.mean[0]) < least)
     is_usual = observation.chi_squared < len(block.target)  # no cause at all would show less
-    is_free = (free > 0.5 or is_usual) and not (block.touched or state.load.unconfirmed.any())
+    is_first = state.history.trusted.seconds_moved < FIRST_MOTION  # the prior may be far too narrow
+    is_free = (free > 0.5 or is_usual or (is_first and block.motion.moving)) and not (block.touched or state.load.unconfirmed.any())
     waiting = (*state.waiting, block) if is_free and state.is_free else ()
     models, again = history.tested(state.history, observation, is_free)
     due = (*state.due, *_lessons(state, waiting[:-1]))

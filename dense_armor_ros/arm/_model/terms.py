@@ -30,7 +30,7 @@ LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first mom
 LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load
 LIGHTEST_LINK = 0.1  # of the mean mass: a URDF may give a link no mass at all
 RARE = 1e-3  # see `Term.rare`: a prior this narrow costs the arms without the term nothing
-_LINK_MASS_ERROR = 0.05  # of the link's mass, as CAD models have it
+_LINK_MASS_ERROR = 0.025  # of the link's mass, as CAD models have it
 _USUAL_LOAD = 0.12  # of the arm's mass: about what arms are made to carry
 
 GROUPS = ("inertia", "gravity", "friction", "payload", "offset")
