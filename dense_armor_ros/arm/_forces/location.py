@@ -19,8 +19,8 @@ from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._model.terms import LOAD_SIZE
 
 _PER_WRENCH = np.repeat([-1.0, -LOAD_SIZE], 3)  # a moment is a force on a short lever
-_ERROR = 0.04  # of the residual's length: what even the true site leaves unexplained on each joint
-_TOOL_ODDS = 2.0  # natural logarithm of how much likelier the tool is touched than another site
+_ERROR = 0.25  # of a joint's residual: what an impact's ringing leaves unexplained at the true site
+_TOOL_ODDS = 3.0  # natural logarithm of how much likelier the tool is touched than another site
 
 
 class Touch(NamedTuple):
