@@ -6,7 +6,8 @@ import numpy as np
 
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros.arm._model.block_builder import BlockBuilder
+from dense_armor_ros.arm._model.blocks import BlockBuilder, Residuals
+from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.optimizers import RLS
@@ -50,11 +51,19 @@ def sample(model, speed=0.0, *, activity=None, rest=0.0, pose=POSE, filters=0.0)
     return Snapshot(model, model.kalman.mean).predict(motion)
 
 
+def equation(prediction, residual=ZEROS, seconds=0.02):
+    """Return an interval of steady motion that the prediction misses by that residual."""
+    target = prediction.torque - prediction.urdf + residual
+    return Equation(np.vstack((prediction.rows, target, ONES)), prediction, seconds)
+
+
 def block(prediction, residuals=ZEROS, touched=False):
     """Return a block at 50 Hz of one sample, with one residual or with five."""
-    builder, residuals = BlockBuilder(ROBOT.speed_limit), np.broadcast_to(residuals, (5, 7))
-    learned = prediction.torque - prediction.urdf
-    return [builder.add(prediction, learned + each, each, touched, 0.02) for each in residuals][-1]
+    builder = BlockBuilder(ROBOT.speed_limit)
+    for residual in np.broadcast_to(residuals, (5, 7)):
+        interval = equation(prediction, residual)
+        full = builder.add(interval, interval.target, Residuals(*[residual] * 3), touched)
+    return full
 
 
 def of_load(mass, prediction):

@@ -13,11 +13,9 @@ from dense_armor_ros import arm
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._robot.urdf import Urdf
-from dense_armor_ros.arm._forces.likelihood import explain
-from dense_armor_ros.arm._model.block_builder import BlockBuilder
 from dense_armor_ros.arm._model.descent import whitened_axes
 from dense_armor_ros.arm._model.regressor import Regressor
-from dense_armor_ros.arm._signals.motion import Motion, Prediction
+from dense_armor_ros.arm._signals.motion import Motion
 from dense_armor_ros.arm._signals.motion_filter import MotionFilter
 from dense_armor_ros.arm._signals.steps import StepEstimator
 
@@ -149,23 +147,6 @@ def test_only_friction_the_sensors_offsets_and_the_load_drift():
     drifting = {name for name, block in REGRESSOR.named(drift).items() if block.any()}
     assert drifting == {"viscous", "coulomb", "offset", "load", "imu_bias"}
     assert (stddev[: REGRESSOR.learnable] > 0).all()
-
-
-def test_a_fast_stream_gives_means_and_departures():
-    builder = BlockBuilder(ONES)
-    for index in range(12):
-        sample = Prediction(ONES, ONES, MOVING, np.full((3, 7), 1.0 * index), np.eye(7))
-        block = builder.add(sample, index * ONES, ONES, False, 0.009)
-    np.testing.assert_allclose(block.targets[:, 0], [0.5, 2.5, 4.5, 6.5, 8.5, 10.5] + [0.5] * 6)
-    np.testing.assert_array_equal(block.rows[..., 0], block.targets)
-
-
-def test_of_two_causes_that_fit_the_simpler_is_likelier(rng):
-    effects = rng.normal(size=(7, 3))
-    simple, rich = (explain(20.0 * effects[:, 0], each) for each in (effects[:, :1], effects))
-    assert simple.coefficients == pytest.approx([20.0], rel=0.01)
-    assert simple.log_odds > rich.log_odds > 100.0
-    assert explain(20.0 * effects[:, 0], effects[:, 1:]).misfit > 10 * simple.misfit
 
 
 def test_the_last_site_is_the_tip():

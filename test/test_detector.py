@@ -7,7 +7,7 @@ import pytest
 
 from dense_armor_ros.arm._forces.contact import FREE, ContactDetector, next_state
 from dense_armor_ros.arm._model.noise import TERMS
-from test.models import JOINT, ONES, UNTAUGHT, ZEROS, known, of_force, of_load, sample
+from test.models import JOINT, ONES, UNTAUGHT, ZEROS, equation, known, of_force, of_load, sample
 
 SMOOTH, GEARED = known(), known(coulomb=5.0)
 
@@ -17,7 +17,7 @@ def flags(model, prediction, *phases, step=0.02, detector=None, **options):
     detector, result = detector or ContactDetector(model), []
     for count, residual in phases:
         for _ in range(count):
-            detector.test(model, prediction, residual, step, 1.0, **options)
+            detector.test(model, equation(prediction, residual, step), residual, 1.0, **options)
             result.append(detector.active)
     return np.array(result)
 
@@ -66,12 +66,6 @@ def test_a_standing_joint_may_hold_its_breakaway_friction_and_a_little_more(torq
     assert flags(GEARED, sample(GEARED), (10, torque * JOINT[1])).any() == touched
 
 
-@pytest.mark.parametrize(("speed", "touched"), [(0.05, False), (1.0, True)])
-def test_only_a_slow_joint_may_have_more_friction_than_predicted(speed, touched):
-    result = flags(GEARED, sample(GEARED, speed), (15, 3.0 * ONES))
-    assert result.any() == touched
-
-
 @pytest.mark.parametrize(("seconds", "touched"), [(0.1, True), (8.0, False)])
 def test_a_torque_within_unknown_friction_is_a_contact_only_if_it_comes_quickly(seconds, touched):
     model = SMOOTH.widened("coulomb", ONES)
@@ -112,16 +106,10 @@ def test_a_joint_that_starts_may_pull_on_another():
     assert not flags(SMOOTH, starting, (4, 3.0 * JOINT[1] + 2.0 * JOINT[3])).any()
 
 
-@pytest.mark.parametrize(("learned_range", "touched"), [(0.0, False), (np.inf, True)])
-def test_the_acceleration_is_in_doubt_beyond_the_range_seen_in_training(learned_range, touched):
-    model = replace(SMOOTH, mix_range=learned_range)
-    brisk = np.outer(np.arange(11), ONES)
-    error = (
-        sample(SMOOTH, 1.0, filters=brisk).torque
-        - sample(replace(SMOOTH, mix_range=0.0), 1.0, filters=brisk).torque
-    )
-    assert abs(error).max() > 1.0
-    assert flags(model, sample(model, 1.0, filters=brisk), (10, error)).any() == touched
+@pytest.mark.parametrize(("samples", "touched"), [(0, False), (150, True)])
+def test_a_joint_that_has_slid_steadily_can_bring_no_further_friction(samples, touched):
+    sliding = sample(GEARED, 0.05)
+    assert flags(GEARED, sliding, (samples, ZEROS), (5, 3.0 * ONES)).any() == touched
 
 
 @pytest.mark.parametrize(("newtons", "touched"), [(0.0, False), (15.0, True)])

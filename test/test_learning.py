@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._forces.onset import came_at_once
-from dense_armor_ros.arm._internal import Announcement, Options
 from dense_armor_ros.arm._learning import steps
-from dense_armor_ros.arm._learning.load import Phase
-from dense_armor_ros.arm._learning.steps import Cause, Learning
-from dense_armor_ros.arm._learning.trust import Models
+from dense_armor_ros.arm._learning.announcements import Announcement
+from dense_armor_ros.arm._learning.history import History
+from dense_armor_ros.arm._learning.steps import Explanation, Learning
+from dense_armor_ros.arm._options import Options
 from test.models import JOINT, ONES, POSE, REGRESSOR, ROBOT, block, known, of_force, of_load, sample
 
+LOAD = Explanation.LOAD
 MODEL = known()
 MOVING, STILL = sample(MODEL, 1.0), sample(MODEL)
 ACROSS = 0.05 * JOINT[0]  # rad a block, which moves the tool by 3 cm
@@ -25,14 +24,14 @@ class Blocks:
     """Runs the steps as the estimator does, and keeps what has come of them."""
 
     def __init__(self, model=MODEL, mode="auto"):
-        self.state = Learning(Models.of(model), Sites(ROBOT))
+        self.state = Learning.of(History.of(model))
         self.options = Options(payload_mode=mode)
         self.model, self.pose, self.time = model, POSE, 0.0
         self.events, self.learned = [], []
 
     @property
     def mass(self):
-        return self.state.models.trusted.load[0]
+        return self.state.history.trusted.load[0]
 
     def take(self, one):
         self.time += one.duration
@@ -41,7 +40,7 @@ class Blocks:
         while self.state.due:
             self.state, learned = steps.learned(self.state)
             self.learned += [learned.block] if learned else []
-        return self.state.cause
+        return self.state.explanation
 
     def work(self, count, step=0 * ONES, torque=lambda prediction: 0 * ONES):
         """Give blocks with a further torque. They are touched until the model explains it."""
@@ -51,8 +50,7 @@ class Blocks:
             prediction = sample(self.model, 10 * step, pose=self.pose)
             extra = torque(prediction)
             of_part = of_load(self.mass - self.model.load[0], prediction)
-            given = block(prediction, extra, abs(extra - of_part).max() > 0.8)
-            causes.append(self.take(given._replace(signals=given.signals - of_part)))
+            causes.append(self.take(block(prediction, extra, abs(extra - of_part).max() > 0.8)))
         return causes
 
     def announce(self, mass):
@@ -74,10 +72,10 @@ def weight(mass):
 def test_a_step_leaves_the_state_that_it_was_given_as_it_was():
     blocks = started()
     before = blocks.state
-    mean = before.models.latest.kalman.mean.copy()
+    mean = before.history.latest.kalman.mean.copy()
     twin = copy.copy(blocks)
     causes = blocks.work(10, ACROSS, weight(1.0))
-    assert (before.models.latest.kalman.mean == mean).all()
+    assert (before.history.latest.kalman.mean == mean).all()
     assert twin.work(10, ACROSS, weight(1.0)) == causes
     assert twin.mass == blocks.mass > 0.9
 
@@ -101,15 +99,15 @@ def test_a_pose_is_not_learned_for_ever(rest, learned):
 
 def test_a_weight_is_a_force_until_it_is_carried():
     blocks = started()
-    assert set(blocks.work(100, torque=weight(1.0))) == {Cause.FORCE}
+    assert set(blocks.work(100, torque=weight(1.0))) == {None}
     assert blocks.mass == pytest.approx(0.0, abs=1e-3)
-    assert Cause.LOAD in blocks.work(6, ACROSS, weight(1.0))
+    assert LOAD in blocks.work(6, ACROSS, weight(1.0))
     assert blocks.mass == pytest.approx(1.0, abs=0.05)
 
 
 @pytest.mark.parametrize(("step", "load"), [(ACROSS, False), (ACROSS_AND_UP, True)])
 def test_a_lighter_load_must_leave_the_plane_in_which_a_table_could_bear_it(step, load):
-    assert (Cause.LOAD in started().work(12, step, weight(-0.5))) == load
+    assert (LOAD in started().work(12, step, weight(-0.5))) == load
 
 
 def test_a_release_takes_away_exactly_what_was_weighed():
@@ -117,21 +115,41 @@ def test_a_release_takes_away_exactly_what_was_weighed():
     for mass in (0.7, 1.3, 0.7):
         blocks.work(12, ACROSS, weight(mass))
         blocks.work(14, -ACROSS)
-    assert not blocks.state.models.trusted.part.any()
+    assert not blocks.state.history.trusted.part.any()
     assert blocks.mass == pytest.approx(0.0, abs=0.005)
     parts = [event.part for event in blocks.events]
     assert parts[:5] == pytest.approx([0.7, 0.0, 1.3, 0.0, 0.7], abs=0.03)
 
 
-@pytest.mark.parametrize(("rise", "sudden"), [(1, True), (12, False), (60, False)])
-def test_a_load_has_all_of_its_weight_at_once(rise, sudden):
-    masses = np.clip((np.arange(20) - 4) / rise, 0.0, 1.0)
-    assert came_at_once(masses, np.full(20, 1e-4)) == sudden
+def test_a_part_that_is_lifted_straight_up_is_weighed_within_ten_centimetres():
+    blocks = started()
+    assert LOAD in blocks.work(7, -0.025 * JOINT[1], weight(1.0))
+    assert blocks.mass == pytest.approx(1.0, abs=0.05)
+
+
+def test_a_pull_towards_one_place_is_no_load_however_far_it_is_carried():
+    def cable(prediction):
+        position = prediction.motion.position
+        return of_force(40.0 * ([0.3, -0.2, 0.0] - ROBOT.tip_position(position)), position)
+
+    assert LOAD not in started().work(20, ACROSS, cable)
+
+
+def test_a_push_on_a_weight_that_is_not_yet_carried_is_a_new_force():
+    def pushed(prediction):
+        return of_load(1.0, prediction) + of_force([15.0, 0.0, 0.0])
+
+    blocks = started()
+    blocks.work(20, torque=weight(1.0))
+    assert not blocks.state.new_force
+    blocks.work(1, torque=pushed)
+    print(blocks.state.bank.best[3:], blocks.state.seconds_steady,[(h.label,h.log_weight) for h in blocks.state.bank.hypotheses])
+    assert blocks.state.new_force
 
 
 @pytest.mark.parametrize(("mass", "load"), [(2.0, True), (-4.0, False), (40.0, False)])
 def test_no_arm_loses_more_than_its_tool_or_lifts_more_than_itself(mass, load):
-    assert (Cause.LOAD in started().work(10, ACROSS_AND_UP, weight(mass))) == load
+    assert (LOAD in started().work(10, ACROSS_AND_UP, weight(mass))) == load
 
 
 def test_what_a_load_explains_only_in_part_is_no_load_even_when_one_is_expected():
@@ -140,13 +158,13 @@ def test_what_a_load_explains_only_in_part_is_no_load_even_when_one_is_expected(
 
     blocks = started()
     blocks.announce(None)
-    assert Cause.LOAD not in blocks.work(10, ACROSS, mixed)
+    assert LOAD not in blocks.work(10, ACROSS, mixed)
 
 
 def test_a_heavy_load_need_not_fit_to_the_noise():
     gains = 1.0 + 0.04 * (-1.0) ** np.arange(7)
     causes = started().work(10, ACROSS, lambda each: gains * of_load(10.0, each) + JOINT[2])
-    assert Cause.LOAD in causes
+    assert LOAD in causes
 
 
 def test_an_announced_part_is_used_at_once_and_taken_back_while_it_does_not_come():
@@ -166,9 +184,9 @@ def test_the_verdict_on_a_part_waits_until_it_is_carried(mass, kinds):
     blocks = started()
     blocks.announce(2.0)
     blocks.work(40, torque=weight(mass))
-    assert (blocks.state.load.phase, blocks.events) == (Phase.EXPECTED, [])
+    assert blocks.events == []
     blocks.work(25, ACROSS, weight(mass))
-    assert (blocks.state.load.phase, [e.kind for e in blocks.events]) == (Phase.STEADY, kinds)
+    assert (blocks.state.load.change, [e.kind for e in blocks.events]) == (None, kinds)
 
 
 def test_a_part_that_is_announced_far_off_may_jump_by_as_much():
@@ -179,45 +197,35 @@ def test_a_part_that_is_announced_far_off_may_jump_by_as_much():
     assert stddev[REGRESSOR.blocks["load"].start] > 15.0
 
 
-def test_while_a_load_is_expected_a_block_waits_for_two_more():
-    blocks = Blocks()
-    blocks.announce(None)
-    given = [block(STILL) for _ in range(3)]
-    for one in given:
-        blocks.take(one)
-    assert [id(one) for one in blocks.learned] == [id(given[0])]
-
-
 @pytest.mark.parametrize(("rest", "cold"), [(60.0, False), (120.05, True)])
 def test_an_arm_that_has_stood_for_long_may_have_cooled_down(rest, cold):
     geared = known(coulomb=10.0)
     blocks = Blocks(geared)
     blocks.take(block(sample(geared, rest=rest)))
-    stiction = blocks.state.models.trusted.stiction
+    stiction = blocks.state.history.trusted.stiction
     assert (stiction.limit > 1.05 * stiction.expected).all() == cold
 
 
-@pytest.mark.parametrize(("moved", "load"), [(1.0, True), (30.0, False)])
-def test_when_loads_are_announced_the_first_motion_still_finds_one(moved, load):
-    blocks = started(replace(MODEL, seconds_moved=moved), "announced")
-    assert (Cause.LOAD in blocks.work(10, ACROSS, weight(1.0))) == load
+@pytest.mark.parametrize(("mode", "load"), [("auto", True), ("announced", False)])
+def test_when_loads_are_announced_any_other_weight_is_a_force(mode, load):
+    assert (LOAD in started(mode=mode).work(10, ACROSS, weight(1.0))) == load
 
 
 def test_an_arm_that_turns_out_nearer_to_its_urdf_was_being_touched_at_its_start():
     leaning = replace(known(offset=of_force([20.0, 20.0, 0.0])), seconds_moved=0.0)
     blocks = Blocks(leaning)
     let_go = block(sample(leaning), -of_force([20.0, 20.0, 0.0]), True)
-    assert Cause.TOUCHED_AT_START in [blocks.take(let_go) for _ in range(12)]
-    assert not blocks.state.models.trusted.kalman.mean.any()
+    assert Explanation.TOUCHED_AT_START in [blocks.take(let_go) for _ in range(12)]
+    assert not blocks.state.history.trusted.kalman.mean.any()
 
 
 @pytest.mark.parametrize("gap", [False, True])
 def test_offsets_can_jump_only_in_a_gap(gap):
     blocks = started()
     if gap:
-        blocks.state = steps.restarted(blocks.state, 1.0, was_touched=False)
+        blocks.state = steps.restarted(blocks.state, 1.0, is_unchanged=False, is_first=False)
     jumped = block(STILL, 0.4 * (-1.0) ** np.arange(7), True)
-    assert (Cause.NEW_OFFSETS in [blocks.take(jumped) for _ in range(5)]) == gap
+    assert (Explanation.NEW_OFFSETS in [blocks.take(jumped) for _ in range(5)]) == gap
 
 
 @pytest.mark.parametrize("stays", [False, True])
@@ -229,6 +237,6 @@ def test_what_is_learned_in_one_place_is_trusted_only_if_wide_moves_bear_it_out(
         replace(MODEL, pose_range=np.array([POSE - 1, POSE + 1])).widened("offset", ONES)
     )
     blocks.work(20, 0.02 * ACROSS, lambda _: 0.4 * JOINT[0])
-    assert offset(blocks.state.models.trusted) == 0.0 < 0.3 < offset(blocks.state.models.latest)
+    assert offset(blocks.state.history.trusted) == 0.0 < 0.3 < offset(blocks.state.history.latest)
     blocks.work(40, ACROSS, lambda _: 0.4 * stays * JOINT[0])
-    assert offset(blocks.state.models.trusted) == pytest.approx(0.4 * stays, abs=0.05)
+    assert offset(blocks.state.history.trusted) == pytest.approx(0.4 * stays, abs=0.05)

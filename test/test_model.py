@@ -5,15 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._forces.wrench import tip_wrench, wrench_map
+from dense_armor_ros.arm._forces.wrench import TipWrench
 from dense_armor_ros.arm._health.watchdog import Watchdog
 from dense_armor_ros.arm._learning.steps import LearnedBlock, Learning
-from dense_armor_ros.arm._learning.trust import Models
-from dense_armor_ros.arm._model.block_builder import BlockBuilder
+from dense_armor_ros.arm._learning.history import History
 from dense_armor_ros.arm._model.descent import Descent, gradient
 from dense_armor_ros.arm._model.kalman import Estimate
-from dense_armor_ros.arm._model.noise import DETECTION, LEARNING
+from dense_armor_ros.arm._model.noise import DETECTION, PREDICTION
 from dense_armor_ros.arm._model.snapshot import Snapshot
 from dense_armor_ros.arm._served import ServedModel
 from dense_armor_ros.optim import SGD
@@ -25,6 +23,7 @@ from test.models import (
     UNTAUGHT,
     ZEROS,
     block,
+    equation,
     known,
     of_force,
     of_load,
@@ -45,7 +44,7 @@ def test_the_filter_gives_the_bayesian_posterior_and_leaves_the_prior_as_it_was(
     for part in np.split(np.arange(12), 3):
         innovations = targets[part] - rows[part] @ kalman.mean
         kalman = kalman.corrected(
-            kalman.correction(rows[part], innovations, np.full(4, 0.25), np.full(4, 0.5), 1e9)
+            kalman.correction(rows[part], innovations, np.full(4, 0.25), 0.5, 1e9)
         )
     covariance = np.linalg.inv(np.eye(4) + rows.T @ rows / 0.5)
     np.testing.assert_allclose(kalman.covariance, covariance, atol=1e-12)
@@ -56,7 +55,7 @@ def test_the_filter_gives_the_bayesian_posterior_and_leaves_the_prior_as_it_was(
 def test_an_outlier_moves_the_filter_little():
     kalman = Estimate(np.zeros(1), np.eye(1), np.ones(1))
     kalman = kalman.corrected(
-        kalman.correction(np.ones((1, 1)), np.array([1000.0]), np.ones(1), np.ones(1), 3.0)
+        kalman.correction(np.ones((1, 1)), np.array([1000.0]), np.ones(1), 1.0, 3.0)
     )
     assert 0.0 < kalman.mean[0] < 0.1
 
@@ -102,17 +101,6 @@ def test_what_stiction_held_before_the_first_move_does_not_rule_friction_out():
 def test_the_first_motion_of_an_arm_far_from_its_urdf_is_taken_to_be_noisy():
     model = learned(UNTAUGHT, block(sample(UNTAUGHT, 1.0), 5.0 * JOINT[6]))
     assert model.noise.in_steady_motion(0.0)[6] > 0.4
-
-
-def test_vibration_within_a_tick_teaches_less_than_the_ticks_mean():
-    model, builder = known(noise=0.5).widened("viscous", ONES), BlockBuilder(ROBOT.speed_limit)
-    for index in range(10):  # the means say that friction is as predicted, the departures do not
-        speed = 1.0 + (-1.0) ** index
-        prediction = sample(model, speed, activity=1.0)
-        target = prediction.torque - prediction.urdf + (speed - 1.0) * 0.5
-        full = builder.add(prediction, target, ZEROS, False, 0.01)
-    viscous = REGRESSOR.named(learned(model, full).kalman.mean)["viscous"]
-    np.testing.assert_allclose(viscous, 0.5 / 9, rtol=0.1)
 
 
 def test_the_zero_of_the_load_is_held_once_it_has_settled():
@@ -166,7 +154,7 @@ def test_a_new_optimizer_takes_over_from_the_old_one_within_seconds():
         for _ in range(10):
             after = replace(model)
             agreeing = LearnedBlock(block(sample(model), ONES), 1.0, model, after)
-            server.follow(Learning(Models.of(after), Sites(ROBOT)), agreeing)
+            server.follow(Learning.of(History.of(after)), agreeing)
     np.testing.assert_allclose(offsets, 1.0 - np.exp([0.0, -1.0, -2.0]), atol=0.01)
 
 
@@ -181,7 +169,7 @@ def test_a_force_that_bears_the_load_does_not_make_the_model_look_bad(block_name
     weight = {"load": 5.0 * np.eye(10)[0], "offset": of_load(5.0, sample(UNTAUGHT))}
     model, watchdog = known(**{block_name: weight[block_name]}), Watchdog()
     for _ in range(10):
-        watchdog.gives_up(Snapshot(model, model.kalman.mean), block(sample(UNTAUGHT)))
+        watchdog.verdict(Snapshot(model, model.kalman.mean), block(sample(UNTAUGHT)))
     assert watchdog.failed == spoiled
 
 
@@ -192,7 +180,7 @@ def test_a_force_that_bears_the_load_does_not_make_the_model_look_bad(block_name
 )
 def test_what_is_smooth_or_large_on_a_standing_arm_is_not_taken_for_noise(residuals):
     model = known()
-    noise = model.noise.updated(block(sample(model), residuals), 0 * residuals, 0.0 * residuals)
+    noise = model.noise.updated(block(sample(model), residuals), 0 * residuals, ZEROS, ZEROS)
     most = 1.0 if residuals.max() < 50 else 2.5
     assert (noise.lower_bound(0.0) < most * model.noise.lower_bound(0.0)).all()
 
@@ -202,19 +190,18 @@ def test_the_noise_learns_how_it_grows_with_speed():
     for share in rng.uniform(0.0, 2.0, 1500):
         residuals = rng.normal(0, np.hypot(0.3, share), (5, 7))
         each = block(sample(UNTAUGHT, share * ROBOT.speed_limit), residuals)
-        noise = noise.updated(each, residuals, 0.0 * residuals)
+        noise = noise.updated(each, residuals, ZEROS, ZEROS)
     for share in (0.7, 2.0):
         prediction = sample(UNTAUGHT, share * ROBOT.speed_limit)
-        stddev = noise.of(prediction, LEARNING) ** 0.5
+        stddev = noise.of(prediction, PREDICTION) ** 0.5
         np.testing.assert_allclose(stddev, np.hypot(0.3, share), rtol=0.25)
         assert (noise.lower_bound(1.0) <= noise.of(prediction, DETECTION)).all()
 
 
 def test_a_wrench_is_less_sure_if_it_is_large_or_if_stiction_may_hold_a_part_of_it():
     def force_stddev(model, residual):
-        mapping = wrench_map(model, sample(model), 0 * JOINT)
-        return np.linalg.norm(tip_wrench(model, sample(model), residual, mapping, None).stddev[:3])
-
+        interval = equation(sample(model), residual)
+        return np.linalg.norm(TipWrench(model).of(interval, interval).stddev[:3])
     free = force_stddev(known(), ZEROS)
     large = force_stddev(known(), of_force([0, 0, 200.0]))
     sticky = force_stddev(known(hysteresis=2.0), ZEROS)

@@ -1,6 +1,8 @@
 """The scorecard can fail, and the package's metadata is consistent."""
 
+import math
 import sys
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
@@ -8,25 +10,72 @@ import pytest
 from dense_armor_ros import __version__
 from test import ROOT
 
+pytest.importorskip("mujoco")
+from benchmarks.scorecard import __main__ as scorecard
+from benchmarks.scorecard import known_misses, record, tables
+from benchmarks.scorecard.case import Case, Target
 
-def figures():
-    return {"error": 2.0}
+TARGETS = {(c.name, name): each for c in scorecard.all_cases() for name, each in c.targets.items()}
+
+
+@pytest.fixture
+def run(monkeypatch, tmp_path, capsys):
+    """Run the scorecard on a made-up case whose target is 1, with a known miss of up to 3."""
+    miss = known_misses.KnownMiss("known", "error", Target(most=3.0), "noise")
+    monkeypatch.setattr(known_misses, "KNOWN_MISSES", [miss])
+    monkeypatch.setattr(record, "FILE", tmp_path / "figures.csv")
+    monkeypatch.setattr(tables, "FILE", tmp_path / "FIGURES.md")
+    record.write(record.FILE, {})
+
+    def run(name, error, *options):
+        measure = partial(dict, error=error)
+        case = Case(name, measure, {"error": Target(most=1.0)}, seeded=False)
+        monkeypatch.setattr(scorecard, "all_cases", lambda: [case])
+        monkeypatch.setattr(sys, "argv", ["scorecard", *options])
+        return scorecard.main(), capsys.readouterr().out
+
+    return run
 
 
 @pytest.mark.parametrize(
-    ("most", "cause", "code", "shown"),
-    [(3.0, "", 0, "yes"), (1.0, "", 1, "**no**"), (1.0, "noise", 0, "**known miss**: noise")],
+    ("name", "error", "code", "shown"),
+    [
+        ("new", 0.5, 0, "1 met"),
+        ("new", 2.0, 1, "it is no known miss"),
+        ("known", 2.0, 0, "1 known misses"),
+        ("known", 4.0, 1, "past its ceiling"),
+        ("known", math.nan, 1, "past its ceiling"),
+    ],
 )
-def test_only_a_new_miss_fails_the_scorecard(monkeypatch, capsys, most, cause, code, shown):
-    pytest.importorskip("mujoco")
-    from benchmarks.scorecard import __main__ as scorecard
-    from benchmarks.scorecard.case import Case, Target
+def test_only_a_known_miss_within_its_ceiling_passes(run, name, error, code, shown):
+    returned, output = run(name, error)
+    assert (returned, shown in output) == (code, True)
 
-    case = Case("made-up", figures, {"error": Target(most=most).missed(cause)}, seeded=False)
-    monkeypatch.setattr(scorecard.real, "cases", lambda: [case])
-    monkeypatch.setattr(sys, "argv", ["scorecard", "made-up"])
-    assert scorecard.main() == code
-    assert shown in capsys.readouterr().out
+
+def test_a_known_miss_that_gets_worse_fails_and_is_named_when_it_is_recorded(run):
+    run("known", 2.0, "--record")
+    assert [run("known", error)[0] for error in (1.5, 2.1, 2.5)] == [0, 0, 1]
+    assert "the record" in run("known", 2.5, "--record")[1].split("What got worse")[1]
+    assert run("known", 2.5)[0] == 0
+
+
+def test_every_recorded_miss_is_known_and_every_known_miss_is_still_missed():
+    recorded = record.read(record.FILE)
+    assert TARGETS.keys() <= recorded.keys()
+    missed = set()
+    for key, target in TARGETS.items():
+        now = recorded[key][record.NOW]
+        assert now, key
+        verdict = scorecard.verdict(*key, target, now, now)
+        assert verdict in (scorecard.MET, scorecard.KNOWN), key
+        if verdict == scorecard.KNOWN:
+            missed.add(known_misses.known_miss(*key))
+    assert missed == set(known_misses.KNOWN_MISSES)
+
+
+def test_the_tables_are_those_of_the_recorded_figures():
+    page = tables.as_markdown(record.read(record.FILE), TARGETS)
+    assert page == tables.FILE.read_text(encoding="utf-8")
 
 
 def test_the_build_asks_rosdep_for_a_compiler_and_the_changelog_has_this_version():

@@ -132,7 +132,8 @@ class ContactDetector:
         seconds_before = self._seconds_beyond_onset
         self._seconds_beyond_onset = None
         if level > min(onset, _RELEASE):
-            covariance = _covariance(model, equation, common, weighing)
+            unlearned = self._unlearned_friction(model, motion)
+            covariance = _covariance(model, equation, common + unlearned**2, weighing)
             signal = self._unexplained(model, sample, covariance, jump_stddev)
             level = scale * _mahalanobis(signal, covariance)
             if level > onset:
@@ -161,6 +162,12 @@ class ContactDetector:
         Such a joint has shown its friction, which cannot set in or turn over any further.
         """
         return 1.0 - np.maximum(self._direction * motion.hysteresis[0], 0.0) ** 2
+
+    def _unlearned_friction(self, model: Model, motion: Motion) -> Vector:
+        """Return the standard deviation of what resists a joint that starts, until that is known."""
+        along = np.clip(np.sign(self.signal) * motion.velocity / _STARTING_SPEED, 0.0, 1.0)
+        starting = along * slowness(motion.velocity) * self._unsteady(motion)
+        return bool(model.seconds_moved) * starting * model.unknown_friction
 
     def _once_it_has_lasted(self, level_of_wrench: float, step: float) -> float:
         """Hold the wrench's level at the threshold, until it has been beyond that for a while."""
@@ -236,16 +243,13 @@ def _self_driven(signal: Vector, motion: Motion, model: Model, seconds: float) -
     return (_SELF_DRIVEN * share * signal) ** 2
 
 
-def _covariance(model: Model, equation: Equation, common: float, weighing: bool) -> Vector:
+def _covariance(model: Model, equation: Equation, common: Vector, weighing: bool) -> Vector:
     """Return S. At rest the parameters' errors are steady, and are taken out with the stiction."""
     sample = equation.sample
     motion = sample.motion
     share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
     covariance = share * model.kalman.covariance_of(equation.rows.T)
     stiction = model.stiction.variance(motion.velocity, _STICTION_ERROR)
-    if model.seconds_moved:  # a joint that starts may have any friction, until that is known
-        starting = np.minimum(abs(motion.velocity) / _STARTING_SPEED, 1.0) * slowness(motion.velocity)
-        stiction += (model.unknown_friction * starting) ** 2
     add_to_diagonal(covariance, common + model.noise.for_contact(sample) + stiction)
     return covariance
 
