@@ -13,7 +13,7 @@ from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._tools.replay.playback import play, score
-from dense_armor_ros.arm._internal import OPTIMIZERS
+from dense_armor_ros.optim._presets import OPTIMIZERS
 
 _RECORDINGS = {
     "Bag, 30 Hz": BAG,

@@ -1,4 +1,4 @@
-"""`torques annotate`: its force error on robosuite's logs at several rates, its speed and memory."""
+"""`torques annotate`: its error on robosuite's logs at several rates, its speed and memory."""
 
 import itertools
 import os
@@ -49,10 +49,14 @@ def scale() -> None:
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
             assert status == 0
-            rows.append([count, usage.ru_maxrss / 1024, time.perf_counter() - began, usage.ru_utime])
+            rows.append(
+                [count, usage.ru_maxrss / 1024, time.perf_counter() - began, usage.ru_utime]
+            )
     print_table("Episodes of 4 s at 50 Hz", ["Episodes", "Peak MB", "Seconds", "CPU seconds"], rows)
     more_episodes, _, _, more_seconds = np.diff(rows, axis=0)[0]
-    print(f"\nAfter learning: {4.0 * more_episodes / more_seconds:.0f} times real time on one core.")
+    print(
+        f"\nAfter learning: {4.0 * more_episodes / more_seconds:.0f} times real time on one core."
+    )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dense_armor_ros.arm._internal import GROUPS
+from dense_armor_ros._regressor.terms import GROUPS
 
 _FLAGS = ["-std=gnu++17", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion"]
 _SOURCE = """

@@ -7,7 +7,7 @@ import psutil
 from benchmarks.report import print_table
 from benchmarks.scenarios import PANDA, after_rest, run
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import OPTIMIZERS
+from dense_armor_ros.optim._presets import OPTIMIZERS
 
 _TEN_MINUTES = 30_000  # samples
 

@@ -17,7 +17,7 @@ from benchmarks.report import print_table
 
 _CHECKOUT = Path(__file__).parents[1]
 _RELEASE = "8fc8723"
-_RUNS = int(os.environ.get("R",5))
+_RUNS = 5
 _TURN = 500  # samples
 _MEASURES = {  # each with the most that its ratio may be
     "Mean": (np.mean, 0.8),

@@ -17,9 +17,10 @@ from dense_armor_ros._common.message import Message
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._internal import OPTIMIZERS, estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from dense_armor_ros.linear import LinearRegression
+from dense_armor_ros.optim._presets import OPTIMIZERS
 
 _RUNS = 5
 _WEIGHTS = 89  # of the given rows: about as many as a Panda's motion determines

@@ -17,7 +17,7 @@ from benchmarks.recordings import BAG, write_csv
 from benchmarks.report import print_table
 from benchmarks.scenarios import PANDA
 from dense_armor_ros._cli.main import main as torques
-from dense_armor_ros.arm._internal import OPTIMIZERS
+from dense_armor_ros.optim._presets import OPTIMIZERS
 
 _TRIALS = 256
 _TIMED = 5

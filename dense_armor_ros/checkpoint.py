@@ -9,7 +9,8 @@ from pathlib import Path
 from dense_armor_ros._storage.checkpoints.archive import read_estimator
 from dense_armor_ros._storage.checkpoints.saving import check_replaceable, save_state
 from dense_armor_ros._storage.files import claiming
-from dense_armor_ros.arm._internal import ArmLearner, estimator_of, learner_of, state_of
+from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm._internal import estimator_of, learner_of, state_of
 from dense_armor_ros.errors import CheckpointError
 
 __all__ = ["load", "save"]

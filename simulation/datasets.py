@@ -21,7 +21,9 @@ _LEROBOT_KEYS = {
 }
 
 
-def cut(position, velocity, effort, frames: int) -> list[Episode]:
+def cut(
+    position: np.ndarray, velocity: np.ndarray, effort: np.ndarray, frames: int
+) -> list[Episode]:
     """Cut a log into episodes of so many frames."""
     signals = {"qpos": position, "qvel": velocity, "effort": effort}
     starts = range(0, len(position), frames)

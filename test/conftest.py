@@ -13,7 +13,7 @@ from benchmarks.recordings import write_csv
 from benchmarks.scenarios import PANDA, run
 from dense_armor_ros._cli.main import main
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import OPTIMIZERS
+from dense_armor_ros.optim._presets import OPTIMIZERS
 from test import ROOT
 
 PACKAGE = Path(dense_armor_ros.__file__).parent

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from dense_armor_ros._regressor.regressor import Regressor
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros.arm._model.blocks import BlockBuilder, Residuals
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.optimizers import RLS
-from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._model.snapshot import Snapshot
-from dense_armor_ros.arm._signals.motion import Motion
+from dense_armor_ros.optim._presets import RLS
 
 ROBOT = Robot(Urdf("panda"))
 REGRESSOR = Regressor(ROBOT)

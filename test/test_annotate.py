@@ -26,7 +26,9 @@ PUSH = Fault("push", 19.0, 15.0, 2.0)
 @pytest.fixture(scope="module")
 def episodes():
     """Four of 6 s. The last has a push of 15 N."""
-    _, *signals = map(np.array, zip(*(r[:4] for r in PANDA.arm(24.0, faults=[PUSH]).readings())))
+    _, *signals = map(
+        np.array, zip(*(r[:4] for r in PANDA.arm(24.0, faults=[PUSH]).readings()), strict=True)
+    )
     return cut(*signals, FRAMES)[:4]
 
 
@@ -34,7 +36,7 @@ def episodes():
 def annotated(episodes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("aloha")
     data = write_aloha(folder / "data", episodes)
-    assert main(["annotate", str(data), "--out", str(folder / "out"), *"--rate 50 --jobs 1".split()]) == 0
+    assert main(["annotate", str(data), "--out", str(folder / "out"), "--rate=50", "--jobs=1"]) == 0
     return folder / "out"
 
 
@@ -74,8 +76,12 @@ def test_the_forces_are_those_that_the_saved_model_gives_on_the_robot(annotated,
 
 def test_smoothing_takes_out_the_delay(annotate, annotated):
     assert not annotate(annotated, "--smooth")["causal"]
-    causal, smooth = (abs(column(Path(f), "external_wrench")[900:, :3]).sum(1) for f in (annotated, "out"))
-    middles = [np.average(np.arange(FRAMES), weights=each * (each > 5.0)) for each in (causal, smooth)]
+    causal, smooth = (
+        abs(column(Path(f), "external_wrench")[900:, :3]).sum(1) for f in (annotated, "out")
+    )
+    middles = [
+        np.average(np.arange(FRAMES), weights=each * (each > 5.0)) for each in (causal, smooth)
+    ]
     assert 0.3 < middles[0] - middles[1] < 5.0
 
 
@@ -149,7 +155,9 @@ def test_mistakes_get_one_message(torques, episodes, annotated):
     assert "cannot read" in error(data, "--rate", 50)
 
 
-def test_a_run_that_is_killed_leaves_no_folder_and_the_next_one_succeeds(annotate, annotated, episodes):
+def test_a_run_that_is_killed_leaves_no_folder_and_the_next_one_succeeds(
+    annotate, annotated, episodes
+):
     data = write_aloha(Path("data"), episodes * 50)
     code = "from dense_armor_ros._cli.main import main; main()"
     options = "--out", "out", "--rate", "50", "--jobs", "1", "--load", annotated / "arm.npz"

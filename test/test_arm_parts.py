@@ -10,14 +10,14 @@ import pinocchio as pin
 import pytest
 
 from dense_armor_ros import arm
+from dense_armor_ros._regressor.regressor import Regressor
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._signals.motion import Motion
+from dense_armor_ros._signals.motion_filter import MotionFilter
+from dense_armor_ros._signals.steps import StepEstimator
 from dense_armor_ros.arm._model.descent import whitened_axes
-from dense_armor_ros.arm._model.regressor import Regressor
-from dense_armor_ros.arm._signals.motion import Motion
-from dense_armor_ros.arm._signals.motion_filter import MotionFilter
-from dense_armor_ros.arm._signals.steps import StepEstimator
 
 ROBOT = Robot(Urdf("panda"))
 REGRESSOR, ONES = Regressor(ROBOT), np.ones(7)

@@ -14,10 +14,10 @@ from benchmarks.scenarios import HEAVY, Rig
 from dense_armor_ros._cli.main import main
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros._storage.params_file import read_params
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._stream.setup.survey import Survey
-from dense_armor_ros.arm._internal import Motion
 from test.messages import JOINTS
 from test.params import params
 

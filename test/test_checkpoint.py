@@ -15,11 +15,12 @@ from benchmarks.recordings import BAG, TX40
 from benchmarks.robots import chain
 from benchmarks.scenarios import run
 from dense_armor_ros import checkpoint
+from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros._storage.checkpoints.archive import write_state
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros.arm import ArmLearner, Payload, Sample
-from dense_armor_ros.arm._internal import Motion, estimator_of, state_of
+from dense_armor_ros.arm._internal import estimator_of, state_of
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import ElementwiseOptimizer
 

@@ -11,8 +11,8 @@ import pytest
 from benchmarks.recordings import write_csv
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA, Rig
-from dense_armor_ros.arm._internal import OPTIMIZERS
 from dense_armor_ros.datasets import Fault
+from dense_armor_ros.optim._presets import OPTIMIZERS
 from test.messages import JOINTS
 
 PNG = b"\x89PNG"
@@ -165,7 +165,9 @@ def test_compare_shows_every_optimizer_beside_the_urdf(torques, arm_csv):
     assert "baseline: momentum observer" in text
     summary = torques.json("compare", arm_csv, "--freeze-after", 3)
     compared, external = summary["optimizers"]["ftrl"], summary["external_torque"]
-    assert 0.0 < external["learner"][-1] < external["observer"][-1] < compared["frozen"]["urdf_rmse"]
+    assert (
+        0.0 < external["learner"][-1] < external["observer"][-1] < compared["frozen"]["urdf_rmse"]
+    )
     replayed = torques.json("replay", arm_csv, "--freeze-after", 3, "--optimizer", "ftrl")
     assert compared["live"]["rmse"] < compared["frozen"]["rmse"] == replayed["rmse"]
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from dense_armor_ros._signals.compiled import COMPILED
+from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._compiled import COMPILED
-from dense_armor_ros.arm._internal import Motion, estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from test import ROOT
 
 compiled_only = pytest.mark.skipif(not COMPILED, reason="the package is not compiled")
@@ -21,7 +22,7 @@ compiled_only = pytest.mark.skipif(not COMPILED, reason="the package is not comp
 SHIFT = """
 import sys
 import numpy as np
-from dense_armor_ros.arm._compiled import COMPILED
+from dense_armor_ros._signals.compiled import COMPILED
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._common.message import Message
@@ -72,8 +73,8 @@ def test_both_ways_agree(sources):
 def test_without_cython_the_build_succeeds_and_leaves_nothing_stale(sources):
     (sources / "Cython.py").write_text("raise ImportError('no Cython here')")
     for module in (
-        "arm/_signals/steps",
-        "arm/_signals/repeats",
+        "_signals/steps",
+        "_signals/repeats",
     ):  # one with a .pxd, and one without
         Path(sources, "dense_armor_ros", module + EXTENSION_SUFFIXES[0]).touch()
     assert "is not compiled" in python(sources, "setup.py", "build_ext", "--inplace").stderr

@@ -11,6 +11,7 @@ import yaml
 from benchmarks.robots import chain
 from benchmarks.scenarios import run
 from dense_armor_ros import checkpoint
+from dense_armor_ros._regressor.terms import GROUPS
 from dense_armor_ros._robot.bodies import pseudo_inertia
 from dense_armor_ros._robot.links import joints_of
 from dense_armor_ros._robot.model import Robot
@@ -18,7 +19,7 @@ from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._tools.export.shared import EXPORTED
 from dense_armor_ros._tools.report.figures import UNITS
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import GROUPS, estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from test.learners import shift
 

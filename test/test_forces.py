@@ -6,11 +6,12 @@ import pytest
 from benchmarks.scenarios import HEAVY, PANDA, run, standing
 from dense_armor_ros import checkpoint
 from dense_armor_ros._common.message import Message
+from dense_armor_ros._regressor.terms import GROUPS
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._internal import GROUPS, estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from dense_armor_ros.errors import SampleError, SettingError
 from test.marks import known_miss

@@ -9,8 +9,9 @@ import pytest
 from benchmarks.recordings import PANDA_1KHZ
 from benchmarks.scenarios import run
 from dense_armor_ros import checkpoint
+from dense_armor_ros._regressor.terms import GROUPS
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import GROUPS, estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import SyntheticArm
 from test.messages import JOINTS
 from test.test_check import write

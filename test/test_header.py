@@ -10,8 +10,9 @@ import pytest
 from benchmarks.compiled import CompiledHeader
 from benchmarks.robots import chain
 from dense_armor_ros import checkpoint
+from dense_armor_ros._regressor.terms import GROUPS
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import GROUPS, estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.errors import SettingError
 from test.learners import shift
 from test.test_export import MIXED

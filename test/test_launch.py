@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dense_armor_ros.arm._internal import OPTIMIZERS
+from dense_armor_ros.optim._presets import OPTIMIZERS
 
 HAS_LAUNCH = importlib.util.find_spec("launch_testing") is not None
 pytestmark = pytest.mark.skipif(not HAS_LAUNCH, reason="launch_testing is not installed")

@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -8,13 +9,13 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "dense_armor_ros"
 # Each may import only from those before it.
 LAYERS = """
-    __init__ __version__ errors _common optim linear _robot datasets arm _storage checkpoint _stream
-    _tools _nodes _cli
+    __init__ __version__ errors _common optim linear _robot datasets _signals _regressor arm
+    _storage checkpoint _stream _tools _nodes _cli
 """.split()  # noqa: SIM905
 ONLY_IN = {
     "rclpy": {"_nodes"},
     "launch": {"_nodes"},
-    "jax": {"optim", "_tools"},
+    "jax": {"optim", "arm"},
     "pinocchio": {"_robot", "datasets", "_tools"},
     "rosbags": {"_storage"},
     "rich": {"_cli"},
@@ -56,3 +57,9 @@ def test_the_learner_is_entered_by_its_front_door_alone():
         for name in imports(path):
             if name[:2] == [PACKAGE.name, "arm"] and name[2].startswith("_"):
                 assert name[2] == "_internal", f"{path} imports {name[2]}"
+
+
+def test_nothing_reaches_through_the_estimator_into_its_parts():
+    for path in {*PACKAGE.rglob("*.py")} - set(PACKAGE.glob("arm/**/*.py")):
+        text = path.read_text(encoding="utf-8")
+        assert not re.search(r"estimator\.(gate|sensor|served|health|state)\b", text), path

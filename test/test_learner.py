@@ -8,10 +8,12 @@ import pytest
 
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA, Rig, after_rest, run
+from dense_armor_ros._regressor.terms import GROUPS
 from dense_armor_ros.arm import ArmLearner, Sample
-from dense_armor_ros.arm._internal import GROUPS, OPTIMIZERS, estimator_of
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.datasets import SyntheticArm
 from dense_armor_ros.errors import SampleError
+from dense_armor_ros.optim._presets import OPTIMIZERS
 
 
 def predictions(learner, readings):
@@ -242,7 +244,10 @@ def test_stamps_taken_on_arrival_never_do_worse_than_the_urdf():
 
 def test_smooth_work_does_not_make_brisk_moves_worse_than_the_urdf():
     learner = ArmLearner()
-    smooth, brisk = SyntheticArm("panda", 20.0, n_cycles=1.5), SyntheticArm("panda", 5.0, motion="moves")
+    smooth, brisk = (
+        SyntheticArm("panda", 20.0, n_cycles=1.5),
+        SyntheticArm("panda", 5.0, motion="moves"),
+    )
     plant = copy.copy(smooth._plant)  # another motion would draw other errors too
     plant._motion = brisk._plant._motion
     object.__setattr__(brisk, "_plant", plant)

@@ -35,7 +35,7 @@ class Blocks:
 
     def take(self, one):
         self.time += one.duration
-        self.state, events = steps.judged(self.state, one, self.time, self.options)
+        self.state, events = steps.judged(*steps.observed(self.state, one), self.time, self.options)
         self.events += events
         while self.state.due:
             self.state, learned = steps.learned(self.state)
@@ -143,7 +143,6 @@ def test_a_push_on_a_weight_that_is_not_yet_carried_is_a_new_force():
     blocks.work(20, torque=weight(1.0))
     assert not blocks.state.new_force
     blocks.work(1, torque=pushed)
-    print(blocks.state.bank.best[3:], blocks.state.seconds_steady,[(h.label,h.log_weight) for h in blocks.state.bank.hypotheses])
     assert blocks.state.new_force
 
 

@@ -4,10 +4,10 @@ import pickle
 import numpy as np
 import pytest
 
-from dense_armor_ros.arm._internal import OPTIMIZERS
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.linear import LinearRegression
 from dense_armor_ros.optim import SGD, Adam, RecursiveLeastSquares
+from dense_armor_ros.optim._presets import OPTIMIZERS
 
 widths = pytest.mark.parametrize("width", [1, 2, 10])
 

@@ -7,8 +7,8 @@ import pytest
 
 from dense_armor_ros.arm._forces.wrench import TipWrench
 from dense_armor_ros.arm._health.watchdog import Watchdog
-from dense_armor_ros.arm._learning.steps import LearnedBlock, Learning
 from dense_armor_ros.arm._learning.history import History
+from dense_armor_ros.arm._learning.steps import LearnedBlock, Learning
 from dense_armor_ros.arm._model.descent import Descent, gradient
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.noise import DETECTION, PREDICTION
@@ -202,6 +202,7 @@ def test_a_wrench_is_less_sure_if_it_is_large_or_if_stiction_may_hold_a_part_of_
     def force_stddev(model, residual):
         interval = equation(sample(model), residual)
         return np.linalg.norm(TipWrench(model).of(interval, interval).stddev[:3])
+
     free = force_stddev(known(), ZEROS)
     large = force_stddev(known(), of_force([0, 0, 200.0]))
     sticky = force_stddev(known(hysteresis=2.0), ZEROS)

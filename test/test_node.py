@@ -168,7 +168,7 @@ def test_a_stalled_node_drops_old_samples_and_says_so(ros, readings):
 
 _SLOW = """
 import time
-from dense_armor_ros._stream.shadows import Shadows
+from dense_armor_ros.arm._shadows import Shadows
 Shadows.catch_up = lambda _: time.sleep(0.008)
 """
 

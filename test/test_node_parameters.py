@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dense_armor_ros._stream.settings import PARAMETERS
-from dense_armor_ros.arm._internal import OPTIMIZERS
+from dense_armor_ros.optim._presets import OPTIMIZERS
 from test.messages import clean
 from test.test_settings import CONFIG
 

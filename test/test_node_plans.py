@@ -7,7 +7,8 @@ import psutil
 import pytest
 
 from dense_armor_ros import checkpoint
-from dense_armor_ros.arm._internal import GROUPS, estimator_of
+from dense_armor_ros._regressor.terms import GROUPS
+from dense_armor_ros.arm._internal import estimator_of
 from test.messages import JOINTS, clean
 
 

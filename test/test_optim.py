@@ -11,10 +11,10 @@ from scipy.optimize import minimize
 
 from benchmarks import sudden_change
 from dense_armor_ros._common.declare import specs
-from dense_armor_ros.arm._internal import OPTIMIZERS
 from dense_armor_ros.errors import SampleError, SettingError
 from dense_armor_ros.optim import SGD, AdaGrad, Adam, FTRLProximal, OnlineNewtonStep
 from dense_armor_ros.optim import RecursiveLeastSquares as Rls
+from dense_armor_ros.optim._presets import OPTIMIZERS
 
 DIM = 4
 GRADIENTS = np.random.default_rng(0).normal(size=(60, DIM))

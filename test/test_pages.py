@@ -118,6 +118,8 @@ def test_all_incidents_are_printed_at_the_width_of_the_paper(torques, opened):
     page.emulate_media(media="print")
     expect(page.locator("#list details")).to_have_count(150)
     assert page.locator(".main-svg").first.bounding_box()["width"] < 700
+
+
 def test_times_are_the_readers_own_and_a_zoom_narrows_the_list(torques, opened):
     torques("events", journal("arm", [{"kind": "gap", "seconds": 1}] * 11), "--html", "page.html")
     page = opened()
@@ -202,7 +204,9 @@ def test_a_live_node_leads_to_both_pages(ros, trained, torques, opened, tmp_path
     assert learner.process.stop() == 0
     torques("events", "journal", "--html", "page.html")
     card = opened().locator(".card.concern")
-    expect(card).to_contain_text(re.compile("was stopped.*Collision or push.*Look at its clip", re.S))
+    expect(card).to_contain_text(
+        re.compile("was stopped.*Collision or push.*Look at its clip", re.S)
+    )
     (copy,) = Path().glob("arm?*.npz")
     assert torques.json("report", copy, "--html", "page.html")["arm"] == "press"
     expect(opened().locator("#figures")).to_contain_text("The payload at panda_link8 is")
@@ -261,7 +265,9 @@ def test_the_page_of_models_starts_with_the_joint_that_stands_out(torques, train
     assert second - first == pytest.approx(0.5, abs=0.05)
     expect(page.locator(".joint.concern")).to_have_count(1)
     colours = "chart => chart.data[0].marker.color"
-    friction, offset = (page.locator(name).first.evaluate(colours) for name in (".coulomb", ".offset"))
+    friction, offset = (
+        page.locator(name).first.evaluate(colours) for name in (".coulomb", ".offset")
+    )
     assert (len(set(friction)), len(set(offset))) == (2, 1)
     page.pdf(path=Path(os.environ.get("SCREENSHOTS", "."), "models.pdf"))
     torques("report", files[0], "--html", "page.html")

@@ -5,9 +5,10 @@ import pytest
 from scipy.optimize import minimize
 
 from benchmarks.recordings import BAG, PANDA_50HZ, TX40
+from dense_armor_ros._regressor.terms import GROUPS
 from dense_armor_ros._robot.bodies import pseudo_inertia
 from dense_armor_ros.arm import ArmLearner, Payload
-from dense_armor_ros.arm._internal import GROUPS, estimator_of, physically_consistent
+from dense_armor_ros.arm._internal import estimator_of, physically_consistent
 from dense_armor_ros.arm._model.nearest import nearest
 from dense_armor_ros.errors import SampleError, SettingError
 from test.learners import shift

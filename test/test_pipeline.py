@@ -10,6 +10,8 @@ from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA
 from dense_armor_ros import checkpoint
 from dense_armor_ros._common.message import Message
+from dense_armor_ros._regressor.terms import GROUPS
+from dense_armor_ros._signals.clock import Clock
 from dense_armor_ros._stream.diagnostics.monitor import Monitor
 from dense_armor_ros._stream.diagnostics.problems import problems
 from dense_armor_ros._stream.joints import arms_in
@@ -17,8 +19,7 @@ from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros._tools.replay.summary import cautions
-from dense_armor_ros.arm._internal import GROUPS, learner_of
-from dense_armor_ros.arm._signals.clock import Clock
+from dense_armor_ros.arm._internal import learner_of
 from dense_armor_ros.datasets import Fault
 from dense_armor_ros.errors import SettingError
 from test.messages import FINGERS, JOINTS, SUSPECT, UNUSABLE, clean, shuffled_among_fingers

@@ -13,7 +13,6 @@ from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import estimator_of, state_of
 from test.learners import shift
 
-
 DAY = 86400.0
 
 
@@ -29,6 +28,8 @@ def saved(trained):
         return str(path)
 
     return save
+
+
 def test_it_says_what_is_not_determined(torques, trained):
     checkpoint.save(ArmLearner(), "new.npz")
     checkpoint.save(trained("adam"), "taught.npz")
@@ -58,7 +59,9 @@ def test_it_shows_the_urdfs_values_and_draws_the_curves(torques):
         ("offset", [-1, 0, 0], [0]),
     ],
 )
-def test_the_worn_arms_of_a_fleet_stand_out_whatever_their_dates(torques, saved, block, changes, places):
+def test_the_worn_arms_of_a_fleet_stand_out_whatever_their_dates(
+    torques, saved, block, changes, places
+):
     files = [saved(arm, -2 * (arm == 2), by, block) for arm, by in enumerate(changes)]
     found = torques.json("report", *files)["outliers"]
     assert {(each["joint"], each["quantity"]) for each in found} == {("panda_joint3", block)}

@@ -4,8 +4,8 @@ import pytest
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._tools.replay.playback import play
-from dense_armor_ros.arm._internal import OPTIMIZERS
 from dense_armor_ros.errors import SettingError
+from dense_armor_ros.optim._presets import OPTIMIZERS
 from test.messages import clean
 
 

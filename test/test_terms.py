@@ -11,10 +11,10 @@ from benchmarks.compiled import CompiledHeader
 from benchmarks.scenarios import run
 from dense_armor_ros import checkpoint
 from dense_armor_ros._common.events import KINDS, Event, Kind
+from dense_armor_ros._regressor.terms import TERMS, Term
 from dense_armor_ros._tools.pictures.timeline import draw_timeline
 from dense_armor_ros.arm import ArmLearner
-from dense_armor_ros.arm._internal import Term, estimator_of
-from dense_armor_ros.arm._model.terms import TERMS
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.errors import CheckpointError
 
 DRAG = Term("drag", "Nm s^2/rad^2", lambda s: 9 * s.error, ("velocity", "speed"), "friction")

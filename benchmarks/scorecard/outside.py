@@ -61,7 +61,7 @@ class OutsideLog(SimpleNamespace):
 
     @classmethod
     def read(cls, name: str, rate: float = _RATE) -> OutsideLog:
-        """Read a log. At a lower rate, each frame has the nearest sample, as a recorder takes it."""
+        """Read a log. At a lower rate, each frame is the nearest sample, as in a recorder."""
         arrays = dict(np.load(folder() / f"{name.replace('+noise', '')}.npz"))
         log = cls(joints=arrays.pop("joints").tolist(), name=name)
         if "+noise" in name:

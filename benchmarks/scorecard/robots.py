@@ -17,7 +17,6 @@ from simulation.contact.arms import PANDA, UR5, XARM7, Arm
 from simulation.contact.cell import Reading
 
 
-
 def messages(log: Reading, names: Sequence[str], with_imu: bool = False) -> list[Message]:
     """Turn a log into what a driver sends. Fewer names than the log has joints take its last."""
     own = np.s_[:, -len(names) :]

@@ -51,7 +51,9 @@ def _has_lost(record: Record, targets: Targets, key: tuple[str, str], version: s
     target = targets.get(key)
     if not (seeds := worse_seeds(key[1], target, now, before)):
         return False
-    means = (statistics.fmean(each[s] for s in now.keys() & before.keys()) for each in (now, before))
+    means = (
+        statistics.fmean(each[s] for s in now.keys() & before.keys()) for each in (now, before)
+    )
     misses = target is not None and not all(target.met(now[seed]) for seed in seeds)
     return misses or is_worse(key[1], target, *means)
 
@@ -67,5 +69,7 @@ def _figures(
 
 
 def _section(title: str, heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = ["| " + " | ".join(map(str, row)) + " |" for row in (heads, ["---"] * len(heads), *rows)]
+    lines = [
+        "| " + " | ".join(map(str, row)) + " |" for row in (heads, ["---"] * len(heads), *rows)
+    ]
     return f"## {title}\n\n" + ("\n".join(lines) if len(lines) > 2 else "None.") + "\n"

@@ -96,7 +96,7 @@ def _learned_arms(
             write_state(read_state(loads[index]) if loads else pipeline.state(), path)
             found.append(LearnedArm(arm, settings.changed({"learning": False}), read_state(path)))
             warnings = [each.message for each in pipeline.findings() if each.cause != "motion"]
-            if unready := pipeline.estimator.unready:
+            if unready := pipeline.estimator.status.unready:
                 warnings.append(f"{listed(unready)} moved too little to be learned well")
             columns = dict(zip(arm.joints, arm.columns.position, strict=True))
             facts = {"name": arm.name, "checkpoint": path.name, "columns": columns}

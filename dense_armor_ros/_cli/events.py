@@ -117,6 +117,6 @@ def _since(typed: str | None) -> datetime | None:
         time = utc(re.sub(r"\.(\d+)", lambda digits: f".{digits[1]:0<6.6}", text.upper()))
         return time if time.tzinfo else time.astimezone()
     raise SettingError(
-        f"--since '{typed}' is not a time: give one such as 2031-05-17T22:00, which is local unless "
+        f"--since '{typed}' is not a time: give one like 2031-05-17T22:00, which is local unless "
         "it ends in an offset such as +02:00, or a span before now such as 30m, 8h or 2d"
     )

@@ -43,5 +43,5 @@ def run(options: Namespace) -> None:
     with replacing(options.out) as file:
         file.write(write(estimator.physical_model.without_part()))
     print(printable(f"Wrote '{options.out}'. This format does not hold {lacks}."))
-    if joints := estimator.health.unready:
+    if joints := estimator.status.unready:
         warn([f"the model is unreliable after too little motion of {', '.join(joints)}"])

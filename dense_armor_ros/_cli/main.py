@@ -45,7 +45,7 @@ def _prepare(options: argparse.Namespace) -> None:
     """Do what all commands share. These imports are slow, and `--help` needs none of them."""
     from dense_armor_ros._cli.outputs import check_outputs
     from dense_armor_ros._cli.terminal import warn
-    from dense_armor_ros.arm._internal import COMPILED, NOT_COMPILED
+    from dense_armor_ros._signals.compiled import COMPILED, NOT_COMPILED
 
     check_outputs(options)
     if not COMPILED:

@@ -24,8 +24,8 @@ from dense_armor_ros._storage.recordings import read_recording
 from dense_armor_ros._stream.joints import arm_joints
 from dense_armor_ros._stream.pipeline import ARM_SETTINGS
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
-from dense_armor_ros.arm._internal import OPTIMIZERS, name_of
 from dense_armor_ros.errors import RecordingError, SettingError
+from dense_armor_ros.optim._presets import OPTIMIZERS, name_of
 
 
 def given_values(options: Namespace) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def run(options: Namespace) -> None:
 
 
 def _diverged(pipeline: Pipeline) -> bool:
-    return pipeline.estimator.served.rollbacks > 0
+    return pipeline.estimator.status.rollbacks > 0
 
 
 def _of_optimizer(settings: Settings) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
 Vector = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 dot = blas.ddot
 """The inner product of two vectors, as a float."""

@@ -63,5 +63,5 @@ class Message(NamedTuple):
 
 
 def as_date(stamp: float) -> float | None:
-    """Return a stamp if it is a Unix time, from 2001 to 2286, and not a simulator's or an uptime."""
+    """Return a stamp if it is a Unix time, from 2001 to 2286, and no simulator's or uptime."""
     return stamp if 1e9 < stamp < 1e10 else None

@@ -1,4 +1,4 @@
-"""Start RViz on the right Franka: `python -m dense_armor_ros._nodes.franka_frame LEARNER rviz2 ...`.
+"""Start RViz on a Franka: `python -m dense_armor_ros._nodes.franka_frame LEARNER rviz2 ...`.
 
 The bundled model serves all of Franka's arms, so only the joint states tell whether the root in tf
 is `panda_link0` or, say, `fr3_link0`. This waits for them, and puts that name after RViz's `-f`.

@@ -31,14 +31,14 @@ from dense_armor_ros._nodes.overload import LoadShedder
 from dense_armor_ros._nodes.planning import Planner
 from dense_armor_ros._nodes.saving import Saver
 from dense_armor_ros._nodes.wire import Reader
+from dense_armor_ros._signals.compiled import COMPILED, NOT_COMPILED
 from dense_armor_ros._storage.params_file import LEARNER
 from dense_armor_ros._stream.diagnostics.monitor import Monitor, Status
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
 from dense_armor_ros._stream.warm_up import warm_up
-from dense_armor_ros.arm._internal import COMPILED, NOT_COMPILED, State
+from dense_armor_ros.arm._internal import State
 from dense_armor_ros.errors import Error, SettingError, UrdfError
-from dense_armor_ros.optim import SGD
 
 # Best effort hears reliable publishers too. A full queue drops its oldest sample.
 _INPUT = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -141,7 +141,7 @@ class TorqueLearner(ConfiguredNode):
         self._monitor = Monitor(pipeline)
         self._outputs.flags(pipeline)
         self._events.follow(pipeline)
-        pipeline.estimator.served.new_descent(SGD())  # only the first is slow, so make it now
+        pipeline.shadows.prepare()
         origin = f"checkpoint '{load}'" if load else "the URDF"
         self.get_logger().info(printable(f"learning with {self._settings.chosen}, from {origin}"))
 

@@ -16,9 +16,10 @@ from dense_armor_ros._common.text import printable
 from dense_armor_ros._nodes import plan_worker
 from dense_armor_ros._nodes.background import Background
 from dense_armor_ros._nodes.helper import Helper
+from dense_armor_ros._regressor.terms import CHOOSE_TERMS
 from dense_armor_ros._stream.diagnostics.monitor import Status
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._internal import CHOOSE_TERMS, state_of
+from dense_armor_ros.arm._internal import state_of
 
 _MOST_BYTES = 16 << 20
 _MOST_WAITING = 10

@@ -22,6 +22,7 @@ _MOST_JOINTS = 48
 _USUAL_BUILD = 12.0  # kg of arm per m² of reach, where the URDF gives no mass
 _FASTEST = 15.0  # rad/s or m/s; a larger velocity limit is a placeholder
 _USUAL_SPEED = 2.0
+_MOST_TURNS = 1e5  # rad through which a joint may have turned, if it may be endless
 _FULL_TURN = 6.2  # rad; URDFs give endless joints limits of ±pi or ±2 pi, rounded either way
 
 
@@ -33,6 +34,7 @@ class Robot:
         continuous, endless: Which joints are of that type; which have no real end stops.
         full_turn: Which joints can turn all the way round, and so may in truth be endless.
         lower, upper, middle: Position limits, one turn for an endless joint; their mean.
+        plausible: For each joint, the two positions beyond which a reading cannot be true.
         speed_limit, effort_limit: The URDF's, or estimates where those are implausible.
         nominal_error: Each joint's unit of torque, in which one constant suits arms of any size.
         tip, tip_frame: The id and the name of the frame where wrench and payload are given.
@@ -68,7 +70,7 @@ class Robot:
         self.load_to_link = _change_of_frame(self.tip_placement)
         self.inertial = np.array([link.toDynamicParameters() for link in model.inertias][1:])
         lengths = [*list(model.jointPlacements)[2:], self.tip_placement]
-        self.reach = max(sum(np.linalg.norm(pose.translation) for pose in lengths), 0.1)
+        self.reach = max(sum(math.hypot(*pose.translation) for pose in lengths), 0.1)
         self.masses = self.inertial[:, 0]
         self._solid = model
         if not self.masses.any():
@@ -89,6 +91,8 @@ class Robot:
         self.lower = np.where(endless, -np.pi, lower)
         self.upper = np.where(endless, np.pi, upper)
         self.full_turn = self.upper - self.lower > _FULL_TURN
+        slack = np.where(self.full_turn, _MOST_TURNS, 2 * np.pi)
+        self.plausible = np.transpose([self.lower - slack, self.upper + slack]).tolist()
         self.middle = (self.lower + self.upper) / 2
         speed = model.velocityLimit
         self.speed_limit = np.where((speed > 0) & (speed <= _FASTEST), speed, _USUAL_SPEED)
@@ -164,6 +168,12 @@ class Robot:
     def acceleration_regressor(self, position: Vector, acceleration: Vector) -> Vector:
         """Return the part of the links' regressor that is in proportion to the acceleration."""
         return self._regressor_at_rest(self._weightless, position, acceleration)
+
+    def gravity_regressor(self, position: Vector, base: BaseMotion | None = None) -> Vector:
+        """Return the links' regressor for an arm that stands, on its own base or on that one."""
+        if base:
+            return self.dynamics_on(base, position, self._still, self._still)[0]
+        return self._regressor_at_rest(self.model, position, self._still)
 
     def weight_regressor(self, position: Vector) -> Vector:
         """Return the torques that hold a load's mass and first moments against `load_gravity`."""

@@ -9,18 +9,16 @@ from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.errors import SampleError
 
 ABSURD = 20.0  # times a limit of the URDF: no true value is that large
-_MOST_TURNS = 1e5  # rad through which a joint may have turned, if it may be endless
 
 
 def check_state(robot: Robot, position: Vector, *rates: Vector | None) -> None:
     """Raise SampleError for a position, and any velocity and acceleration, out of range."""
-    slack = np.where(robot.full_turn, _MOST_TURNS, 2 * np.pi)
-    inside = (position > robot.lower - slack) & (position < robot.upper + slack)
-    if not inside.all():
-        joint = int(np.argmin(inside))
-        limits = f"its limits are {robot.lower[joint]:.3g} to {robot.upper[joint]:.3g}"
-        raise _error(robot, "position", position, joint, limits)
-    fastest = ABSURD * robot.speed_limit.max()
+    for joint, value in enumerate(position.tolist()):
+        lowest, highest = robot.plausible[joint]
+        if not lowest < value < highest:
+            limits = f"its limits are {robot.lower[joint]:.3g} to {robot.upper[joint]:.3g}"
+            raise _error(robot, "position", position, joint, limits)
+    fastest = ABSURD * max(robot.speed_limit.tolist())
     largest = {"velocity": fastest, "acceleration": 1e3 * fastest}
     for (name, most), rate in zip(largest.items(), rates, strict=False):
         if rate is not None and not dot(rate, rate) < most**2:

@@ -15,6 +15,9 @@ from dense_armor_ros._common.findings import MASSLESS, Finding
 from dense_armor_ros._common.message import Message, as_date
 from dense_armor_ros._robot.ranges import effort_error
 from dense_armor_ros._robot.urdf import Urdf
+from dense_armor_ros._signals.motion import Prediction
+from dense_armor_ros._signals.repeats import stands_still
+from dense_armor_ros._signals.velocity_guard import VELOCITY_CHECK
 from dense_armor_ros._stream import loading
 from dense_armor_ros._stream.base import Base
 from dense_armor_ros._stream.joints import (
@@ -34,16 +37,7 @@ from dense_armor_ros._stream.setup.clipping import (
 from dense_armor_ros._stream.setup.corrections import SurveyedArm
 from dense_armor_ros._stream.setup.diagnosis import Diagnosis, diagnose
 from dense_armor_ros._stream.setup.supervisor import SETUP_CHECK, SetupSupervisor, Trust
-from dense_armor_ros._stream.shadows import Shadows
-from dense_armor_ros.arm._internal import (
-    VELOCITY_CHECK,
-    Announcement,
-    Estimator,
-    Prediction,
-    State,
-    stands_still,
-    state_of,
-)
+from dense_armor_ros.arm._internal import Announcement, Estimator, Shadows, State, state_of
 from dense_armor_ros.errors import SampleError
 from dense_armor_ros.optim import RecursiveLeastSquares
 
@@ -113,7 +107,7 @@ class Pipeline:
     @property
     def ready(self) -> bool:
         """Whether the model can be trusted."""
-        return self.estimator.health.ready
+        return self.estimator.ready
 
     @property
     def has_announcements(self) -> bool:
@@ -348,11 +342,10 @@ class Pipeline:
 
     def _observe(self, prediction: Prediction, effort: Vector) -> str:
         estimator = self.estimator
-        served = estimator.served.snapshot
         time = self.input.clock.elapsed
         cause = estimator.observe(time, prediction, effort, self.input.velocity.doubts)
         if estimator.learned_blocks:
-            self.shadows.queue(estimator.learned_blocks, served.parameters)
+            self.shadows.queue()
         self.driven = cause != "drives_off"
         return cause or "learned"
 
@@ -362,7 +355,7 @@ class Pipeline:
 
     def _start(self, estimator: Estimator) -> None:
         """Begin with an arm of which nothing has been seen."""
-        is_sound = self._loaded and not (self._loaded_findings or estimator.health.unready)
+        is_sound = self._loaded and not (self._loaded_findings or estimator.status.unready)
         self.setup = SetupSupervisor(estimator, is_sound)
         self._is_checked = is_sound
         self.base = Base(estimator.robot, self.settings)
@@ -380,7 +373,7 @@ class Pipeline:
     def _review_trust(self) -> None:
         """A model in doubt that has become far worse than the URDF learned a fault that is over."""
         setup = self.setup
-        if setup.trust is Trust.IN_DOUBT and self.estimator.health.watchdog.failed:
+        if setup.trust is Trust.IN_DOUBT and self.estimator.status.spoiled:
             self._go_back(SETUP_CHECK)
         setup.compare_with_sound_model()
 

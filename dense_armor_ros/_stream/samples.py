@@ -9,8 +9,11 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.message import Message
+from dense_armor_ros._signals.clock import Clock
+from dense_armor_ros._signals.repeats import Repeats
+from dense_armor_ros._signals.velocity_guard import VelocityGuard
 from dense_armor_ros._stream.layout import Layout
-from dense_armor_ros.arm._internal import Clock, Estimator, Repeats, VelocityGuard
+from dense_armor_ros.arm._internal import Estimator
 
 
 class SampleReader:

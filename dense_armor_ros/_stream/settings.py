@@ -8,10 +8,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from dense_armor_ros._common.declare import Spec, setting, specs, unknown
+from dense_armor_ros._regressor.terms import known_terms
 from dense_armor_ros._robot.model import GRAVITY, checked_gravity
-from dense_armor_ros.arm._internal import OPTIMIZERS, Options, known_name, known_terms
+from dense_armor_ros.arm._internal import Options
 from dense_armor_ros.errors import SettingError
 from dense_armor_ros.optim import Optimizer
+from dense_armor_ros.optim._presets import OPTIMIZERS, known_name
 
 _SLOWEST = 5.0  # Hz; the filters restart after 0.25 s
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -59,7 +59,8 @@ def tip_forces(robot: Robot, position: Vector, torques: Vector) -> Vector:
     """Return the force on the tip that each row of external torques stands for, in its axes."""
     jacobians = np.array([robot.tip_jacobian(each).copy() for each in position])
     grams = jacobians @ jacobians.swapaxes(1, 2) + _DAMPING * np.eye(6)
-    return np.linalg.solve(grams, jacobians @ torques[..., None])[:, :3, 0]
+    wrenches: Vector = np.linalg.solve(grams, jacobians @ torques[..., None]).astype(float)
+    return wrenches[:, :3, 0]
 
 
 def _equations(robot: Robot, log: JointLog, step: float) -> Iterator[Vector]:

@@ -2,7 +2,7 @@
 
     predict:  sample -> `MotionFilter` -> `Snapshot.predict` -> torque
     observe:  effort -> `Gate.clean` -> `ForceSensor.test` -> `BlockBuilder`
-              for each full block:      `steps.judged`
+              for each full block:      `steps.observed`, `steps.judged`
               at the samples after it:  `steps.learned`, and once a second `HealthMonitor`
 
 A block is about 0.1 s of samples. This class only passes results from one owner to the next. Only
@@ -22,10 +22,16 @@ from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._common.findings import IMU_MISSES_MOTION, MOVING_BASE, Finding
 from dense_armor_ros._common.threads import on_one_thread
+from dense_armor_ros._regressor.regressor import Regressor
 from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros._robot.carrier import axes_of
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
 from dense_armor_ros._robot.ranges import ABSURD, effort_error, load_problem
+from dense_armor_ros._signals import LONGEST_STEP
+from dense_armor_ros._signals.gate import EffortLimits, Gate
+from dense_armor_ros._signals.motion import Motion, Prediction
+from dense_armor_ros._signals.motion_filter import MotionFilter
+from dense_armor_ros._signals.mount import Mount
 from dense_armor_ros.arm._forces.location import Touch
 from dense_armor_ros.arm._forces.payload import Payload, light_load
 from dense_armor_ros.arm._forces.sensor import ForceSensor
@@ -39,22 +45,18 @@ from dense_armor_ros.arm._learning.announcements import Announcement
 from dense_armor_ros.arm._learning.history import History, Saved
 from dense_armor_ros.arm._learning.hypotheses import Load
 from dense_armor_ros.arm._learning.load import LoadState
+from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.steps import LEAST_WEIGHT, LearnedBlock, Learning
 from dense_armor_ros.arm._learning.verdicts import LEAST_PART, load_event
 from dense_armor_ros.arm._model.blocks import TICK, Block, BlockBuilder
 from dense_armor_ros.arm._model.descent import Descent
 from dense_armor_ros.arm._model.equation import Equation, EquationBuilder
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.optimizers import RLS
-from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._options import Options
 from dense_armor_ros.arm._served import ServedModel
-from dense_armor_ros.arm._signals import LONGEST_STEP
-from dense_armor_ros.arm._signals.gate import EffortLimits, Gate
-from dense_armor_ros.arm._signals.motion import Motion, Prediction
-from dense_armor_ros.arm._signals.motion_filter import MotionFilter
-from dense_armor_ros.arm._signals.mount import Mount
+from dense_armor_ros.arm._status import Status
 from dense_armor_ros.optim import Optimizer, RecursiveLeastSquares
+from dense_armor_ros.optim._presets import RLS
 
 _MOST_EVENTS = 10_000  # that wait for a program that never takes any; the oldest are dropped
 _WATCHDOG = "watchdog"
@@ -78,6 +80,13 @@ class Estimator:
     learned_blocks: list[LearnedBlock]
     largest_effort: float
     origin: dict[str, Any]
+    _equations: EquationBuilder
+    _blocks: BlockBuilder
+    _unjudged: Block | Observation | None
+    _is_rough: bool
+    _wrench: Wrench | None
+    _wrench_model: Model
+    _review_due: bool
 
     def __init__(self, robot: Robot, optimizer: Optimizer) -> None:
         """Start from the URDF."""
@@ -130,6 +139,7 @@ class Estimator:
         equation = None if repeated else self._equations.add(sample, target, step, silent)
         if equation:
             sensor.take(equation, self.options.wrench_bandwidth)
+            self._renew_wrench()
         self.learned_blocks = []
         if unusable:
             self.end_contact()
@@ -155,6 +165,8 @@ class Estimator:
             # In a fast stream, the samples within an interval have time to spare.
             if (self._unjudged or is_due) and not (equation and step < 0.5 * equation.seconds):
                 self._work_on_blocks(sample.motion, all_at_once=step >= TICK)
+                if equation:
+                    self._renew_wrench()
         cause = self._why_not_learned(sample.motion)
         self.learned += cause is None
         return cause
@@ -165,7 +177,7 @@ class Estimator:
         What this arm could not carry counts as a mistake, and the load is weighed instead.
         """
         mass, com, _ = Announcement.of(mass, com, of_part)
-        self._judge(self._unjudged)
+        self._finish_judging()
         state = self.state
         if doubt := load_problem(self.robot, mass, com):
             state = state._replace(load=state.load.complained(f"{doubt}. It is weighed instead"))
@@ -189,6 +201,7 @@ class Estimator:
     def tare(self) -> bool:
         """Zero the wrench until the arm moves away. Tell whether there have been samples to use."""
         self.sensor.tare = self._latest_block
+        self._wrench = None
         return self._latest_block is not None
 
     def set_baseline(self) -> int:
@@ -235,8 +248,9 @@ class Estimator:
     def flush(self) -> None:
         """Learn the latest samples now, without waiting to see whether a contact follows them."""
         if self.served.learning and not self.suspended:
-            self._judge(self._unjudged)
-            self._judge(self._blocks.close())
+            self._finish_judging()
+            self._unjudged = self._blocks.close()
+            self._finish_judging()
             self.state = steps.flushed(self.state, self.options)
             while self.state.due:
                 self._learn()
@@ -276,7 +290,7 @@ class Estimator:
         return saved.latest if saved else None
 
     def go_back(self, check: str) -> None:
-        """Take the verdict of a check that nothing is sound since the models that it vouched for."""
+        """Take the verdict of a check that all is wrong since the models that it vouched for."""
         before = self.payload.mass
         urdf = Model.of_urdf(self.model.regressor, self.model.rls)
         trusted, latest = self.state.history.vouched.get(check, (urdf, urdf))
@@ -288,11 +302,13 @@ class Estimator:
 
     def wrench(self) -> Wrench:
         """Return the latest residual as a wrench on the tip."""
-        return self.sensor.wrench(self.served.trusted, self._wrench_frame)
+        if self._wrench is None:
+            self._wrench = self.sensor.wrench(self._wrench_model, self._wrench_frame)
+        return self._wrench
 
     def external_torque(self) -> Vector:
         """Return the latest torque that the surroundings exert on each joint."""
-        return self.sensor.external_torque(self.served.trusted)
+        return self.sensor.external_torque(self._wrench_model)
 
     def touch(self) -> Touch | None:
         """Return the likeliest place of a contact, and the force there."""
@@ -333,6 +349,7 @@ class Estimator:
         name = options.wrench_frame
         self._wrench_frame = axes_of(self.robot, name) if name else None
         self._options = options
+        self._wrench = None
 
     @property
     def model(self) -> Model:
@@ -361,9 +378,27 @@ class Estimator:
         return self.health.gears.signatures
 
     @property
-    def unready(self) -> list[str]:
-        """The joints that need more motion."""
-        return self.health.unready
+    def ready(self) -> bool:
+        """Whether the model can be trusted."""
+        return self.health.ready
+
+    @property
+    def status(self) -> Status:
+        """How learning goes."""
+        served, load, watchdog = self.served, self.state.load, self.health.watchdog
+        return Status(
+            served.optimizer,
+            served.learning,
+            self.health.unready,
+            watchdog.failed,
+            watchdog.recoveries,
+            served.rollbacks,
+            load.found,
+            self.state.arm_changes,
+            load.wrong,
+            load.error,
+            self.state.contact_seconds,
+        )
 
     @property
     def least_part(self) -> float:
@@ -390,7 +425,7 @@ class Estimator:
         self._motion = MotionFilter(self.robot)
         self._blocks = BlockBuilder(self.robot.speed_limit)
         self._latest_block: Block | None = None
-        self._unjudged: Block | None = None
+        self._unjudged = None
         self._review_due = self._unchanged_in_gap = self._is_rough = False
         self.learned_blocks = []
         largest = ABSURD / NOMINAL_ERROR * models.latest.regressor.nominal_error
@@ -403,8 +438,14 @@ class Estimator:
         nothing.gain[:] = 1.0
         self._equations = EquationBuilder(regressor)
         self.sensor = ForceSensor(models.trusted, nothing, self._events.append)
+        self._renew_wrench()
         self.health.unready = list(self.robot.names)
         self.health.review_readiness(self.gate.time, self.model)
+
+    def _renew_wrench(self) -> None:
+        """Take a new interval. Within one, the wrench stays as it is, whatever is learned."""
+        self._wrench_model = self.served.trusted
+        self._wrench = None
 
     def _begin(self, time: float) -> None:
         """Take the first sample of all, or the first after a gap."""
@@ -422,9 +463,9 @@ class Estimator:
         """Go on after a gap, or after the drives were off."""
         if not self.served.learning:
             self.served.change(Model.after_stop)
-        self._take(
-            steps.restarted(self.state, self.gate.time, self._unchanged_in_gap, not self._has_run)
-        )
+        time, is_first = self.gate.time, not self._has_run
+        self._take(steps.restarted(self.state, time, self._unchanged_in_gap, is_first))
+        self._renew_wrench()
         self._has_run = True
         self._unchanged_in_gap = False
         self._unjudged = None
@@ -433,8 +474,11 @@ class Estimator:
     @on_one_thread
     def _work_on_blocks(self, motion: Motion, all_at_once: bool) -> None:
         """Do one job at each sample of a fast stream, so that no step is long."""
-        if block := self._unjudged:
-            self._judge(block)
+        waiting = self._unjudged
+        if waiting:
+            self._go_on_judging()
+            if all_at_once:
+                self._finish_judging()
         elif self.state.due:
             self._learn()
         elif self._review_due:
@@ -443,7 +487,7 @@ class Estimator:
             self._read_gear()
         while all_at_once and self.state.due:
             self._learn()
-        if all_at_once and (not block or len(block.samples) == 1):
+        if all_at_once and not (isinstance(waiting, Block) and len(waiting.samples) > 1):
             if self._review_due:
                 self._review_health(motion)
             elif self.health.gears.reading_is_due:
@@ -452,20 +496,30 @@ class Estimator:
     def _read_gear(self) -> None:
         self.health.gears.read_next(self.state.history.trusted, self.served.learning)
 
-    def _judge(self, block: Block | None) -> None:
-        if block is None:
-            return
-        self._unjudged = None
+    def _finish_judging(self) -> None:
+        while self._unjudged:
+            self._go_on_judging()
+
+    def _go_on_judging(self) -> None:
+        """Take a full block's residual, and at the next call decide on its cause."""
+        waiting, self._unjudged = self._unjudged, None
+        if isinstance(waiting, Block):
+            self._observe_block(waiting)
+        elif waiting:
+            self._judge(waiting)
+
+    def _observe_block(self, block: Block) -> None:
         self._latest_block = block
         self._is_rough = self.model.noise.is_rough(block)
         self.base.add((each.motion.base for each in block.samples), block.duration)
-        was_moving = self.state.base_moves
-        if not (was_moving or _base_is_known(block.samples[-1].motion)):
+        if not (self.state.base_moves or _base_is_known(block.samples[-1].motion)):
             self._take(steps.held(self.state))
-            return
-        if not (was_moving or self._passes_watchdog(block)):
-            return
-        state, events = steps.judged(self.state, block, self.gate.time, self.options)
+        elif self.state.base_moves or self._passes_watchdog(block):
+            self.state, self._unjudged = steps.observed(self.state, block)
+
+    def _judge(self, observation: Observation) -> None:
+        was_moving = self.state.base_moves
+        state, events = steps.judged(self.state, observation, self.gate.time, self.options)
         self._take(state)
         if why := state.explanation:
             self.sensor.dismiss(self.gate.time, why.name.lower(), why.value)

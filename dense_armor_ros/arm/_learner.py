@@ -17,14 +17,14 @@ from dense_armor_ros._robot.arms import arm_of
 from dense_armor_ros._robot.model import GRAVITY, Robot, checked_gravity
 from dense_armor_ros._robot.ranges import ABSURD, load_problem
 from dense_armor_ros._robot.urdf import Source, Urdf
+from dense_armor_ros._signals.motion import Prediction
 from dense_armor_ros.arm._estimator import Estimator
 from dense_armor_ros.arm._forces.payload import Payload
 from dense_armor_ros.arm._model.feed_forward import feed_forward
-from dense_armor_ros.arm._model.optimizers import choose
-from dense_armor_ros.arm._signals.motion import Prediction
 from dense_armor_ros.arm._state import restore, state_of
 from dense_armor_ros.errors import SampleError
 from dense_armor_ros.optim import Optimizer
+from dense_armor_ros.optim._presets import choose
 
 _LATEST_LABEL = 1024  # samples by which `learn_one` may lag: a second at 1 kHz
 

@@ -28,6 +28,7 @@ class ServedModel:
 
     Attributes:
         snapshot, descent: For the predictions; the gradient optimizer, if there is one.
+        before_learning: The parameters that were served until that optimizer last learned.
         trusted: For the wrench and the payload.
     """
 
@@ -36,6 +37,7 @@ class ServedModel:
         self.learning = True
         self.descent: Descent | None = None
         self.snapshot = Snapshot(model, model.kalman.mean)
+        self.before_learning = self.snapshot.parameters
         self.trusted = model
         self._tool_changes = np.zeros(10)
         self._handover: Vector | None = None
@@ -87,6 +89,7 @@ class ServedModel:
         if learned and self._handover is not None:
             self._handover = self._handover * math.exp(-learned.block.duration / _HANDOVER_TIME)
         if learned and self.descent:
+            self.before_learning = self.snapshot.parameters
             self.descent.learn(learned.block, models.latest.kalman.mean)
         self.trusted = models.trusted
         if models.latest is not self.snapshot.model:

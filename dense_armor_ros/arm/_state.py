@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.declare import specs
 from dense_armor_ros._common.message import as_date
+from dense_armor_ros._regressor.regressor import Regressor
 from dense_armor_ros._robot.model import GRAVITY, Robot, checked_gravity
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros.arm._estimator import Estimator
@@ -23,7 +24,6 @@ from dense_armor_ros.arm._learning.load import LoadState
 from dense_armor_ros.arm._model.descent import Descent
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.regressor import Regressor
 from dense_armor_ros.arm._options import Options
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSquares

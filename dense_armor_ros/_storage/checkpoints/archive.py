@@ -19,9 +19,10 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._storage.checkpoints import format_1, format_2, format_3, format_4
 from dense_armor_ros._storage.files import replacing
-from dense_armor_ros.arm._internal import RLS, Estimator, State, name_of, restore
+from dense_armor_ros.arm._internal import Estimator, State, restore
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import Optimizer, RecursiveLeastSquares
+from dense_armor_ros.optim._presets import RLS, name_of
 
 FORMAT = 5
 _MIGRATIONS = (format_1.migrate, format_2.migrate, format_3.migrate, format_4.migrate)

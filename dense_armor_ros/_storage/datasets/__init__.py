@@ -91,7 +91,7 @@ class DataSet(Protocol):
 
 
 def copy_others(source: Path, folder: Path, written: Collection[Path]) -> None:
-    """Copy the files that are not `written` anew. Videos and images are linked where they can be."""
+    """Copy the files that are not `written` anew. Videos and images are linked if possible."""
     for path in source.rglob("*"):
         relative = path.relative_to(source)
         if path.is_file() and path not in written and relative.parts[0] not in (".git", ".cache"):

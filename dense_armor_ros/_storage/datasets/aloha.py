@@ -45,7 +45,7 @@ class Aloha:
                 with _opened(path) as file:
                     keys = self._keys.among(self._keys, _keys_in(file), path)
                     signals = [file[key][()] if key else None for key in keys]
-                    time = self._time(file, np.shape(signals[0])[:1], path)
+                    time = self._time(file, file[keys[0]].shape[:1], path)
                 yield Episode.of(path.name, time, signals)
 
     def write(self, folder: Path, annotate: Annotate, names: Mapping[str, Sequence[str]]) -> None:

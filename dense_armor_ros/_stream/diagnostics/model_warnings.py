@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dense_armor_ros.arm._internal import Estimator, Wear, name_of
+from dense_armor_ros.arm._internal import Estimator, Wear
+from dense_armor_ros.optim._presets import name_of
 
 _LONG_CONTACT = 30.0  # s
 
@@ -16,16 +17,12 @@ SPOILED = (
 
 def model_warnings(estimator: Estimator) -> dict[str, tuple[int, str]]:
     """Return how often each thing worth a warning has happened, and the warning."""
-    state = estimator.state
-    optimizer = name_of(type(estimator.served.optimizer))
+    status = estimator.status
+    optimizer = name_of(type(status.optimizer))
     diverged = f"{optimizer} diverged, and went back to the filter's estimate: lower its step size"
     changed = (
         "the arm's friction or offsets have changed permanently: check its joints and sensors. "
-        + (
-            "They were learned anew"
-            if estimator.served.learning
-            else "The predictions stay as they were"
-        )
+        + ("They were learned anew" if status.learning else "The predictions stay as they were")
     )
     stuck = (
         f"a contact has lasted over {_LONG_CONTACT:g} s, and nothing is learned meanwhile: "
@@ -36,11 +33,11 @@ def model_warnings(estimator: Estimator) -> dict[str, tuple[int, str]]:
         "with the default rls parameters: check those, and the checkpoint"
     )
     return {
-        "recovered": (estimator.health.watchdog.recoveries, recovered),
-        "diverged": (estimator.served.rollbacks, diverged),
-        "announcement": (state.load.wrong, state.load.error),
-        "changed": (state.arm_changes, changed),
-        "stuck": (int(state.contact_seconds) * (state.contact_seconds > _LONG_CONTACT), stuck),
+        "recovered": (status.recoveries, recovered),
+        "diverged": (status.rollbacks, diverged),
+        "announcement": (status.wrong_announcements, status.announcement_error),
+        "changed": (status.arm_changes, changed),
+        "stuck": (int(status.contact_seconds) * (status.contact_seconds > _LONG_CONTACT), stuck),
     }
 
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from dense_armor_ros._common.text import listed
+from dense_armor_ros._signals.compiled import COMPILED
 from dense_armor_ros._stream.diagnostics.model_warnings import (
     SPOILED,
     model_warnings,
@@ -16,7 +17,7 @@ from dense_armor_ros._stream.diagnostics.model_warnings import (
 )
 from dense_armor_ros._stream.diagnostics.problems import DRIVES_OFF, problems, recent_errors
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._internal import COMPILED, name_of
+from dense_armor_ros.optim._presets import name_of
 
 _OVERRUNS = 0.05  # of the samples; the odd one is the operating system's doing
 _OVERLOAD = 0.02  # of the samples missed, while the node is this busy:
@@ -97,28 +98,28 @@ class Monitor:
         estimator = self._pipeline.estimator
         found = {}
         happened = model_warnings(estimator)
-        name = name_of(type(estimator.served.optimizer))
+        name = name_of(type(estimator.status.optimizer))
         for key, (count, text) in happened.items():
             seen, when = self._events.get(key, (0, -math.inf))
             self._events[key] = count, now if count > seen else when
             if count and now - self._events[key][1] < _REMEMBERED:
                 found[key] = text
-        if estimator.health.watchdog.failed:
+        if estimator.status.spoiled:
             found["spoiled"] = SPOILED
         values: dict[str, object] = {
             "optimizer": name,
             "joints": " ".join(self._pipeline.names),
-            "learning": estimator.served.learning,
+            "learning": estimator.status.learning,
             "ready": self._pipeline.ready,
-            "needs_motion": " ".join(estimator.health.unready),
+            "needs_motion": " ".join(estimator.status.unready),
             "drives_off": not self._pipeline.driven,
             "contact": estimator.contact,
             "payload_kg": estimator.payload.mass,
             "least_part_kg": estimator.least_part,
-            "rollbacks": estimator.served.rollbacks,
-            "recoveries": estimator.health.watchdog.recoveries,
-            "loads_found": estimator.state.load.found,
-            "relearns": estimator.state.arm_changes,
+            "rollbacks": estimator.status.rollbacks,
+            "recoveries": estimator.status.recoveries,
+            "loads_found": estimator.status.loads_found,
+            "relearns": estimator.status.arm_changes,
             **{f"shadow/{key}/rmse_nm": rmse for key, rmse in self._pipeline.shadows.rmse.items()},
         }
         summary = name
@@ -127,11 +128,11 @@ class Monitor:
             summary = f"{name}: {errors[0]:.3g} Nm, the URDF alone {errors[1]:.3g} Nm"
         if not self._pipeline.driven:
             summary += f"; {DRIVES_OFF}"
-        elif estimator.health.unready:
+        elif estimator.status.unready:
             summary += (
-                f"; not ready until {listed(estimator.health.unready)} have moved more, both ways"
+                f"; not ready until {listed(estimator.status.unready)} have moved more, both ways"
             )
-        return Status("model", summary, found, values, severe=estimator.health.watchdog.failed)
+        return Status("model", summary, found, values, severe=estimator.status.spoiled)
 
     def _health(self) -> Status:
         entries = self._pipeline.estimator.wear()

@@ -10,9 +10,9 @@ import numpy as np
 from dense_armor_ros._common.findings import WHOLE_ROBOT
 from dense_armor_ros._common.text import listed
 from dense_armor_ros._robot.ranges import beyond_limits
+from dense_armor_ros._signals.gate import WARM_UP
 from dense_armor_ros._stream.joints import chained
 from dense_armor_ros._stream.pipeline import Pipeline
-from dense_armor_ros.arm._internal import WARM_UP
 
 _FOREIGN = ("other_joints", "several_arms", "max_rate", "overload")
 _FEWEST = 25  # recent samples from which the effort is judged

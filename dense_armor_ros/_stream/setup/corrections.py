@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.blas import Flags, Vector
 from dense_armor_ros._common.findings import Finding, among
 from dense_armor_ros._robot.model import GRAVITY, Robot
 from dense_armor_ros._robot.tool import carrier, moving_links
 from dense_armor_ros._stream.setup.fit import Fit, G, bears, fit, likeliest_cable
 from dense_armor_ros._stream.setup.imu import likeliest_imu_fault, tilted_imu
 from dense_armor_ros._stream.setup.swap import likeliest_swap
-from dense_armor_ros._stream.setup.windows import Flags, Windows, rms
+from dense_armor_ros._stream.setup.windows import Windows, rms
 from dense_armor_ros._stream.setup.zero import likeliest_zero
 
 _TILT = np.radians(4.0)  # the least that is reported

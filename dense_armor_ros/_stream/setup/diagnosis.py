@@ -1,7 +1,7 @@
 """Choose among the explanations of a survey, and give only advice that has been tried.
 
 The explanations are taken from the plainest up. One takes the place of the best so far only if it
-has much more evidence, and if it also has a clearly lower error on motion that it was not fitted on.
+has much more evidence, and also a clearly lower error on motion that it was not fitted on.
 """
 
 from __future__ import annotations
@@ -112,6 +112,8 @@ def _tester(arm: SurveyedArm, data: Windows) -> Callable[[Hypothesis, Hypothesis
         return bool(of_fit < _CLEARLY or (of_fit < 1 / _CLEARLY and of_urdf < _GROSSLY))
 
     return is_better
+
+
 def _is_misfit(data: Windows, fit: Fit) -> bool:
     """Tell whether much is unexplained that is no force on the tool, such as a guiding hand's."""
     if fit.unexplained.max() <= _MISFIT or fit.error <= _LARGE_ERROR:

@@ -17,17 +17,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from dense_armor_ros._common.blas import Vector
-from dense_armor_ros._robot.model import Robot
-from dense_armor_ros._stream.setup.windows import Flags, Windows, rms
-from dense_armor_ros.arm._internal import (
-    HARMONICS,
+from dense_armor_ros._common.blas import Flags, Vector
+from dense_armor_ros._regressor.rows import HARMONICS
+from dense_armor_ros._regressor.terms import (
     LIGHTEST_LINK,
     LINK_SIZE,
     LOAD_SIZE,
     body,
     steady_features,
 )
+from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._stream.setup.windows import Windows, rms
 
 G = 9.81
 _INDEPENDENT = 0.5  # s between independent errors
@@ -240,7 +240,7 @@ def _drives(
 
 
 def _cable(data: Windows, site: int) -> Vector:
-    """Return the torques of a force on a site: a steady one, and one from each axis of its place."""
+    """Return the torques of a force on a site: a steady one, and one for each axis of travel."""
     jacobians, places = (each[site] for each in data.per_newton)
     offsets = (places - places.mean(axis=0)) / data.robot.reach
     return np.concatenate((jacobians, jacobians * offsets[:, None]), axis=2)

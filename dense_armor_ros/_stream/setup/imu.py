@@ -22,7 +22,7 @@ FROZEN_IMU = Finding(
 
 
 def tilted_imu(degrees: float) -> Finding:
-    """Return the finding for an IMU whose gravity is at that angle to the one that the arm feels."""
+    """Return the finding for an IMU whose gravity is at that angle to what the arm feels."""
     return Finding(
         "imu", f"the IMU is tilted by {degrees:.0f} degrees against its frame: {_AXES_FIX}"
     )
@@ -37,7 +37,7 @@ def likeliest_imu_fault(data: Windows) -> tuple[Windows, Finding]:
     for base, text in _corrections(data):
         other = data.with_base(base)
         residual = (other.effort - other.torque(gravity)).T[..., None]
-        error = np.linalg.norm(residual - bases @ (bases.swapaxes(1, 2) @ residual))
+        error = float(np.linalg.norm(residual - bases @ (bases.swapaxes(1, 2) @ residual)))
         if error < 0.99 * least:  # of several that a standing base cannot tell apart, the first
             least, best = error, (other, Finding("imu", text))
     return best

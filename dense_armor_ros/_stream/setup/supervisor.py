@@ -18,9 +18,10 @@ import enum
 import numpy as np
 
 from dense_armor_ros._common.findings import Finding
+from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros._stream.setup.diagnosis import LEAST_MOTION, Diagnosis
 from dense_armor_ros._stream.setup.survey import Survey
-from dense_armor_ros.arm._internal import Estimator, Motion
+from dense_armor_ros.arm._internal import Estimator
 
 SETUP_CHECK = "set-up"
 
@@ -67,7 +68,7 @@ class SetupSupervisor:
         """Note the model that a check is about to judge. The next waits for twice the motion."""
         estimator = self._estimator
         self._due = self.survey.seconds + min(self.survey.seconds, _LONGEST_PAUSE)
-        self._has_marked = not (estimator.health.unready or estimator.health.watchdog.failed)
+        self._has_marked = not (estimator.status.unready or estimator.status.spoiled)
         estimator.mark(SETUP_CHECK)
 
     def end_check(self, diagnosis: Diagnosis) -> None:

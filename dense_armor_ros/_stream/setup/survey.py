@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._internal import SHARP_SPEED, Mean, Means, Motion
+from dense_armor_ros._signals import Mean
+from dense_armor_ros._signals.friction import SHARP_SPEED
+from dense_armor_ros._signals.means import Means
+from dense_armor_ros._signals.motion import Motion
 
 BASE_SIGNALS = 12
 """The base's spatial acceleration, less that of the given gravity, and then its velocity."""

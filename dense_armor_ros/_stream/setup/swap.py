@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from dense_armor_ros._signals.friction import sliding_signals
 from dense_armor_ros._stream.setup.windows import Windows, rms
-from dense_armor_ros.arm._internal import sliding_signals
 
 _LEAST_GAIN = 2.0  # factor by which the product of the two errors must fall
 

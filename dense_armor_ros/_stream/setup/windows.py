@@ -7,14 +7,11 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.blas import Flags, Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._internal import SHARP_SPEED, sliding_signals
-
-Flags = NDArray[np.bool_]
+from dense_armor_ros._signals.friction import SHARP_SPEED, sliding_signals
 
 _MOST_ROWS = 2000  # windows times joints
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._signals.friction import sliding_signals
 from dense_armor_ros._stream.setup.fit import Fit, fit
 from dense_armor_ros._stream.setup.windows import Windows, rms
-from dense_armor_ros.arm._internal import sliding_signals
 
 _ANGLES = np.radians([-135, -90, -60, -40, -25, -15, -8, -4, 4, 8, 15, 25, 40, 60, 90, 135, 180])
 _REFINING_STEPS = np.radians([8.0, 3.0])

@@ -84,8 +84,9 @@ def _places(
             labels = ("left", "right") if count == 2 else [f"arm{n + 1}" for n in range(count)]
             return {label: free[n * each :][:size] for n, label in enumerate(labels)}
     raise RecordingError(
-        f"the data has {width} columns{f' ({listed(names)})' if names else ''}, which fit no one or "
-        f"two arms with the joints {listed(chains[0])}: check --urdf, or set joints in --params"
+        f"the data has {width} columns{f' ({listed(names)})' if names else ''}, which do not "
+        f"fit one or two arms with the joints {listed(chains[0])}: check --urdf, or set joints in "
+        "--params"
     )
 
 

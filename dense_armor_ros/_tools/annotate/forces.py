@@ -39,7 +39,7 @@ class LearnedArm(NamedTuple):
 
 
 class Forces(NamedTuple):
-    """An episode's new columns for one arm, and in which frames the arm moves, and has an effort."""
+    """An episode's new columns for one arm, and in which frames it moves, and has an effort."""
 
     columns: Columns
     moving: Vector

@@ -13,7 +13,8 @@ from dense_armor_ros._robot.links import joints_of
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._tools.export.shared import drive_coefficients, drive_terms
 from dense_armor_ros._tools.report.figures import UNITS, joint_figures
-from dense_armor_ros.arm._internal import Model, Payload, physically_consistent
+from dense_armor_ros.arm import Payload
+from dense_armor_ros.arm._internal import Model, physically_consistent
 
 LACKS = "the links' inertias"
 _FLANGES = ("tool0", "link8", "flange")  # UR's `flange` is turned against its controller's frame

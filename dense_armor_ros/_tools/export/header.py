@@ -10,17 +10,12 @@ from pathlib import Path
 from string import Template
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._regressor.rows import SIGNALS
+from dense_armor_ros._regressor.terms import CHOOSE_TERMS
 from dense_armor_ros._robot.links import axis_of
+from dense_armor_ros._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED, SOFT_SPEED
 from dense_armor_ros._tools.export.shared import drive_coefficients, drive_terms
-from dense_armor_ros.arm._internal import (
-    BREAKAWAY_SPEED,
-    CHOOSE_TERMS,
-    SHARP_SPEED,
-    SIGNALS,
-    SOFT_SPEED,
-    Model,
-    physically_consistent,
-)
+from dense_armor_ros.arm._internal import Model, physically_consistent
 from dense_armor_ros.errors import SettingError
 
 LACKS = "the joints' limits"

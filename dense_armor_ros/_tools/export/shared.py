@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._regressor.terms import Term
 from dense_armor_ros._robot.bodies import pseudo_inertia
-from dense_armor_ros.arm._internal import Model, Term, physically_consistent
+from dense_armor_ros.arm._internal import Model, physically_consistent
 
 EXPORTED = "<!-- Written by torques export. -->"
 """Ends each XML document, so that it can be told from a user's own."""

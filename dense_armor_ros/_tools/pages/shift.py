@@ -147,7 +147,7 @@ def _left_out(
     total, ordinary = map(sum, zip(*((t.incidents, t.ordinary) for t in tallies), strict=True))
     if shift.kinds:
         kinds = ", ".join(sorted(shift.kinds))
-        yield f"From the timeline and the list, all but these kinds: {kinds}. The top has all kinds."
+        yield f"From the timeline and the list, all but these kinds: {kinds}. The top has them all."
     if total > listed:
         yield (
             f"The rows of {total - listed:,} of {total:,} incidents, to keep the page small. It "

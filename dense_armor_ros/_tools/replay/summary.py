@@ -27,7 +27,7 @@ def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[
     clock = pipeline.input.clock
     estimator = pipeline.estimator
     yield from (text for count, text in model_warnings(estimator).values() if count)
-    if estimator.health.watchdog.failed:
+    if estimator.status.spoiled:
         yield SPOILED
     yield from wear_warnings(pipeline.estimator.wear()).values()
     if clock.longest_gap > max(_LEAP, 0.5 * clock.elapsed):
@@ -53,17 +53,17 @@ def summarize(
         "optimizer": pipeline.settings.optimizer,
         "learned": skipped.pop("learned", 0),
         "skipped": skipped,
-        "rollbacks": pipeline.estimator.served.rollbacks,
+        "rollbacks": pipeline.estimator.status.rollbacks,
         "shadows": pipeline.shadows.rmse,
         "wear": [
             entry.fields | {"joint": pipeline.driver_name(entry.joint)}
             for entry in pipeline.estimator.wear()
             if entry.alarming
         ],
-        "needs_motion": pipeline.estimator.health.unready,
+        "needs_motion": pipeline.estimator.status.unready,
         "warnings": warnings,
     }
-    if pipeline.estimator.health.watchdog.failed or any(
+    if pipeline.estimator.status.spoiled or any(
         finding.spoils_model for finding in pipeline.findings()
     ):
         summary["ready_at"] = None  # and what was taken for wear was the model's own drift

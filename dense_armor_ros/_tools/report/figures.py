@@ -9,13 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._internal import (
-    WORKING_SPEED,
-    Model,
-    friction_line,
-    physically_consistent,
-    sliding_signals,
-)
+from dense_armor_ros._signals.friction import sliding_signals
+from dense_armor_ros.arm._internal import WORKING_SPEED, Model, friction_line, physically_consistent
 
 UNITS = {"coulomb": "Nm", "viscous": "Nm s/rad", "rotor_inertia": "kg m^2", "offset": "Nm"}
 _DETERMINED = 0.5  # of the prior's standard deviation

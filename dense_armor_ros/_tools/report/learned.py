@@ -54,7 +54,7 @@ class Learned(NamedTuple):
             estimator.signatures,
             [entry for entry in estimator.wear() if entry.alarming and not faults],
             faults,
-            estimator.unready,
+            estimator.status.unready,
         )
 
 

@@ -68,7 +68,7 @@ def _severity(mark: Outlier) -> float:
 
 
 def _risen(checkpoints: Sequence[Learned], places: list[int], threshold: float) -> list[Outlier]:
-    """Compare with the arm's first checkpoints, and find the day from which each change has held."""
+    """Compare with the arm's first checkpoints, and find the day since which a change has held."""
     last = checkpoints[places[-1]]
     places = [place for place in places if are_alike(checkpoints[place], last)]
     first = places[: min(3, len(places) // 4) or 1]

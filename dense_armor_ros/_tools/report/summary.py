@@ -12,7 +12,8 @@ from dense_armor_ros._tools.report.figures import (
     load_figures,
     term_figures,
 )
-from dense_armor_ros.arm._internal import Estimator, Payload, physically_consistent
+from dense_armor_ros.arm import Payload
+from dense_armor_ros.arm._internal import Estimator, physically_consistent
 
 _IN_URDF = {"coulomb": "friction", "viscous": "damping"}
 
@@ -30,7 +31,7 @@ def summary(estimator: Estimator) -> dict[str, Any]:
         joints[joint.name] = {name: f._asdict() | {"urdf": urdf.get(name)} for name, f in own}
 
     for index, name in enumerate(robot.names):
-        joints[name]["ripple"] = estimator.health.gears.signatures.lines_of(index)
+        joints[name]["ripple"] = estimator.signatures.lines_of(index)
     com = Payload.of(model.regressor.named(physically_consistent(model))["load"]).com
     centre = None
     if com.any() and abs(mass.value) > 2.0 * mass.stddev:
@@ -55,5 +56,5 @@ def summary(estimator: Estimator) -> dict[str, Any]:
         "payload": {"frame": robot.tip_frame, "mass": mass._asdict(), "com": centre},
         "links": {"determined": determined, "combinations": count},
         "undetermined": undetermined + ["payload/mass"] * (not mass.determined),
-        "needs_motion": estimator.health.unready,
+        "needs_motion": estimator.status.unready,
     }

@@ -14,9 +14,10 @@ from scipy.interpolate import BPoly
 from scipy.linalg import cho_factor, cho_solve
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._regressor.regressor import Regressor
 from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros._tools.teach.bounds import Bounds
-from dense_armor_ros.arm._internal import Motion, Regressor
 from dense_armor_ros.errors import SettingError
 
 # Seconds for each move, in turn. Long moves cover the range. Brisk ones show how the sensors lag:

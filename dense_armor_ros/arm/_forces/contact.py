@@ -16,17 +16,15 @@ import math
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector, add_to_diagonal, dot, inverse_root
-from dense_armor_ros.arm._forces.stiction import less_stiction
+from dense_armor_ros._signals.friction import slowness
+from dense_armor_ros._signals.motion import Motion, Prediction
+from dense_armor_ros.arm._forces.joint_noise import ContactNoise
+from dense_armor_ros.arm._forces.smoothing import Smoother
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
-from dense_armor_ros.arm._signals.friction import SHARP_SPEED, slowness
-from dense_armor_ros.arm._signals.motion import SETTLING_TIME, Motion, Prediction
 
 _THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
 _CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
-_STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its limits are known
-_SMOOTHING_AT_REST = 0.003  # s of low-pass on the residual
-_SMOOTHING_IN_MOTION = 0.012  # s; longer, since a moving arm's residual has brief peaks
 _ONSET_AT_REST = 0.5  # the level from which a contact may be beginning
 _ONSET_IN_MOTION = 0.8  # higher, for the same reason
 # Seconds beyond the onset before a contact is flagged. They are no multiple of a usual period, or
@@ -39,7 +37,6 @@ _RINGING = 0.07  # of a contact's peak: the standard deviation with which the ar
 _RINGING_TIME_FREE = 0.2  # s over which that dies down
 _RINGING_TIME_TOUCHED = 1.0  # s, the same while the contact is still flagged
 
-_STEADY_TIME = 0.5  # s over which a joint's direction is averaged
 _SELF_DRIVEN = 1.5  # of a residual, as a standard deviation, if the joint's own drive may cause it
 _TORQUE_TO_MOTION = 0.03  # s from the torque with which a joint starts to its first motion
 _TORQUE_TO_ACCELERATION = 0.075  # s from that torque until the filters show the acceleration
@@ -89,8 +86,9 @@ class ContactDetector:
         joints = model.regressor.robot.size
         self._cables = cable_variance(model)
         self._threshold = math.sqrt(joints) + _THRESHOLD
-        self.signal, self._once, self._smoothed, self._held_by_stiction = np.zeros((4, joints))
-        self._direction = np.zeros(joints)
+        self.signal = np.zeros(joints)
+        self._smoother = Smoother(joints)
+        self._noise = ContactNoise(model)
         self._seconds_clear: float | None = None
         self.state = FREE
         self._seconds_in_state = 0.0
@@ -119,21 +117,27 @@ class ContactDetector:
         step = equation.seconds
         motion = sample.motion
         self._update_held(model, sample, residual)
-        self._filter(residual, model, motion.activity, step)
-        direction = np.tanh(motion.velocity / SHARP_SPEED)
-        self._direction += min(step / _STEADY_TIME, 1.0) * (direction - self._direction)
+        self._smoother.add(residual, motion, step, model.noise.delay)
+        touched = self.state is TOUCHED
+        self.signal = self._smoother.less_stiction(model.stiction, motion.activity, step, touched)
+        ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
+        self._squared_peak *= math.exp(-2.0 * step / ringing_time)
+        if self._noise.model is not model:
+            self._noise = ContactNoise(model)
         onset = _ONSET_AT_REST + motion.activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
         scale = sensitivity / self._threshold
         common = self._cables + _RINGING**2 * self._squared_peak  # the variance on every joint
 
-        # The full covariance is costly. Most samples are within even a lower bound of it.
-        least = common + model.noise.lower_bound(motion.activity)
-        level = scale * math.sqrt(dot(self.signal, self.signal / least))
+        # The full covariance is costly. Most samples are within even this part of it.
+        variance = self._noise.of(sample, common)
+        level = scale * math.sqrt(dot(self.signal, self.signal / variance))
         seconds_before = self._seconds_beyond_onset
         self._seconds_beyond_onset = None
         if level > min(onset, _RELEASE):
-            unlearned = self._unlearned_friction(model, motion)
-            covariance = _covariance(model, equation, common + unlearned**2, weighing)
+            # At rest the parameters' errors are steady, and are taken out with the stiction.
+            share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
+            covariance = share * model.kalman.covariance_of(equation.rows.T)
+            add_to_diagonal(covariance, variance + self._unlearned_friction(model, motion) ** 2)
             signal = self._unexplained(model, sample, covariance, jump_stddev)
             level = scale * _mahalanobis(signal, covariance)
             if level > onset:
@@ -161,13 +165,15 @@ class ContactDetector:
 
         Such a joint has shown its friction, which cannot set in or turn over any further.
         """
-        return 1.0 - np.maximum(self._direction * motion.hysteresis[0], 0.0) ** 2
+        return 1.0 - np.maximum(self._smoother.direction * motion.hysteresis[0], 0.0) ** 2
 
-    def _unlearned_friction(self, model: Model, motion: Motion) -> Vector:
-        """Return the standard deviation of what resists a joint that starts, until that is known."""
+    def _unlearned_friction(self, model: Model, motion: Motion) -> Vector | float:
+        """Return the stddev of the friction of a joint that starts, until that is known."""
+        if not (model.seconds_moved and model.unknown_friction.any()):
+            return 0.0
         along = np.clip(np.sign(self.signal) * motion.velocity / _STARTING_SPEED, 0.0, 1.0)
         starting = along * slowness(motion.velocity) * self._unsteady(motion)
-        return bool(model.seconds_moved) * starting * model.unknown_friction
+        return starting * model.unknown_friction
 
     def _once_it_has_lasted(self, level_of_wrench: float, step: float) -> float:
         """Hold the wrench's level at the threshold, until it has been beyond that for a while."""
@@ -182,7 +188,7 @@ class ContactDetector:
 
         Subtract whatever the model later learns of that torque, so that it is not counted twice.
         """
-        held = self._held_by_stiction
+        held = self._smoother.held
         parameters = model.kalman.mean
         if self._awaits_first_sample:
             held[:] = residual
@@ -192,20 +198,6 @@ class ContactDetector:
             np.copyto(held, rest, where=abs(rest) < abs(held))
         self._parameters = parameters
 
-    def _filter(self, residual: Vector, model: Model, activity: float, step: float) -> None:
-        in_motion = max(_SMOOTHING_IN_MOTION, 0.5 * model.noise.delay)
-        in_motion = max(in_motion - 0.5 * step, _SMOOTHING_AT_REST)  # an interval's mean lags too
-        delay = _SMOOTHING_AT_REST + activity * (in_motion - _SMOOTHING_AT_REST)
-        gain = step / (step + 0.5 * delay)
-        self._once = self._once + gain * (residual - self._once)
-        self._smoothed = self._smoothed + gain * (self._once - self._smoothed)
-        fade = (1.0 - activity) ** (step / SETTLING_TIME)
-        touched = self.state is TOUCHED
-        held = self._held_by_stiction
-        self.signal = less_stiction(self._smoothed, held, model.stiction, step, touched, fade)
-        ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
-        self._squared_peak *= math.exp(-2.0 * step / ringing_time)
-
     def _unexplained(
         self, model: Model, sample: Prediction, covariance: Vector, jump_stddev: Vector | None
     ) -> Vector:
@@ -214,7 +206,7 @@ class ContactDetector:
         The covariance of that jump is added to `covariance`.
         """
         signal = self.signal
-        smoothed = self._smoothed
+        smoothed = self._smoother.smoothed
         if jump_stddev is not None:
             of_jump = (sample.rows.T * jump_stddev**2).dot(sample.rows)
             covariance += of_jump
@@ -241,17 +233,6 @@ def _self_driven(signal: Vector, motion: Motion, model: Model, seconds: float) -
     arm_starts = dot(abs(signal), along) > _STARTING_SPEED * math.sqrt(dot(signal, signal))
     share = np.maximum((along > least) * slow, arm_starts * slow.min())
     return (_SELF_DRIVEN * share * signal) ** 2
-
-
-def _covariance(model: Model, equation: Equation, common: Vector, weighing: bool) -> Vector:
-    """Return S. At rest the parameters' errors are steady, and are taken out with the stiction."""
-    sample = equation.sample
-    motion = sample.motion
-    share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
-    covariance = share * model.kalman.covariance_of(equation.rows.T)
-    stiction = model.stiction.variance(motion.velocity, _STICTION_ERROR)
-    add_to_diagonal(covariance, common + model.noise.for_contact(sample) + stiction)
-    return covariance
 
 
 def _mahalanobis(signal: Vector, covariance: Vector) -> float:

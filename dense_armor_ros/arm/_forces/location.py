@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._regressor.terms import LOAD_SIZE
 from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._model.terms import LOAD_SIZE
 
 _PER_WRENCH = np.repeat([-1.0, -LOAD_SIZE], 3)  # a moment is a force on a short lever
 _ERROR = 0.25  # of a joint's residual: what an impact's ringing leaves unexplained at the true site

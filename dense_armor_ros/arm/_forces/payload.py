@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._regressor.terms import LOAD_SHAPE
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros.arm._forces.contact import cable_variance
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.terms import LOAD_SHAPE
 
 _LEAST_MASS_FOR_CENTRE = 0.02  # kg: the centre of a lighter load is noise
 _LIGHT_LOAD = 0.012  # of the arm's mass: what the URDF's own errors may look like at the tip

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.sites import Sites
+from dense_armor_ros._signals.motion import Prediction
 from dense_armor_ros.arm._forces.contact import ContactDetector, cable_variance
 from dense_armor_ros.arm._forces.location import Touch, locate
 from dense_armor_ros.arm._forces.wrench import TipWrench, Wrench, external_torque
@@ -17,7 +18,6 @@ from dense_armor_ros.arm._model.blocks import TICK, Block, Residuals
 from dense_armor_ros.arm._model.equation import Equation, LowPass
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
-from dense_armor_ros.arm._signals.motion import Prediction
 
 DELAY_TIMES_BANDWIDTH = 0.205  # s times Hz, for two equal stages and a fall of 3 dB
 _CLEAR_FORCE = 6.5  # standard deviations from which a force in the wrench is a contact

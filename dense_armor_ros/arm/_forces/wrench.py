@@ -17,12 +17,12 @@ import numpy as np
 from scipy.linalg import lapack
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._forces.wrench_noise import WrenchNoise
+from dense_armor_ros._signals.motion import Prediction
+from dense_armor_ros.arm._forces.joint_noise import WrenchNoise
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
-from dense_armor_ros.arm._signals.motion import Prediction
 
 _USUAL_FORCE = 3.0  # N for each kg of the arm: the size of a force that it cannot feel
 _LEVER = 0.07  # m: most contacts are a force near the tip, so a moment counts as one on this lever
@@ -60,26 +60,26 @@ class TipWrench:
         self._sample: Prediction | None = None
         self._latest = Wrench(np.zeros(6), np.zeros(6))
         self._recent: Equation | None = None
-        self._slow_variance = np.zeros(6)
+        self._mapping = self._slow_variance = np.zeros(6)
 
     def of(self, equation: Equation, recent: Equation) -> Wrench:
         """Return the wrench for a filtered equation.
 
-        The variance from the parameters and the damping is costly, and changes slowly. So it is that
-        of a `recent` equation, which can serve many samples of a fast stream.
+        The Jacobian and the variance from the parameters are costly, and change slowly. So they are
+        those of a `recent` equation, which can serve many samples of a fast stream.
         """
         sample = equation.sample
         if sample is self._sample:
             return self._latest
-        mapping, jacobian = self._inverse(sample)
         if recent is not self._recent:
             self._recent = recent
-            then = (mapping, jacobian) if recent.sample is sample else self._inverse(recent.sample)
-            self._slow_variance = self._of_parameters_and_damping(recent, *then)
+            mapping, jacobian = self._inverse(recent.sample)
+            self._mapping = _COLUMN_OF_UNITS * mapping
+            self._slow_variance = _UNITS**2 * self._variance(recent, mapping, jacobian)
         torque = external_torque(self._model, equation, self._tare)
-        variance = (mapping * mapping).dot(self._noise.of(sample, torque)) + self._slow_variance
+        rows = self._noise.wrench(sample, torque, self._mapping, self._slow_variance)
         self._sample = sample
-        self._latest = Wrench(_UNITS * mapping.dot(torque), _UNITS * np.sqrt(variance))
+        self._latest = Wrench(rows[0], rows[1])
         return self._latest
 
     def _inverse(self, sample: Prediction) -> tuple[Vector, Vector]:
@@ -92,7 +92,8 @@ class TipWrench:
             jacobian = (rotation @ jacobian.reshape(2, 3, -1)).reshape(6, -1)
         return lapack.dposv(jacobian.dot(jacobian.T) + _DAMPED, jacobian)[1], jacobian
 
-    def _of_parameters_and_damping(self, equation: Equation, mapping: Vector, jacobian: Vector) -> Vector:
+    def _variance(self, equation: Equation, mapping: Vector, jacobian: Vector) -> Vector:
+        """Return the variance from the model's parameters, and from the damping."""
         rows = equation.rows.T - self._tare.rows if self._tare else equation.rows.T
         usual_force = _USUAL_FORCE * self._model.regressor.robot.mass
         left_out = usual_force * (_ONE - mapping.dot(jacobian.T))

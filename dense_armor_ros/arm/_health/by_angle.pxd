@@ -1,7 +1,7 @@
 cimport cython
 from libc cimport math
 
-from dense_armor_ros.arm._signals.motion cimport Motion, Prediction
+from dense_armor_ros._signals.motion cimport Motion, Prediction
 
 cdef double _TURN
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._signals.motion import Motion, Prediction
+from dense_armor_ros._signals.motion import Motion, Prediction
 
 _TURN = 2.0 * np.pi
 

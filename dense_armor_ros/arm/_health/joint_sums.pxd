@@ -1,7 +1,7 @@
 cimport cython
 from libc cimport math
 
-from dense_armor_ros.arm._signals.motion cimport Motion
+from dense_armor_ros._signals.motion cimport Motion
 
 cdef double _TURN, _CORNER_RATE, _SLIDING, _LARGEST_GAIN, _SPIKE, _PASS_GAIN
 

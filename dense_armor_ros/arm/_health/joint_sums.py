@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._signals.motion import Motion
+from dense_armor_ros._signals.motion import Motion
 
 ANGLE_BINS = 4096  # of a turn: enough for 1000 cycles
 FRICTION_BINS = 256  # of a turn

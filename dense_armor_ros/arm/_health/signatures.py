@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._signals.motion import Prediction
 from dense_armor_ros.arm._health import binding, ripple, vibration
 from dense_armor_ros.arm._health.by_angle import ByAngle
 from dense_armor_ros.arm._health.joint_sums import FRICTION_BINS, JointSums
 from dense_armor_ros.arm._health.wear import Wear, is_like_baseline
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._signals.motion import Prediction
 
 _READING_PERIOD = 0.5  # s
 _MEMORY = 15.0  # s of a joint's own sliding, as are all times below

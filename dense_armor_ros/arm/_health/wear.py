@@ -19,9 +19,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._signals.friction import SHARP_SPEED
 from dense_armor_ros.arm._model.model import KNOWN, UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.physical import friction_line
-from dense_armor_ros.arm._signals.friction import SHARP_SPEED
 
 WORKING_SPEED = 0.15  # of the speed limit: a usual speed of work, at which friction must be known
 OFFSET_SCALE = 4.0  # `offset_scale`s to which an offset's drift is relative

@@ -100,7 +100,12 @@ class Bank(NamedTuple):
         parents = self._predicted(model, observation, transitions.error)
         children = [child for parent in parents for child in transitions.continued(parent)]
         since_jump = self.since_jump + observation.block.duration
-        if expects or after_stop or not parents[0].is_nothing or _surprises(observation, parents[0]):
+        if (
+            expects
+            or after_stop
+            or not parents[0].is_nothing
+            or _surprises(observation, parents[0])
+        ):
             since_jump *= not self._may_have_jumped(observation)
             best_by_load = {parent.load: parent for parent in reversed(parents)}
             possible = arrivals()
@@ -111,7 +116,7 @@ class Bank(NamedTuple):
         return Bank(tuple(_aged(kept, observation, reach)), observation, model, since_jump)
 
     def _may_have_jumped(self, observation: Observation) -> bool:
-        """Tell whether a weight may just have come at once. On a standing arm, stiction hides that."""
+        """Tell whether a weight may just have come at once. At rest, stiction hides that."""
         if not (self.before and self.before.block.motion.moving):
             return True
         change = observation.whitening.dot(observation.residual - self.before.residual)

@@ -15,6 +15,7 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.events import Event
+from dense_armor_ros._regressor.terms import LOAD_SHAPE
 from dense_armor_ros.arm._forces.payload import can_be_carried
 from dense_armor_ros.arm._learning import priors
 from dense_armor_ros.arm._learning.announcements import Announcement
@@ -25,14 +26,15 @@ from dense_armor_ros.arm._learning.hypotheses import LOAD, Arrival, Cause, Hypot
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Change, Scale, agrees, verdict
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.terms import LOAD_SHAPE
 
 ARRIVAL_TIME = 2.0  # s within which an expected weight raises no contact: grippers close, then lift
 WEIGHING_TIME = 0.9  # s for which a new load is refined before it is reported
 _LIGHTER_TOOL_TIME = 10.0  # s of motion with less than the empty tool, after which that is the tool
 _HEAVIER_TOOL_TIME = 300.0  # s of motion with a part that nobody announced, the same
 _SURE_ODDS = math.log(priors.SURE / (1.0 - priors.SURE))
-_FORESEEN_ODDS = 1.0  # their logarithm: few forces happen to match the very weight that was expected
+_FORESEEN_ODDS = (
+    1.0  # their logarithm: few forces happen to match the very weight that was expected
+)
 _NO_PART = np.zeros(10)
 
 
@@ -81,7 +83,7 @@ class Step(NamedTuple):
     """The load's state, the models and the bank, and what has come of getting there.
 
     Attributes:
-        jumped: Whether the model's load has changed at once, so that earlier blocks no longer count.
+        jumped: Whether the model's load has changed at once, so that earlier blocks do not count.
     """
 
     load: LoadState
@@ -332,7 +334,7 @@ def _is_over(step: Step, scale: Scale) -> bool:
 
 
 def _is_unchanged(hypothesis: Hypothesis, step: Step, scale: Scale) -> bool:
-    """Tell whether a hypothesis has the load that was last confirmed, as far as the arm can tell."""
+    """Tell whether a hypothesis has the last confirmed load, as far as the arm can tell."""
     return bool(abs(hypothesis.mean[0] + step.load.unconfirmed[0]) < scale.resolution)
 
 

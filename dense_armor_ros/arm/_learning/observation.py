@@ -33,6 +33,7 @@ class Observation:
         residual, noise: r, and the variance of v.
         error, unmodelled: The covariance of b; the standard deviation of its part beyond Φ P Φ'.
         projected: Φ P.
+        whitening: The matrix that gives r a unit variance, if it has no cause.
         tip, up: Where the tip is, and the direction against gravity, in the base's frame.
     """
 
@@ -42,6 +43,7 @@ class Observation:
     error: Vector
     unmodelled: Vector
     projected: Vector
+    whitening: Vector
     tip: Vector
     up: Vector
 
@@ -63,7 +65,9 @@ class Observation:
         up = felt - robot.load_gravity
         tip = robot.tip_position(motion.position)
         up /= np.linalg.norm(up) or 1.0
-        return cls(block, residual, noise, error, unmodelled**0.5, projected, tip, up)
+        whiten = inverse_root(error + np.diag(noise))
+        whitening = np.zeros(error.shape) if whiten is None else whiten
+        return cls(block, residual, noise, error, unmodelled**0.5, projected, whitening, tip, up)
 
     def transition(self, before: Observation) -> tuple[Vector, Vector]:
         """Return A, and the covariance of w, for the step from an earlier observation."""
@@ -83,12 +87,6 @@ class Observation:
         residual = self.block.target - rows.dot(model.kalman.mean)
         projected = UNCERTAINTY_FACTOR * rows.dot(model.kalman.covariance)
         return replace(self, residual=residual, projected=projected)
-
-    @cached_property
-    def whitening(self) -> Vector:
-        """The matrix that gives r a unit variance, if it has no cause."""
-        whiten = inverse_root(self.error + np.diag(self.noise))
-        return np.zeros(self.error.shape) if whiten is None else whiten
 
     @cached_property
     def chi_squared(self) -> float:

@@ -3,7 +3,6 @@
 docs/architecture.md has the same table. A probability is that of happening within one block.
 """
 
-
 # What may happen.
 TOUCH = 0.01  # a force begins, or jumps
 RELEASE = 0.1  # a force ends, and a moving base stops

@@ -10,14 +10,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from dense_armor_ros._regressor.regressor import Regressor
+from dense_armor_ros._signals.friction import SHARP_SPEED
+from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros.arm._forces.contact import cable_variance
 from dense_armor_ros.arm._forces.payload import light_load
 from dense_armor_ros.arm._learning.history import History
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.model import FIRST_MOTION, Model, in_first_pose
-from dense_armor_ros.arm._model.regressor import Regressor
-from dense_armor_ros.arm._signals.friction import SHARP_SPEED
-from dense_armor_ros.arm._signals.motion import Motion
 
 YOUNG = 12.0  # s of motion, within which a model that proves wrong is dropped, not changed
 _ZEROING = 1.0  # s of the first pose that are taken to be free of forces
@@ -41,7 +41,7 @@ def can_detect_contact(model: Model, motion: Motion) -> bool:
 
 
 def with_early_trust(history: History, block: Block) -> History:
-    """Trust what has just been learned from a block, if the trusted model is too unsure to test it."""
+    """Trust what has just been learned, if the trusted model is too unsure to test it."""
     trusted, _, latest, *_ = history
     motion = block.motion
     if not latest.seconds_moved and in_first_pose(motion):

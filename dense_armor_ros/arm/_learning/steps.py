@@ -1,7 +1,8 @@
 """Learn from blocks. Each step is a function that returns a new state, and changes nothing.
 
-    judged(state, block)  -> state, events    lets the bank decide what caused the block's residual
-    learned(state)        -> state, block     works on one of the blocks that are due
+    observed(state, block)      -> state, observation   takes the block's residual
+    judged(state, observation)  -> state, events        lets the bank decide what has caused it
+    learned(state)              -> state, block         works on one of the blocks that are due
 
 A block is due once it and the blocks on both sides of it have most likely been free of forces.
 """
@@ -117,7 +118,9 @@ class Learning(NamedTuple):
     def of(cls, models: History) -> Learning:
         """Start with no block seen."""
         robot = models.trusted.regressor.robot
-        return cls(models, Sites(robot), Bank.of(robot.size), resolution=_FIRST_RESOLUTION * robot.mass)
+        return cls(
+            models, Sites(robot), Bank.of(robot.size), resolution=_FIRST_RESOLUTION * robot.mass
+        )
 
 
 def restarted(state: Learning, time: float, is_unchanged: bool, is_first: bool) -> Learning:
@@ -157,17 +160,23 @@ def announced(
     return _after(state, step)._replace(explanation=None), step.events
 
 
-def judged(
-    state: Learning, block: Block, time: float, options: Options
-) -> tuple[Learning, tuple[Event, ...]]:
-    """Take a block that ends at that time."""
+def observed(state: Learning, block: Block) -> tuple[Learning, Observation]:
+    """Take a block's residual by the trusted model."""
     if block.motion.rest - block.duration < _LONG_STOP <= block.motion.rest:
         state = state._replace(history=state.history.changed(Model.after_stop))
     if (before := state.bank.before) and before.block.motion.rest > _LONG_STOP > block.motion.rest:
         state = state._replace(since_gap=0.0)  # the end of a long stop is much like that of a gap
     model = state.history.trusted
     observation = Observation.of(model, block, with_doubt=not state.base_moves)
-    state = state._replace(resolution=mass_resolution(model, block), explanation=None)
+    return state._replace(resolution=mass_resolution(model, block), explanation=None), observation
+
+
+def judged(
+    state: Learning, observation: Observation, time: float, options: Options
+) -> tuple[Learning, tuple[Event, ...]]:
+    """Decide what has caused the residual of a block that ends at that time."""
+    block = observation.block
+    model = state.history.trusted
     scale = _scale(state, options)
     change = state.load.change
     bank = state.bank.stepped(
@@ -269,7 +278,10 @@ def _with_contact(state: Learning, bank: Bank, observation: Observation) -> Lear
     if state.seconds_steady > _STEADY_TIME and not steady and state.bank.before:
         whiten = observation.whitening
         before, now = (whiten.dot(each.residual) for each in (state.bank.before, observation))
-        new_force = now.dot(now) > before.dot(before) and math.dist(now, before) > _FURTHER_FORCE
+        # A force that only lets go takes the residual straight back towards zero.
+        share = min(max(now.dot(before) / (before.dot(before) + 1e-9), 0.0), 1.0)
+        adds = now.dot(now) > before.dot(before) or state.bank.best.is_weight
+        new_force = adds and math.dist(now, share * before) > _FURTHER_FORCE
     seconds_steady = (state.seconds_steady + block.duration) * steady
     state = state._replace(bank=bank, new_force=new_force, seconds_steady=seconds_steady)
     if not block.touched:
@@ -300,7 +312,9 @@ def _with_changed_arm(state: Learning, block: Block) -> Learning | None:
     best = state.bank.best
     odds = 0.0
     if best.cause is Cause.CHANGED_ARM:
-        odds = best.seconds_proved / (priors.GUIDING if _drives_arm(best, model) else priors.MIMICKING)
+        odds = best.seconds_proved / (
+            priors.GUIDING if _drives_arm(best, model) else priors.MIMICKING
+        )
     elif best.cause is Cause.NEW_OFFSETS:  # a force seldom begins just during a gap
         odds = best.seconds / (_ZEROING_TIME / 6)
     likely = state.bank.probability(lambda each: each.cause is best.cause)
@@ -344,10 +358,14 @@ def _queued(state: Learning, observation: Observation) -> Learning:
     """Queue the latest block if it is free, and let it test the models."""
     block = observation.block
     least = 0.25 * state.resolution  # a smaller change of the load is the filter's to follow
-    free = state.bank.probability(lambda each: each.cause is Cause.NONE and abs(each.mean[0]) < least)
+    free = state.bank.probability(
+        lambda each: each.cause is Cause.NONE and abs(each.mean[0]) < least
+    )
     is_usual = observation.chi_squared < len(block.target)  # no cause at all would show less
     is_first = state.history.trusted.seconds_moved < FIRST_MOTION  # the prior may be far too narrow
-    is_free = (free > 0.5 or is_usual or (is_first and block.motion.moving)) and not (block.touched or state.load.unconfirmed.any())
+    is_free = (free > 0.5 or is_usual or (is_first and block.motion.moving)) and not (
+        block.touched or state.load.unconfirmed.any()
+    )
     waiting = (*state.waiting, block) if is_free and state.is_free else ()
     models, again = history.tested(state.history, observation, is_free)
     due = (*state.due, *_lessons(state, waiting[:-1]))

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.noise_terms import squared_terms
-from dense_armor_ros.arm._signals.motion import Motion, Prediction
 
 TICK = 0.017  # s: just under the period of 50 Hz, so that jitter merges no two samples there
 BLOCK = 0.095  # s: just under five such periods
@@ -78,6 +78,13 @@ class Block:
 class BlockBuilder:
     """Takes the equation's intervals, and now and then returns a block."""
 
+    _ticks: list[tuple[Prediction, Vector, Residuals, float]]
+    _sum: Vector | float
+    _intervals: int
+    _seconds: float
+    _tick_end: float
+    _touched: bool
+
     def __init__(self, speed_limit: Vector) -> None:
         """Start empty."""
         self._speed_limit = speed_limit
@@ -102,7 +109,7 @@ class BlockBuilder:
         if not self._ticks:
             return None
         samples, targets, residuals, seconds = zip(*self._ticks, strict=True)
-        mean = Equation(self._sum / self._seconds, samples[-1], self._seconds)
+        mean = Equation(np.divide(self._sum, self._seconds), samples[-1], self._seconds)
         terms = [squared_terms(each.motion, each.inertia, self._speed_limit) for each in samples]
         block = Block(
             mean.rows.T,
@@ -121,8 +128,8 @@ class BlockBuilder:
         return block
 
     def _start(self) -> None:
-        self._ticks: list[tuple[Prediction, Vector, Residuals, float]] = []
-        self._sum: Vector | float = 0.0
+        self._ticks = []
+        self._sum = 0.0
         self._intervals = 0
         self._seconds = self._tick_end = 0.0
         self._touched = False

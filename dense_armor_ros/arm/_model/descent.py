@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._regressor.regressor import Regressor
+from dense_armor_ros._signals.filters import FILTERS
+from dense_armor_ros._signals.friction import SHARP_SPEED
+from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros.arm._model.blocks import Block
-from dense_armor_ros.arm._model.regressor import Regressor
-from dense_armor_ros.arm._signals.filters import FILTERS
-from dense_armor_ros.arm._signals.friction import SHARP_SPEED
-from dense_armor_ros.arm._signals.motion import Motion
 from dense_armor_ros.optim import GradientOptimizer
 
 _STATES = 300  # spread over the workspace, for whitening: twice the number of parameters

@@ -1,7 +1,7 @@
 cimport cython
 
-from dense_armor_ros.arm._model.rows cimport RowWriter
-from dense_armor_ros.arm._signals.motion cimport Motion, Prediction
+from dense_armor_ros._regressor.rows cimport RowWriter
+from dense_armor_ros._signals.motion cimport Motion, Prediction
 
 cdef double LONGEST_STEP, SHORTEST_INTERVAL
 

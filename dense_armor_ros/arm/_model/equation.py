@@ -11,10 +11,10 @@ sides (De Luca and Mattone 2003). That leaves the low-passed external torque, an
 
 import numpy as np
 
-from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._model.regressor import Regressor
-from dense_armor_ros.arm._signals import LONGEST_STEP
-from dense_armor_ros.arm._signals.motion import Motion, Prediction
+from dense_armor_ros._common.blas import Flags, Vector
+from dense_armor_ros._regressor.regressor import Regressor
+from dense_armor_ros._signals import LONGEST_STEP
+from dense_armor_ros._signals.motion import Motion, Prediction
 
 SHORTEST_INTERVAL = 0.0035  # s, so that a stream of over 250 Hz costs little more than that one
 
@@ -56,13 +56,13 @@ class EquationBuilder:
         self._first_ahead = regressor.looking_ahead.start
         self._last_ahead = regressor.looking_ahead.stop
         self._first: Prediction | None = None
-        self._silent = None
+        self._silent: Flags | None = None
         self._seconds = 0.0
         zeros = np.zeros((4, regressor.robot.size))
         self._latest, self._aligned, self._integral, self._at_first = zeros
 
     def add(
-        self, sample: Prediction, target: Vector, step: float, silent: Vector | None
+        self, sample: Prediction, target: Vector, step: float, silent: Flags | None
     ) -> Equation | None:
         """Take a sample, and return the interval if it ends one.
 

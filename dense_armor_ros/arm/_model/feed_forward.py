@@ -2,39 +2,24 @@
 
 from __future__ import annotations
 
-import functools
+import weakref
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros._common.declare import unknown
+from dense_armor_ros._regressor.terms import CHOOSE_TERMS, GROUPS, known_terms
 from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.ranges import ABSURD, check_state
+from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.physical import physically_consistent
-from dense_armor_ros.arm._model.regressor import Regressor
-from dense_armor_ros.arm._model.terms import GROUPS
-from dense_armor_ros.arm._signals.motion import Motion
 from dense_armor_ros.errors import SampleError, SettingError
 
-CHOOSE_TERMS = (
-    "No choice is safe on every arm, so choose from inertia, gravity, friction and payload those "
-    "that your arm does not add itself: for a Franka inertia, friction and payload; for a UR "
-    "inertia and payload. Never command offset"
-)
-
-
-def known_terms(terms: Iterable[str]) -> tuple[str, ...]:
-    """Check the names of terms, typed in any case."""
-    listed = terms if isinstance(terms, Iterable) and not isinstance(terms, str) else [terms]
-    typed = tuple(str(term).strip().lower() for term in listed)
-    for term in typed:
-        if term not in GROUPS:
-            raise unknown("term", term, GROUPS)
-    return typed
+_BY_GROUP = weakref.WeakKeyDictionary[Model, Vector]()
+_INERTIA, _GRAVITY, _PAYLOAD = map(GROUPS.index, ("inertia", "gravity", "payload"))
 
 
 def feed_forward(
@@ -48,48 +33,56 @@ def feed_forward(
     if terms is None:
         raise SettingError(f"feed_forward needs its argument terms. {CHOOSE_TERMS}")
     chosen = known_terms(terms)
-    parts = torques_by_term(model, plan, payload, gravity)
-    return sum((parts[term] for term in GROUPS if term in chosen), np.zeros(plan.shape[1:]))
+    shares = np.array([[group in chosen for group in GROUPS]], float)
+    return _torques(model, plan, shares, payload, gravity)[0]
 
 
 def torques_by_term(
     model: Model, plan: Vector, payload: Any = None, gravity: Vector | None = None
 ) -> dict[str, Vector]:
     """Return those torques for each of the `GROUPS` alone. `gravity` replaces the robot's."""
+    parts = _torques(model, plan, np.eye(len(GROUPS)), payload, gravity)
+    return dict(zip(GROUPS, parts, strict=True))
+
+
+def _torques(
+    model: Model, plan: Vector, shares: Vector, payload: Any, gravity: Vector | None
+) -> Vector:
+    """Return the torques for each row of `shares`, which says how much of each group is wanted."""
     regressor = model.regressor
     robot = regressor.robot
-    whole = physically_consistent(model).copy()
+    by_group = _by_group(model)
+    parameters = shares.dot(by_group)
     if payload is not None:
-        whole[regressor.blocks["load"]] = _load(robot, payload)
-    links = robot.inertial.ravel() + whole[regressor.blocks["inertial"]]
-    whole[regressor.blocks["inertial"]] = links
-    parameters = whole * _group_masks(regressor)
+        parameters[:, regressor.blocks["load"]] = shares[:, [_PAYLOAD]] * _load(robot, payload)
+    # The links are in the group `inertia`, though their rows hold their weight too.
+    links = by_group[_INERTIA, regressor.blocks["inertial"]]
+    of_weight = (shares[:, _GRAVITY] - shares[:, _INERTIA])[:, None]
+    needs_weight = np.count_nonzero(of_weight)
 
     base = None if gravity is None else BaseMotion.at_rest(gravity)
-    still = np.zeros(robot.size)
-    torques = np.empty((len(GROUPS), *plan.shape[1:]))
-    weights = np.empty(plan.shape[1:])
-    for index, (position, velocity, acceleration) in enumerate(zip(*plan, strict=True)):
+    torques = np.empty((len(shares), *plan.shape[1:]))
+    for index in range(plan.shape[1]):
+        position, velocity, acceleration = plan[0, index], plan[1, index], plan[2, index]
         try:
             check_state(robot, position, velocity, acceleration)
         except SampleError as error:
             raise SampleError(f"point {index}: {error}") from None
-        torques[:, index] = parameters.dot(
-            regressor.compute(Motion.exact(position, velocity, acceleration, base))[0]
-        )
-        weights[index] = robot.dynamics_on(base or robot.fixed_base, position, still, still)[0].dot(
-            links
-        )
-    parts = dict(zip(GROUPS, torques, strict=True))
-    parts["inertia"] -= weights  # the links' rows hold both
-    parts["gravity"] += weights
-    return parts
+        rows, _, _ = regressor.compute(Motion.exact(position, velocity, acceleration, base))
+        torques[:, index] = parameters.dot(rows)
+        if needs_weight:
+            torques[:, index] += of_weight * robot.gravity_regressor(position, base).dot(links)
+    return torques
 
 
-@functools.lru_cache(maxsize=4)
-def _group_masks(regressor: Regressor) -> Vector:
-    """Return a row for each group, with ones at its parameters."""
-    return 1.0 * (regressor.each("group") == np.array(GROUPS)[:, None])
+def _by_group(model: Model) -> Vector:
+    """Return a row for each group with its whole physical parameters, and zeros for the others."""
+    if model not in _BY_GROUP:
+        regressor = model.regressor
+        whole = physically_consistent(model).copy()
+        whole[regressor.blocks["inertial"]] += regressor.robot.inertial.ravel()
+        _BY_GROUP[model] = whole * (regressor.each("group") == np.array(GROUPS)[:, None])
+    return _BY_GROUP[model]
 
 
 def _load(robot: Robot, payload: Any) -> Vector:

@@ -22,14 +22,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._regressor.regressor import Regressor
+from dense_armor_ros._regressor.terms import RARE
+from dense_armor_ros._signals.filters import picking
+from dense_armor_ros._signals.friction import SHARP_SPEED, Stiction, forward_signals
+from dense_armor_ros._signals.motion import MOVING_SPEED, Motion, Prediction
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.kalman import Estimate
 from dense_armor_ros.arm._model.noise import BLOCK_MEAN, Noise
-from dense_armor_ros.arm._model.regressor import Regressor
-from dense_armor_ros.arm._model.terms import RARE
-from dense_armor_ros.arm._signals.filters import picking
-from dense_armor_ros.arm._signals.friction import SHARP_SPEED, Stiction, forward_signals
-from dense_armor_ros.arm._signals.motion import MOVING_SPEED, Motion, Prediction
 from dense_armor_ros.optim import RecursiveLeastSquares
 
 CORRELATION_TIME = 0.03  # s within which errors are alike, so that more samples tell no more

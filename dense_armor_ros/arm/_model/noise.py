@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._signals.motion import Prediction
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.noise_terms import exposure_and_surprise, squared_terms
-from dense_armor_ros.arm._signals.motion import Prediction
 
 PREDICTION, DETECTION, WRENCH, BLOCK_MEAN = range(4)
 """The residuals: of a prediction; as tested for contact; behind the wrench; of a whole block."""
@@ -81,7 +81,9 @@ class Noise(NamedTuple):
     @classmethod
     def first_guess(cls, nominal_error: Vector, speed: Vector) -> Noise:
         """Return the noise before any data."""
-        variances = np.moveaxis(list(TERMS.values()), 0, 2)[..., None] ** 2 * np.ones(len(speed))
+        variances = np.moveaxis(np.array(list(TERMS.values())), 0, 2)[..., None] ** 2 * np.ones(
+            len(speed)
+        )
         variances[:, :, :DRIVE_TERMS] *= nominal_error**2
         weights, least = variances
         evidence = _FIRST_EVIDENCE[:, None, None] * np.ones(weights.shape)
@@ -112,16 +114,6 @@ class Noise(NamedTuple):
         """Return the variance for one sample."""
         terms = squared_terms(sample.motion, sample.inertia, self.speed)
         return self.variance(terms, kind) + sample.doubt
-
-    def for_contact(self, sample: Prediction) -> Vector:
-        """Return the variance that a sample is allowed in the test for contact.
-
-        An arm that starts briskly accelerates before it is fast. So here the acceleration's error
-        sets in sooner: with the square root of the activity, instead of with the activity.
-        """
-        terms = squared_terms(sample.motion, sample.inertia, self.speed)
-        terms[DRIVE_TERMS:] /= sample.motion.activity**0.5 or 1.0
-        return self.variance(terms, DETECTION) + sample.doubt
 
     def variance(self, terms: Vector, kind: int) -> Vector:
         """Return each joint's variance, for one sample's terms or for several."""

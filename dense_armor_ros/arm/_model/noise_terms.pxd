@@ -1,6 +1,6 @@
 cimport cython
 
-from dense_armor_ros.arm._signals.motion cimport Motion
+from dense_armor_ros._signals.motion cimport Motion
 
 cdef double SHARP_SPEED
 cdef Py_ssize_t _FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP

@@ -3,9 +3,9 @@
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._signals.filters import FILTERS
-from dense_armor_ros.arm._signals.friction import SHARP_SPEED
-from dense_armor_ros.arm._signals.motion import Motion
+from dense_armor_ros._signals.filters import FILTERS
+from dense_armor_ros._signals.friction import SHARP_SPEED
+from dense_armor_ros._signals.motion import Motion
 
 _FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP = range(7)  # as in `noise.TERMS`
 _SLOW, _FAST, _UNFILTERED = map(list(FILTERS).index, ("100 ms", "12 ms", "unfiltered"))

@@ -11,10 +11,10 @@ import weakref
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._regressor.terms import LINK_SIZE, body, link_masses
+from dense_armor_ros._signals.friction import SOFT_SPEED, forward_signals
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.nearest import nearest
-from dense_armor_ros.arm._model.terms import LINK_SIZE, body, link_masses
-from dense_armor_ros.arm._signals.friction import SOFT_SPEED, forward_signals
 from dense_armor_ros.errors import Error
 
 _SOLVED = weakref.WeakKeyDictionary[Model, Vector]()

@@ -1,8 +1,8 @@
 cimport cython
 from libc cimport math
 
-from dense_armor_ros.arm._signals.motion cimport Motion, Prediction
-from dense_armor_ros.arm._model.rows cimport RowWriter
+from dense_armor_ros._signals.motion cimport Motion, Prediction
+from dense_armor_ros._regressor.rows cimport RowWriter
 
 cdef class Snapshot:
     cdef readonly object model, parameters

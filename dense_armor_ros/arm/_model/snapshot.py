@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
 from dense_armor_ros.arm._model.noise import PREDICTION
-from dense_armor_ros.arm._signals.motion import Motion, Prediction
 
 
 class Snapshot:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._signals.velocity_check import VelocityCheck
+from dense_armor_ros._signals.velocity_check import VelocityCheck
 
 VELOCITY_CHECK = "velocity"
 _VOUCHED = 50  # windows of agreement between two verdicts: 4 s of motion

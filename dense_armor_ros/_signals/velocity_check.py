@@ -12,8 +12,8 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.findings import Finding, among
 from dense_armor_ros._common.text import listed
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._signals import LONGEST_STEP, Mean
-from dense_armor_ros.arm._signals.means import Means
+from dense_armor_ros._signals import LONGEST_STEP, Mean
+from dense_armor_ros._signals.means import Means
 
 _SHARE = 0.1  # of the speed, by which a sound velocity may be off
 _LAG = 0.05  # s by which a driver's filter may delay it

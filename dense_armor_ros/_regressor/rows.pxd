@@ -1,7 +1,7 @@
 cimport cython
 from libc cimport math
 
-from dense_armor_ros.arm._signals.motion cimport Motion
+from dense_armor_ros._signals.motion cimport Motion
 
 cdef double SHARP_SPEED, SOFT_SPEED
 cdef Py_ssize_t _LAGGING_FILTER, _ONE, _ANGLE, _VELOCITY, _SPEED, _ACCELERATION, _DIRECTION

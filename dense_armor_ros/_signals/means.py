@@ -9,7 +9,7 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._signals import LONGEST_STEP, Mean
+from dense_armor_ros._signals import LONGEST_STEP, Mean
 
 WINDOW = 0.075  # s
 

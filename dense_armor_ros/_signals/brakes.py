@@ -6,7 +6,7 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._signals.motion import Prediction
+from dense_armor_ros._signals.motion import Prediction
 
 _LITTLE_EFFORT = 0.15  # of the torque that holds the arm: with less, something else must hold it
 _HOLDING = 0.03  # of an effort limit: the least holding torque by which that can be told

@@ -8,7 +8,7 @@ This module is compiled.
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._signals.motion import Prediction
+from dense_armor_ros._signals.motion import Prediction
 
 
 class DeadBand:

@@ -9,7 +9,7 @@ that stays the same while the joint travels far, or its torque changes much, has
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._signals.motion import Motion, Prediction
+from dense_armor_ros._signals.motion import Motion, Prediction
 
 _RUN = 2  # repeats from which an effort may be clipped
 _PROOF = 3.0  # nominal errors by which the URDF's torque must change

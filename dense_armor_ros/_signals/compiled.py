@@ -1,6 +1,6 @@
 """Tell whether the modules with a .pxd beside them run as compiled code. It is all or none."""
 
-from dense_armor_ros.arm._signals import steps
+from dense_armor_ros._signals import steps
 
 COMPILED = not steps.__file__.endswith(".py")
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._signals import LONGEST_STEP
-from dense_armor_ros.arm._signals.brakes import drives_are_off
-from dense_armor_ros.arm._signals.dead_band import DeadBand
-from dense_armor_ros.arm._signals.motion import Prediction
-from dense_armor_ros.arm._signals.saturation import Saturation
+from dense_armor_ros._signals import LONGEST_STEP
+from dense_armor_ros._signals.brakes import drives_are_off
+from dense_armor_ros._signals.dead_band import DeadBand
+from dense_armor_ros._signals.motion import Prediction
+from dense_armor_ros._signals.saturation import Saturation
 
 WARM_UP = 0.3  # s after a start in motion: three time constants of the slowest filter
 _WARM_UP_AT_REST = 0.03  # s, the same for a standing arm, whose filters need hardly any
@@ -103,7 +103,7 @@ class Gate:
             sample, effort = self.saturation.uncensored(sample, effort)
             sample, effort = self.dead_band.uncensored(sample, effort)
             if sample is not given:
-                silent = ~sample.rows.any(axis=0)
+                silent = np.count_nonzero(sample.rows, axis=0) == 0
             if step < 0.0 or motion.age < (WARM_UP if motion.moving else _WARM_UP_AT_REST):
                 unusable = "warm_up"
         resumes = self.interrupted and not unusable

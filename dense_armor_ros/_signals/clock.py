@@ -5,8 +5,8 @@ This module is compiled.
 
 import math
 
-from dense_armor_ros.arm._signals import LONGEST_STEP
-from dense_armor_ros.arm._signals.losses import Losses
+from dense_armor_ros._signals import LONGEST_STEP
+from dense_armor_ros._signals.losses import Losses
 
 _STUCK = 3  # repeats after which a stamp is taken to be stuck
 _OUTAGE = 5.0  # s; in a longer gap the driver was off, and no samples were lost

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._signals.filters import FILTERS, OF_POSITION, OF_VELOCITY
+from dense_armor_ros._signals.filters import FILTERS, OF_POSITION, OF_VELOCITY
 
 _SLOPE_SMOOTHING = 0.01  # s of low-pass on the position's slope, which hides an encoder's steps
 _STEPS_PER_E_FOLD = 24.0  # the gains are for time steps 4% apart; stored models were learned so

@@ -17,11 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._regressor.rows import RowWriter
+from dense_armor_ros._regressor.terms import RARE, TERMS, Scales
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._model.rows import RowWriter
-from dense_armor_ros.arm._model.terms import RARE, TERMS, Scales
-from dense_armor_ros.arm._signals.filters import picking
-from dense_armor_ros.arm._signals.motion import Motion
+from dense_armor_ros._signals.filters import picking
+from dense_armor_ros._signals.motion import Motion
 
 _URDF_FILTER = picking("35 ms")  # for the URDF's own torque: a fair choice for any sensor
 

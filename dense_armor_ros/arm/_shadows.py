@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros.arm._internal import Block, Descent, Estimator, LearnedBlock, name_of
-from dense_armor_ros.optim import GradientOptimizer, Optimizer
+from dense_armor_ros.arm._estimator import Estimator
+from dense_armor_ros.arm._model.blocks import Block
+from dense_armor_ros.arm._model.descent import Descent
+from dense_armor_ros.optim import SGD, GradientOptimizer, Optimizer
+from dense_armor_ros.optim._presets import name_of
 
 _MEMORY = 5.0  # s, as for the diagnostics' own error
 _PER_SAMPLE = 4  # a sample does one job, and a further one for each so many that wait
@@ -51,6 +54,10 @@ class Shadows:
         self._names = [*shadows, name_of(type(serving))] if shadows else []
         self._sums = {name: sums for name, sums in self._sums.items() if name in self._names}
 
+    def prepare(self) -> None:
+        """Do now what makes the first change to a gradient optimizer slow."""
+        self._estimator.served.new_descent(SGD())
+
     def catch_up(self) -> None:
         """Do a little of the waiting work. Call it once a sample has been answered."""
         if not self._jobs:
@@ -61,11 +68,11 @@ class Shadows:
             self._score(name, block, np.r_[descent.parameters, before[len(descent.parameters) :]])
             descent.learn(block, after)
 
-    def queue(self, learned: Iterable[LearnedBlock], served: Vector) -> None:
-        """Take the blocks that the estimator has just learned, and its parameters before that."""
-        for block, _, before, after in learned if self._names else ():
+    def queue(self) -> None:
+        """Take the blocks that the estimator has just learned."""
+        for block, _, before, after in self._estimator.learned_blocks if self._names else ():
             if self._estimator.served.descent:
-                self._score(self._names[-1], block, served)
+                self._score(self._names[-1], block, self._estimator.served.before_learning)
             if "rls" in self._names:
                 self._score("rls", block, before.kalman.mean)
             means = before.kalman.mean, after.kalman.mean

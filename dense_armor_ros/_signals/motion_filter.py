@@ -8,19 +8,19 @@ from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.ranges import ABSURD, check_state
-from dense_armor_ros.arm._signals import LONGEST_STEP
-from dense_armor_ros.arm._signals.filter_bank import FilterBank
-from dense_armor_ros.arm._signals.filters import FILTERS
-from dense_armor_ros.arm._signals.friction import (
+from dense_armor_ros._signals import LONGEST_STEP
+from dense_armor_ros._signals.filter_bank import FilterBank
+from dense_armor_ros._signals.filters import FILTERS
+from dense_armor_ros._signals.friction import (
     BREAKAWAY_SPEED,
     GEAR_HYSTERESIS,
     PRESLIDING,
     RELAXING_TIME,
 )
-from dense_armor_ros.arm._signals.motion import MOVING_SPEED, SETTLING_TIME, Motion
-from dense_armor_ros.arm._signals.repeats import is_last_reading
-from dense_armor_ros.arm._signals.steps import StepEstimator
-from dense_armor_ros.arm._signals.velocity_filter import VelocityFilter
+from dense_armor_ros._signals.motion import MOVING_SPEED, SETTLING_TIME, Motion
+from dense_armor_ros._signals.repeats import is_last_reading
+from dense_armor_ros._signals.steps import StepEstimator
+from dense_armor_ros._signals.velocity_filter import VelocityFilter
 from dense_armor_ros.errors import SampleError
 
 _SHORTEST_STEP = 1e-6  # s: a derivative over less than this is all noise

@@ -27,21 +27,27 @@ RELAXING_TIME = 0.3  # s over which the gear of a joint that has stopped takes o
 
 BREAKAWAY_SPEED = PRESLIDING / 0.01  # rad/s or m/s at which presliding is over in 10 ms
 
+_PER_SPEED = 1.0 / np.array([SHARP_SPEED, BREAKAWAY_SPEED])
 _STICTION_STDDEV = 0.5  # of the friction, so that its two limits are four deviations apart
 _BREAKAWAY = 1.5  # times the sliding friction, that a joint can hold before it starts (Stribeck)
 _SLOW_SPEED = 0.1  # rad/s or m/s below which a joint may still be breaking away
 
 
+def steady_hysteresis(velocity: Vector) -> Vector:
+    """Return h for the gears and for presliding, as rows, for joints that slide steadily."""
+    return np.tanh(np.multiply.outer(_PER_SPEED, velocity))
+
+
 def sliding_signals(velocity: Vector) -> dict[str, Vector]:
     """Return the signals that friction depends on, for joints that slide steadily."""
-    direction = np.tanh(velocity / SHARP_SPEED)
+    direction, presliding = steady_hysteresis(velocity)
     return {
         "velocity": velocity,
         "speed": abs(velocity),
         "direction": direction,
         "soft_direction": np.tanh(velocity / SOFT_SPEED),
         "gear_travel": direction,
-        "presliding_travel": np.tanh(velocity / BREAKAWAY_SPEED),
+        "presliding_travel": presliding,
     }
 
 

@@ -1,10 +1,10 @@
 cimport cython
 from libc cimport math
 
-from dense_armor_ros.arm._signals.steps cimport StepEstimator
-from dense_armor_ros.arm._signals.velocity_filter cimport VelocityFilter
-from dense_armor_ros.arm._signals.filter_bank cimport FilterBank
-from dense_armor_ros.arm._signals.motion cimport Motion
+from dense_armor_ros._signals.steps cimport StepEstimator
+from dense_armor_ros._signals.velocity_filter cimport VelocityFilter
+from dense_armor_ros._signals.filter_bank cimport FilterBank
+from dense_armor_ros._signals.motion cimport Motion
 
 cdef double ABSURD, GEAR_HYSTERESIS, LONGEST_STEP, MOVING_SPEED, PRESLIDING, SETTLING_TIME
 cdef double _SAME_POSE, _SHORTEST_STEP, BREAKAWAY_SPEED, RELAXING_TIME

@@ -14,17 +14,18 @@ Each parameter starts as N(0, stddev²). Some then drift, as a random walk whose
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.declare import unknown
+from dense_armor_ros._regressor.rows import HARMONICS, SIGNALS
 from dense_armor_ros._robot.model import NOMINAL_ERROR, Robot
-from dense_armor_ros.arm._model.rows import HARMONICS, SIGNALS
-from dense_armor_ros.arm._signals.filters import FILTERS
-from dense_armor_ros.arm._signals.friction import sliding_signals
+from dense_armor_ros._signals.filters import FILTERS
+from dense_armor_ros._signals.friction import sliding_signals
 
 LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first moments and inertias
 LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load
@@ -35,6 +36,12 @@ _USUAL_LOAD = 0.12  # of the arm's mass: about what arms are made to carry
 
 GROUPS = ("inertia", "gravity", "friction", "payload", "offset")
 """The groups of terms. Users choose among these for feed-forward, and know them as `terms`."""
+
+CHOOSE_TERMS = (
+    "No choice is safe on every arm, so choose from inertia, gravity, friction and payload those "
+    "that your arm does not add itself: for a Franka inertia, friction and payload; for a UR "
+    "inertia and payload. Never command offset"
+)
 
 _WRITTEN_BY_NAME = (  # by `rows.py` or `equation.py`; the last three are records, and have no rows
     *("inertial", "filter_mix", "delay", "counterbalance", "wrist_coupling", "load"),
@@ -98,6 +105,16 @@ class Term:
             )
         if not signals.issuperset(self.feature):
             raise ValueError(f"the term '{self.name}' may use only the signals {sorted(signals)}")
+
+
+def known_terms(terms: Iterable[str]) -> tuple[str, ...]:
+    """Check the names of terms, typed in any case."""
+    listed = terms if isinstance(terms, Iterable) and not isinstance(terms, str) else [terms]
+    typed = tuple(str(term).strip().lower() for term in listed)
+    for term in typed:
+        if term not in GROUPS:
+            raise unknown("term", term, GROUPS)
+    return typed
 
 
 def body(size: float) -> Vector:

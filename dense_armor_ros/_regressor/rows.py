@@ -6,9 +6,9 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
-from dense_armor_ros.arm._signals.filters import FILTERS
-from dense_armor_ros.arm._signals.friction import SHARP_SPEED, SOFT_SPEED
-from dense_armor_ros.arm._signals.motion import Motion
+from dense_armor_ros._signals.filters import FILTERS
+from dense_armor_ros._signals.friction import SHARP_SPEED, SOFT_SPEED
+from dense_armor_ros._signals.motion import Motion
 
 SIGNALS = {
     "one": "1.0",

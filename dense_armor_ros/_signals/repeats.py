@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from dense_armor_ros._common.blas import Vector, dot
-from dense_armor_ros.arm._signals import LONGEST_STEP
+from dense_armor_ros._signals import LONGEST_STEP
 
 _LONGEST_HOLD = LONGEST_STEP / 2  # s: a driver that reads more rarely than this has stopped
 _STANDSTILL = 1e-4  # rad/s or m/s: less than the noise of any measured velocity

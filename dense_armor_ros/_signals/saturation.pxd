@@ -1,6 +1,6 @@
 cimport cython
 
-from dense_armor_ros.arm._signals.motion cimport Motion, Prediction
+from dense_armor_ros._signals.motion cimport Motion, Prediction
 
 cdef double _RUN, _PROOF, _DOUBT, _STUCK_TIME, _STUCK_TRAVEL
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.base import BaseMotion
-from dense_armor_ros.arm._signals.filters import FILTERS
-from dense_armor_ros.arm._signals.friction import sliding_signals
+from dense_armor_ros._signals.filters import FILTERS
+from dense_armor_ros._signals.friction import steady_hysteresis
 
 MOVING_SPEED = 0.1  # rad/s or m/s, over all joints, from which the activity is 1
 SETTLING_TIME = 0.3  # s over which the activity falls after a stop, while the arm still vibrates
@@ -72,9 +72,7 @@ class Motion:
         """Return a planned state, in which no filter disagrees with another."""
         accelerations = np.zeros((len(FILTERS), len(position)))
         accelerations[0] = acceleration
-        signals = sliding_signals(velocity)
-        hysteresis = np.array([signals["gear_travel"], signals["presliding_travel"]])
-        return cls(position, velocity, accelerations, hysteresis, base=base)
+        return cls(position, velocity, accelerations, steady_hysteresis(velocity), base=base)
 
 
 class Prediction:
@@ -84,7 +82,7 @@ class Prediction:
         urdf: The torque by the URDF alone.
         rows, inertia: The regressor, and the mass matrix.
         doubt: A variance in Nm² that this sample has beyond the learned noise, as on a moving base.
-        gain: The effort that each joint needs for one more Nm of load: 1, but for its gear's losses.
+        gain: The effort that a joint needs for one more Nm of load: 1, but for its gear's losses.
     """
 
     def __init__(

@@ -1,0 +1,95 @@
+"""The variance of each joint's residual, beside that of the parameters. This module is compiled."""
+
+import math
+
+import numpy as np
+
+from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED
+from dense_armor_ros._signals.motion import Motion, Prediction
+from dense_armor_ros.arm._model.model import Model
+from dense_armor_ros.arm._model.noise import DETECTION, DRIVE_TERMS
+from dense_armor_ros.arm._model.noise_terms import squared_terms
+
+_TURNING_SHARE = 0.5  # of a slow joint's residual, as far as that is within its friction
+_GAIN_ERROR = 0.02  # of a residual: sensors' gains and gears' efficiencies are known no better
+_STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its limits are known
+
+
+class ContactNoise:
+    """What a sample is allowed in the test for contact: the learned noise, and stiction's error."""
+
+    def __init__(self, model: Model) -> None:
+        """Keep what all samples share while the model stays the same."""
+        self.model = model
+        self._speed = model.noise.speed
+        self._weights = model.noise.weights[DETECTION]
+        self._expected = model.stiction.expected
+
+    def of(self, sample: Prediction, common: float) -> Vector:
+        """Return each joint's variance, with one that is common to all.
+
+        An arm that starts briskly accelerates before it is fast. So here the acceleration's error
+        sets in sooner: with the square root of the activity, instead of with the activity.
+        """
+        motion = sample.motion
+        terms = squared_terms(motion, sample.inertia, self._speed)
+        sooner = 1.0 / math.sqrt(motion.activity) if motion.activity else 1.0
+        result = variance = np.empty(terms.shape[1])
+        result[:] = sample.doubt
+        for j in range(terms.shape[1]):
+            for term in range(terms.shape[0]):
+                factor = 1.0 if term < DRIVE_TERMS else sooner
+                variance[j] += factor * terms[term, j] * self._weights[term, j]
+            sticking = SHARP_SPEED / (SHARP_SPEED + abs(motion.typed_velocity[j]))
+            variance[j] += common + (_STICTION_ERROR * self._expected[j] * sticking) ** 2
+        return result
+
+
+class WrenchNoise:
+    """The learned noise, an error of gain, and what friction may hold in a joint that is slow."""
+
+    def __init__(self, model: Model, kind: int) -> None:
+        """`kind` picks the set of the noise's weights."""
+        self._speed = model.noise.speed
+        self._weights = model.noise.weights[kind]
+        self._expected = model.stiction.expected
+        self._limit = model.stiction.limit
+        self._holding = model.holding_friction
+
+    def wrench(
+        self, sample: Prediction, torque: Vector, mapping: Vector, slow_variance: Vector
+    ) -> Vector:
+        """Return two rows: `mapping @ torque`, and its stddev, with a further variance."""
+        motion = sample.motion
+        terms = squared_terms(motion, sample.inertia, self._speed)
+        doubt = variances = np.empty(len(torque))
+        doubt[:] = sample.doubt
+        result = rows = np.zeros((2, len(slow_variance)))
+        for j in range(len(torque)):
+            variance = variances[j] + (_GAIN_ERROR * torque[j]) ** 2
+            for term in range(terms.shape[0]):
+                variance += terms[term, j] * self._weights[term, j]
+            beyond_noise = max(abs(torque[j]) - 2.0 * math.sqrt(variance), 0.0)
+            variance += self._of_friction(j, motion, beyond_noise)
+            for axis in range(len(slow_variance)):
+                rows[0, axis] += mapping[axis, j] * torque[j]
+                rows[1, axis] += mapping[axis, j] ** 2 * variance
+        for axis in range(len(slow_variance)):
+            rows[1, axis] = math.sqrt(rows[1, axis] + slow_variance[axis])
+        return result
+
+    def _of_friction(self, j: int, motion: Motion, beyond_noise: float) -> float:
+        """Return the variance of what friction holds.
+
+        A joint that stands may hold any torque within its friction, whichever way it last moved. In
+        one that creeps, friction may be setting in, or may not have been learned yet.
+        """
+        velocity = motion.typed_velocity[j]
+        held = self._holding[j] / (1.0 + (velocity / BREAKAWAY_SPEED) ** 2)
+        turning = _TURNING_SHARE * min(beyond_noise, self._expected[j])
+        # The wrench was zeroed under unknown friction too, which counts once the gear has turned.
+        turned = motion.typed_hysteresis[0, j]
+        unlearned = (self._limit[j] - self._expected[j]) ** 2 * (1.0 + 2.0 * turned**2)
+        creeping = 1.0 / (1.0 + (velocity / SHARP_SPEED) ** 2)
+        return held**2 + (turning**2 + unlearned) * creeping**2
