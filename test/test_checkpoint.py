@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.recordings import BAG, TX40
+from benchmarks.recordings import BAG
 from benchmarks.robots import chain
 from benchmarks.scenarios import run
 from dense_armor_ros import checkpoint
@@ -23,6 +23,7 @@ from dense_armor_ros.arm import ArmLearner, Payload, Sample
 from dense_armor_ros.arm._internal import estimator_of, state_of
 from dense_armor_ros.errors import CheckpointError
 from dense_armor_ros.optim import ElementwiseOptimizer
+from dense_armor_ros.optim._presets import OPTIMIZERS
 
 DATA = Path(__file__).with_name("data")
 KILLER = """
@@ -71,6 +72,14 @@ def test_a_loaded_learner_predicts_and_learns_exactly_as_the_saved_one(
     )
 
 
+def without_gear_losses(learner, torque):
+    """Take off the share of the load's torque that a gear loses, which old formats left out."""
+    estimator = estimator_of(learner)
+    load, sample = estimator.model.regressor.blocks["load"], estimator.latest
+    of_load = estimator.served.snapshot.parameters[load] @ sample.rows[load]
+    return torque - of_load * (1.0 - 1.0 / sample.gain)
+
+
 def test_format_1_still_loads_and_predicts_the_same():
     expected = json.loads((DATA / "format_1.json").read_text())
     learner = checkpoint.load(DATA / "format_1.npz")
@@ -81,42 +90,53 @@ def test_format_1_still_loads_and_predicts_the_same():
     )
     for x in expected["samples"]:
         torque = learner.predict_one(Sample(*x))
-    np.testing.assert_allclose(torque, expected["torque"], atol=1e-8)
+    np.testing.assert_allclose(without_gear_losses(learner, torque), expected["torque"], atol=1e-8)
     assert (abs(np.log(learner.stddev / expected["stddev"])) < np.log(3.0)).all()
 
 
-@pytest.mark.parametrize(
-    ("name", "recording", "optimizer", "rmse"),
-    [
-        ("1-panda-rls", BAG, "rls", 0.477),
-        ("1-panda-adam", BAG, "adam", 0.624),
-        ("1-tx40-rls", TX40, "rls", 3.434),
-        ("2-panda-rls", BAG, "rls", 0.420),
-        ("2-panda-adam", BAG, "adam", 0.490),
-        ("2-tx40-rls", TX40, "rls", 3.475),
-        ("3-panda-rls", BAG, "rls", 0.420),
-        ("3-panda-adam", BAG, "adam", 0.490),
-        ("3-tx40-rls", TX40, "rls", 3.478),
-    ],
-)
-def test_released_checkpoints_open_whole(real, torques, name, recording, optimizer, rmse):
+def released(name):
     path = BAG.path.parents[1] / f"released/format-{name}.npz"
     if not path.exists():
         pytest.skip("there is no folder of released checkpoints beside RECORDINGS")
-    frozen = "replay", recording.path, "--freeze-after", 0, "--load"
-    summary = torques.json(*frozen, path, "--save", "new.npz")
-    assert (summary["optimizer"], summary["rmse"]) == (optimizer, pytest.approx(rmse, rel=0.03))
-    assert torques.json(*frozen, "new.npz")["rmse"] == pytest.approx(summary["rmse"], rel=1e-6)
-    live = torques.json("replay", recording.path, "--load", path)
-    assert live["rmse"] < 1.03 * rmse
-    assert not live["contacts"]
+    return path
+
+
+@pytest.mark.parametrize("optimizer", ["rls", "adam"])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
+def test_released_checkpoints_are_migrated_whole(real, readings, tmp_path, version, optimizer):
+    """The scorecard's `released/` cases have how well they predict."""
+    old = checkpoint.load(released(f"{version}-panda-{optimizer}"))
+    checkpoint.save(old, tmp_path / "new.npz")
+    new = checkpoint.load(tmp_path / "new.npz")
+    assert (new.optimizer, new.ready, new.payload.mass) == (
+        old.optimizer,
+        old.ready,
+        old.payload.mass,
+    )
+    assert type(new.optimizer) is type(OPTIMIZERS[optimizer])
+    np.testing.assert_array_equal(*(run(each, readings[:100]).error for each in (old, new)))
+
+
+def test_a_released_checkpoint_goes_on_learning_with_no_contact(real, torques):
+    live = torques.json("replay", BAG.path, "--load", released("4-panda-rls"))
+    assert (live["rmse"] < 0.408, live["contacts"]) == (True, 0)
+
+
+def test_released_checkpoints_keep_their_part_and_their_worn_gear(real):
+    with np.load(path := released("4-part-held")) as file:
+        part = file["trusted_part" if "trusted_part" in file else "part"]
+    np.testing.assert_array_equal(estimator_of(checkpoint.load(path)).physical_model.part, part)
+    worn = estimator_of(checkpoint.load(released("4-worn-gear"))).wear()
+    assert part[0] == pytest.approx(1.0, abs=0.1)
+    assert [each.quantity for each in worn if each.alarming] == ["ripple"]
 
 
 def test_format_2_still_loads_with_its_baseline_and_predicts_the_same():
     expected = json.loads((DATA / "format_2.json").read_text())
     learner = checkpoint.load(DATA / "format_2.npz")
     torques = [learner.predict_one(Sample(*x)) for x in expected["samples"]]
-    np.testing.assert_allclose(torques[-1], expected["torque"], atol=1e-9)
+    torque = without_gear_losses(learner, torques[-1])
+    np.testing.assert_allclose(torque, expected["torque"], atol=1e-9)
     # Terms that the file lacks start from their priors, and those add a little to the stddev.
     np.testing.assert_allclose(learner.stddev, expected["stddev"], rtol=1e-3)
     assert (learner.payload.mass, learner.ready) == (expected["mass"], True)
@@ -161,7 +181,7 @@ def test_the_file_holds_named_blocks_in_si_units(saved):
         friction += file["viscous"] * 0.8  # rad/s
         facts = json.loads(file["facts.json"])
         assert len(file["covariance"]) == sum(file[name].size for name in facts["blocks"])
-    assert facts["format"] == 4
+    assert facts["format"] == 5
     assert friction[3] == pytest.approx(1.2794 / 2, rel=0.1)
 
 
@@ -225,7 +245,7 @@ def test_a_hundred_kills_during_saves_leave_a_loadable_file(saved):
         (lambda p: rewritten(p, "facts.json", lambda data: b"[" * 100_000), "corrupt"),
         (lambda p: np.savez(p, other=1), "not a checkpoint"),
         (lambda p: rewritten(p, "offset.npy", lambda data: data[:-8] + b"\xff" * 8), "not finite"),
-        (lambda p: rewritten(p, "facts.json", lambda data: b'{"format": 5}'), "format 5"),
+        (lambda p: rewritten(p, "facts.json", lambda data: b'{"format": 6}'), "format 6"),
         (
             lambda p: p.unlink() or checkpoint.save(ArmLearner(chain(7)), p),
             "another robot, 'chain'",

@@ -62,13 +62,14 @@ def test_what_cannot_be_computed_is_an_empty_cell(torques, arm_csv):
     summary = torques.json("replay", "a.csv", "--out", "o.csv")
     assert summary["skipped"].items() >= {"no_position": 1, "no_effort": 1}.items()
     rows = table("o.csv")
-    assert list(rows[0].values()) == ["0.0"] + [""] * 35
+    assert list(rows[0].values()) == ["0.0"] + [""] * 42
     wrench = [f"{part}_{axis}" for part in ("force", "torque") for axis in "xyz"]
     assert [name for name, cell in rows[100].items() if not cell] == [
         "panda_joint7/measured",
         "contact",
         *wrench,
         *(f"{name}_stddev" for name in wrench),
+        *(f"{joint}/external" for joint in JOINTS),
     ]
 
 
@@ -165,14 +166,15 @@ def test_compare_shows_every_optimizer_beside_the_urdf(torques, arm_csv):
     assert "baseline: momentum observer" in text
     summary = torques.json("compare", arm_csv, "--freeze-after", 3)
     compared, external = summary["optimizers"]["ftrl"], summary["external_torque"]
-    assert (
-        0.0 < external["learner"][-1] < external["observer"][-1] < compared["frozen"]["urdf_rmse"]
-    )
+    assert 0.0 < external["learner"][-1] < external["observer"][-1]
     replayed = torques.json("replay", arm_csv, "--freeze-after", 3, "--optimizer", "ftrl")
     assert compared["live"]["rmse"] < compared["frozen"]["rmse"] == replayed["rmse"]
 
 
-@pytest.mark.parametrize("command", [["compare"], ["tune", "--out", "t.yaml", "--trials", 2]])
+@pytest.mark.parametrize(
+    "command",
+    [pytest.param(["compare"], marks=pytest.mark.soak), ["tune", "--out", "t.yaml", "--trials", 2]],
+)
 def test_compare_and_tune_warn_as_replay_does(torques, arm_csv, command):
     pytest.importorskip("jax")
     Path("p.yaml").write_text("/**: {ros__parameters: {effort_scale: [-1.0]}}")

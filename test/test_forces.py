@@ -101,14 +101,9 @@ def test_a_push_on_a_standing_arm_without_noise_is_flagged(velocity):
     assert not (contact[:100].any() or contact[165:].any())
 
 
-QUICK_DRIFT = known_miss(
-    "before friction is learned, a drift of 60 Nm/s cannot be told from a push"
-)
-
-
 @pytest.mark.parametrize(
     ("taught", "share", "rate"),
-    [(True, None, 1.0), (False, 0.05, 0.3), pytest.param(False, 0.08, 1.0, marks=QUICK_DRIFT)],
+    [(True, None, 1.0), (False, 0.05, 0.3), (False, 0.08, 1.0)],
 )
 def test_a_geared_arm_may_hold_a_drifting_torque_within_its_stiction(taught, share, rate):
     learner, rng = ArmLearner(HEAVY.urdf), np.random.default_rng(0)

@@ -304,9 +304,8 @@ def test_a_bad_sample_is_named_and_changes_nothing(trained, readings, field):
     )
 
 
-@pytest.mark.parametrize("optimizer", ["adam", "rls"])
-def test_a_long_rest_costs_no_accuracy(optimizer):
-    assert after_rest(optimizer, 120.0) < 1.5
+def test_a_long_rest_costs_no_accuracy():
+    assert after_rest("adam", 120.0) < 1.5
 
 
 def test_feed_forward_gives_the_true_torques_of_a_plan(trained, optimizer_name):

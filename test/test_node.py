@@ -134,7 +134,7 @@ def test_diagnostics_name_the_fix_and_log_it(ros, readings, case):
 
 
 def test_a_wrong_gravity_takes_readiness_away(ros, readings):
-    learner = ros.learner({"gravity": "[0.0, 2.0, -9.6]"})
+    learner = ros.learner({"gravity": "[0.0, 1.0, -9.76]"})
     learner.send(clean(readings))
     learner.complaint("set gravity to [0.0, 0.0, -9.81]")
     values = learner.values()

@@ -10,6 +10,7 @@ from benchmarks.robots import chain
 from dense_armor_ros import checkpoint
 from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.arm._internal import estimator_of
+from dense_armor_ros.errors import CheckpointError
 from test.messages import clean
 
 
@@ -93,7 +94,10 @@ def test_another_robots_file_that_appears_later_is_not_overwritten(ros, readings
     path = tmp_path / "arm.npz"
     learner = ros.learner({"checkpoint": path})
     learner.send(clean(readings[:20]))
-    checkpoint.save(ArmLearner(chain(2)), path)
+    with pytest.raises(CheckpointError, match="in use by another learner"):
+        checkpoint.save(ArmLearner(), path)
+    checkpoint.save(ArmLearner(chain(2)), tmp_path / "other.npz")
+    (tmp_path / "other.npz").rename(path)
     response = learner.trigger("save")
     assert not response.success
     assert "another robot" in response.message

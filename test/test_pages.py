@@ -199,7 +199,8 @@ def test_a_live_node_leads_to_both_pages(ros, trained, torques, opened, tmp_path
     files = {"checkpoint": tmp_path / "arm.npz", "journal": tmp_path / "journal"}
     learner = ros.learner(files | {"checkpoint_history": 3, "arm_name": "press"})
     readings = list(PANDA.arm(27.0, faults=[Fault("push", 24.0, 25.0, 0.5)]).readings())[1000:]
-    learner.send(each._replace(stamp=time.time() - 130 + each.stamp) for each in clean(readings))
+    start = time.time() - 130
+    learner.send(each._replace(stamp=start + each.stamp) for each in clean(readings))
     assert learner.trigger("save").success
     assert learner.process.stop() == 0
     torques("events", "journal", "--html", "page.html")
@@ -209,7 +210,7 @@ def test_a_live_node_leads_to_both_pages(ros, trained, torques, opened, tmp_path
     )
     (copy,) = Path().glob("arm?*.npz")
     assert torques.json("report", copy, "--html", "page.html")["arm"] == "press"
-    expect(opened().locator("#figures")).to_contain_text("The payload at panda_link8 is")
+    expect(opened().locator("#figures")).to_contain_text("The payload at panda_hand_tcp is")
 
 
 def test_a_lasting_fault_comes_first_and_a_model_that_is_ready_again_is_none(torques, opened):

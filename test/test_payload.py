@@ -9,7 +9,6 @@ from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.arm._internal import Model, estimator_of
 from dense_armor_ros.datasets import Fault, SyntheticArm
 from dense_armor_ros.errors import SampleError
-from test.marks import known_miss
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +35,7 @@ def test_a_load_is_found_at_its_centre_and_is_gone_after_its_release(trained, lo
     assert estimator_of(learner).state.load.found == 2
 
 
-LESS_SURE = known_miss("one joint differs by 0.023 Nm, since a stop makes friction less sure")
-
-
-@pytest.mark.parametrize("after_stop", [False, pytest.param(True, marks=LESS_SURE)])
+@pytest.mark.parametrize("after_stop", [False, True])
 def test_a_load_leaves_the_friction_alone(trained, loaded, readings, after_stop):
     def friction_after(work):
         learner = trained() if after_stop else ArmLearner()

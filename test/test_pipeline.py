@@ -310,7 +310,7 @@ _changes = st.tuples(st.none() | _numbers, st.just(JOINTS) | _names, _arrays, _a
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("optimizer_name", ["adam", "rls"])
+@pytest.mark.parametrize("optimizer_name", [pytest.param("adam", marks=pytest.mark.soak), "rls"])
 @settings(max_examples=25, suppress_health_check=list(HealthCheck))
 @given(changes=st.lists(_changes, min_size=10, max_size=30))
 def test_arbitrary_messages_give_no_crash_and_only_finite_output(readings, optimizer_name, changes):

@@ -24,6 +24,11 @@ def plus_gram(matrix: Vector, rows: Vector, factor: float) -> Vector:
     return blas.dgemm(factor, rows.T, rows.T, 1.0, matrix.T, trans_b=1).T
 
 
+def add_scaled(total: Vector, values: Vector, factor: float) -> None:
+    """Add `factor * values` to a contiguous array, in place."""
+    blas.daxpy(values.ravel(), total.ravel(), total.size, factor)
+
+
 def add_to_diagonal(matrix: Vector, values: Vector) -> None:
     """Add to the diagonal of a contiguous matrix, in place."""
     blas.daxpy(values, matrix.ravel("K"), len(values), 1.0, 0, 1, 0, len(values) + 1)

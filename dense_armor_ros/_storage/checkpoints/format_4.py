@@ -8,7 +8,6 @@ from scipy.linalg import block_diag
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._internal import State
 
-_LOOKING_AHEAD = ("filter_mix", "lag")
 _NOISE_FROM = [0, 1, 0, 0]  # the wrench and the blocks had the noise of the predictions
 _FIRST_EVIDENCE = 0.3  # s of data for which those two then count
 
@@ -16,14 +15,8 @@ _FIRST_EVIDENCE = 0.3  # s of data for which those two then count
 def migrate(old: State) -> State:
     """Return the same models in the arrays of format 5."""
     blocks = list(old.facts["blocks"])
-    looks_ahead = np.repeat(
-        np.isin(blocks, _LOOKING_AHEAD), [np.size(old.arrays[name]) for name in blocks]
-    )
     arrays = dict(old.arrays)
     for prefix in ("", "trusted_") if "trusted" in old.facts else ("",):
-        # What looks ahead is now learned apart from the rest.
-        covariance = old.array(f"{prefix}covariance", 2 * looks_ahead.shape)
-        arrays[f"{prefix}covariance"] = covariance * (looks_ahead == looks_ahead[:, None])
         for name in {f"{prefix}noise", f"{prefix}noise_evidence"} & set(arrays):
             arrays[name] = np.array(arrays[name], float)[_NOISE_FROM]
         if f"{prefix}noise_evidence" in arrays:

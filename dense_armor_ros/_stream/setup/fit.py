@@ -55,8 +55,9 @@ class Fit(NamedTuple):
         mass: The factor on the mass of the link that was left free.
         unexplained: Each joint's usual residual, over the most that a sound arm leaves.
         error: The usual residual over all joints, as a share of the usual effort.
-        test_error: The error in the windows that were held out, with some weight on small joints.
-        urdf_error: That of the URDF as it is, with only the fitted gravity and gains.
+        test_error: That of the reported effort where it was held out, with some weight on small
+            joints. It is in the driver's unit, so that no gain can make it seem smaller.
+        urdf_error: The same for the URDF as it is, with only the fitted gravity and gains.
         residual: In Nm, by window and joint.
     """
 
@@ -179,8 +180,8 @@ def fit(
         1.0 + x[bodies][-1],
         unexplained,
         float(np.linalg.norm(unexplained * usual / k) / whole),
-        float(np.linalg.norm(in_test * usual / k / np.sqrt(robot.nominal_error))),
-        float(np.linalg.norm((effort / k - links @ urdf - data.of_base)[tested])),
+        float(np.linalg.norm(in_test * usual / np.sqrt(robot.nominal_error))),
+        float(np.linalg.norm((effort - k * (links @ urdf + data.of_base))[tested])),
         residual / k,
     )
 

@@ -19,7 +19,8 @@ from dense_armor_ros._regressor.terms import LOAD_SIZE
 from dense_armor_ros._robot.sites import Sites
 
 _PER_WRENCH = np.repeat([-1.0, -LOAD_SIZE], 3)  # a moment is a force on a short lever
-_ERROR = 0.25  # of a joint's residual: what an impact's ringing leaves unexplained at the true site
+_ERROR = 0.04  # of a joint's residual: what even the true site leaves unexplained
+_RINGING = 0.25  # the same in an impact, which must not decide on the place
 _TOOL_ODDS = 3.0  # natural logarithm of how much likelier the tool is touched than another site
 
 
@@ -36,9 +37,11 @@ class Touch(NamedTuple):
         return np.concatenate((self.force, np.cross(self.point, self.force)))
 
 
-def site_odds(jacobians: Vector, residual: Vector, variance: Vector) -> tuple[Vector, Vector]:
+def site_odds(
+    jacobians: Vector, residual: Vector, variance: Vector, error: float = _RINGING
+) -> tuple[Vector, Vector]:
     """Return the log odds of each site beside the best one, and the likeliest wrench there."""
-    weight = (variance + (_ERROR * residual) ** 2) ** -0.5
+    weight = (variance + (error * residual) ** 2) ** -0.5
     values = weight * residual
     effects = jacobians * (_PER_WRENCH * weight[:, None])
     grams = effects.swapaxes(1, 2) @ effects
@@ -54,7 +57,9 @@ def locate(
     sites: Sites, position: Vector, residual: Vector, variance: Vector, earlier: Vector | float
 ) -> Touch:
     """Return the likeliest place of a contact, given the odds from its earlier blocks."""
-    odds, wrenches = site_odds(sites.jacobians(position), residual, variance)
+    jacobians = sites.jacobians(position)
+    odds, _ = site_odds(jacobians, residual, variance)
     odds[sites.tool] += _TOOL_ODDS
     site = int(np.argmax(earlier + odds))
-    return Touch(sites.links[site], sites.in_link(site, wrenches[site, :3]), sites.point(site))
+    _, (wrench,) = site_odds(jacobians[[site]], residual, variance, _ERROR)
+    return Touch(sites.links[site], sites.in_link(site, wrench[:3]), sites.point(site))

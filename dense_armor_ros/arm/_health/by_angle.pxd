@@ -10,6 +10,7 @@ cdef class ByAngle:
     cdef const double[:] _centre, _share
     cdef const double[:, :] _doubt
     cdef const double[:, :, :] _waves
+    cdef object _motion, _ripple
     cdef bint _binds, _is_empty
 
     @cython.locals(

@@ -19,14 +19,19 @@ class ByAngle:
         self._waves = waves.copy()
         self._share = share.copy()
         self._doubt = doubt.copy()
+        self._motion: Motion | None = None
+        self._ripple = centre
         self._binds = bool(doubt.any())
         self._is_empty = not (self._binds or (share.any() and waves.any()))
 
     def ripple(self, motion: Motion) -> Vector:
         """Return each joint's whole ripple. It changes over with the direction of the gear."""
+        if motion is self._motion:  # its prediction has already needed it
+            return self._ripple
         position = motion.typed_position
         hysteresis = motion.typed_hysteresis
-        result = ripple = np.zeros(len(position))
+        self._motion = motion
+        self._ripple = result = ripple = np.zeros(len(position))
         for j in range(len(position)):
             angle = _TURN * self._turns(j, position[j])
             forward = 0.5 + 0.5 * hysteresis[0, j]
@@ -48,7 +53,7 @@ class ByAngle:
             return sample
         motion = sample.motion
         position = motion.typed_position
-        torque = typed_torque = self.ripple(motion)
+        torque = typed_torque = self.ripple(motion).copy()
         before = sample.torque
         for j in range(len(position)):
             typed_torque[j] = before[j] + self._share[j] * typed_torque[j]

@@ -111,7 +111,11 @@ class Bank(NamedTuple):
             possible = arrivals()
             for parent in best_by_load.values():
                 children += transitions.begun(parent, possible, after_stop, since_jump)
-        kept = _corrected(children, transitions.rows(children), observation)
+        rows = transitions.rows(children)
+        if len(children) == 1 and children[0].is_nothing:  # as in most blocks
+            alone = _corrected_alone(children[0], rows[0], observation)
+            return Bank((alone,), observation, model, since_jump)
+        kept = _corrected(children, rows, observation)
         reach = model.regressor.robot.reach
         return Bank(tuple(_aged(kept, observation, reach)), observation, model, since_jump)
 
@@ -146,6 +150,14 @@ def _surprises(observation: Observation, nothing: Hypothesis) -> bool:
     covariance = nothing.covariance[own, own] + np.diag(observation.noise)
     change = innovation.dot(lapack.dposv(covariance, innovation)[1])
     return bool(max(observation.chi_squared, change) > len(innovation) + _SURPRISE)
+
+
+def _corrected_alone(only: Hypothesis, rows: Vector, observation: Observation) -> Hypothesis:
+    """Correct the state of a hypothesis that has no rival, and so needs no weight."""
+    cross = rows.dot(only.covariance)
+    gain = lapack.dposv(cross.dot(rows.T) + np.diag(observation.noise), cross)[1]
+    mean = only.mean + (observation.residual - rows.dot(only.mean)).dot(gain)
+    return Hypothesis(0.0, mean, only.covariance - cross.T.dot(gain))
 
 
 def _corrected(

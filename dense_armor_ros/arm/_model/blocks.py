@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dense_armor_ros._common.blas import Vector
+from dense_armor_ros._common.blas import Vector, add_scaled
 from dense_armor_ros._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.noise_terms import squared_terms
@@ -79,7 +79,7 @@ class BlockBuilder:
     """Takes the equation's intervals, and now and then returns a block."""
 
     _ticks: list[tuple[Prediction, Vector, Residuals, float]]
-    _sum: Vector | float
+    _sum: Vector
     _intervals: int
     _seconds: float
     _tick_end: float
@@ -94,7 +94,10 @@ class BlockBuilder:
         self, equation: Equation, target: Vector, residuals: Residuals, touched: bool
     ) -> Block | None:
         """Take an interval, and the effort of its last sample less the URDF's torque."""
-        self._sum += equation.seconds * equation.table
+        if self._intervals:
+            add_scaled(self._sum, equation.table, equation.seconds)
+        else:
+            self._sum = equation.seconds * equation.table
         self._intervals += 1
         self._seconds += equation.seconds
         self._touched |= touched
@@ -109,7 +112,7 @@ class BlockBuilder:
         if not self._ticks:
             return None
         samples, targets, residuals, seconds = zip(*self._ticks, strict=True)
-        mean = Equation(np.divide(self._sum, self._seconds), samples[-1], self._seconds)
+        mean = Equation(self._sum / self._seconds, samples[-1], self._seconds)
         terms = [squared_terms(each.motion, each.inertia, self._speed_limit) for each in samples]
         block = Block(
             mean.rows.T,
@@ -129,7 +132,6 @@ class BlockBuilder:
 
     def _start(self) -> None:
         self._ticks = []
-        self._sum = 0.0
         self._intervals = 0
         self._seconds = self._tick_end = 0.0
         self._touched = False
