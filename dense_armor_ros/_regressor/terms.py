@@ -159,12 +159,12 @@ TERMS = [
     Term("filter_mix", "1", lambda _: np.full(len(FILTERS) - 1, 12.0), looks_ahead=True),
 
     # The drives. Their priors are wide enough for a gearbox.
-    Term("rotor_inertia", "kg m^2", lambda s: 6.0 * s.error / s.speed,
-         ("acceleration",), "inertia", positive=True, usual_share=0.2, coupled=True),
+    Term("rotor_inertia", "kg m^2", lambda s: 3.0 * s.error / s.speed,
+         ("acceleration",), "inertia", positive=True, usual_share=0.4, coupled=True),
     Term("viscous", "Nm s/rad", lambda s: 15.0 * s.error / s.speed,
          ("velocity",), "friction", drift=0.002, positive=True, usual_share=0.5,
          exported_as="curve_viscous", coupled=True),
-    Term("coulomb", "Nm", lambda s: 6.0 * s.error,
+    Term("coulomb", "Nm", lambda s: 5.0 * s.error,
          ("direction",), "friction", drift=0.02, exported_as="curve_sharp", coupled=True),
     Term("coulomb_soft", "Nm", lambda s: 2.0 * s.error,
          ("soft_direction",), "friction", exported_as="curve_soft"),

@@ -152,7 +152,8 @@ class Estimator:
         can_detect = startup.can_detect_contact(sensor.model, sample.motion)
         if equation and equation.seconds:
             sensitivity = self.options.contact_sensitivity * can_detect
-            residuals = sensor.test(time, equation, sensitivity, velocity_in_doubt)
+            own = target if step > 0.5 * equation.seconds else None
+            residuals = sensor.test(time, equation, own, sensitivity, velocity_in_doubt)
             block = self._blocks.add(equation, target, residuals, self.contact)
             self._unjudged = block or self._unjudged
         if self.suspended:

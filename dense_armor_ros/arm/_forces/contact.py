@@ -107,29 +107,39 @@ class ContactDetector:
         jump_stddev: Vector | None = None,
         weighing: bool = False,
         level_of_wrench: float = 0.0,
+        latest: Vector | None = None,
     ) -> None:
         """Take the filtered equation, and the latest interval's unfiltered residual.
 
         `jump_stddev` is by how much each parameter may just have jumped, as the load does after an
         announcement. `weighing` says that the estimate of the load is still being refined.
+
+        A long interval's mean shows a force half an interval late. The `latest` sample's own
+        residual shows it at once, but needs a guess at the acceleration. So it counts as far as
+        the motion is smooth.
         """
         sample = equation.sample
         step = equation.seconds
         motion = sample.motion
+        if self._noise.model is not model:
+            self._noise = ContactNoise(model)
+        common = self._cables + _RINGING**2 * self._squared_peak  # the variance on every joint
+        variance = self._noise.of(sample, common)
+        if latest is not None:
+            # A new force is twice the mean at the most. What is beyond is the guess's error.
+            twice = 2.0 * residual
+            within = np.minimum(np.maximum(latest, np.minimum(twice, 0.0)), np.maximum(twice, 0.0))
+            residual = residual + self._noise.smoothness * (within - residual)
         self._update_held(model, sample, residual)
         self._smoother.add(residual, motion, step, model.noise.delay)
         touched = self.state is TOUCHED
         self.signal = self._smoother.less_stiction(model.stiction, motion.activity, step, touched)
         ringing_time = _RINGING_TIME_TOUCHED if self.active else _RINGING_TIME_FREE
         self._squared_peak *= math.exp(-2.0 * step / ringing_time)
-        if self._noise.model is not model:
-            self._noise = ContactNoise(model)
         onset = _ONSET_AT_REST + motion.activity * (_ONSET_IN_MOTION - _ONSET_AT_REST)
         scale = sensitivity / self._threshold
-        common = self._cables + _RINGING**2 * self._squared_peak  # the variance on every joint
 
         # The full covariance is costly. Most samples are within even this part of it.
-        variance = self._noise.of(sample, common)
         level = scale * math.sqrt(dot(self.signal, self.signal / variance))
         seconds_before = self._seconds_beyond_onset
         self._seconds_beyond_onset = None

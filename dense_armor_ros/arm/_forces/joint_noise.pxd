@@ -7,14 +7,15 @@ cdef double _TURNING_SHARE, _GAIN_ERROR, _STICTION_ERROR, BREAKAWAY_SPEED, SHARP
 cdef Py_ssize_t DRIVE_TERMS
 
 cdef class ContactNoise:
-    cdef readonly object model
+    cdef readonly object model, smoothness
+    cdef double[::1] _smoothness
     cdef object _speed
     cdef const double[:] _expected
     cdef const double[:, :] _weights
 
     @cython.locals(
         motion=Motion, terms="const double[:, :]", variance=double[::1], result=object,
-        sooner=double, factor=double, sticking=double, j=Py_ssize_t, term=Py_ssize_t,
+        sooner=double, of_drives=double, sticking=double, j=Py_ssize_t, term=Py_ssize_t,
     )
     cpdef of(self, Prediction sample, double common)
 

@@ -17,7 +17,11 @@ _STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its
 
 
 class ContactNoise:
-    """What a sample is allowed in the test for contact: the learned noise, and stiction's error."""
+    """What a sample is allowed in the test for contact: the learned noise, and stiction's error.
+
+    Attributes:
+        smoothness: The share of each joint's latest variance that is not from the acceleration.
+    """
 
     def __init__(self, model: Model) -> None:
         """Keep what all samples share while the model stays the same."""
@@ -25,6 +29,7 @@ class ContactNoise:
         self._speed = model.noise.speed
         self._weights = model.noise.weights[DETECTION]
         self._expected = model.stiction.expected
+        self.smoothness = self._smoothness = np.ones(len(model.noise.speed))
 
     def of(self, sample: Prediction, common: float) -> Vector:
         """Return each joint's variance, with one that is common to all.
@@ -38,11 +43,14 @@ class ContactNoise:
         result = variance = np.empty(terms.shape[1])
         result[:] = sample.doubt
         for j in range(terms.shape[1]):
-            for term in range(terms.shape[0]):
-                factor = 1.0 if term < DRIVE_TERMS else sooner
-                variance[j] += factor * terms[term, j] * self._weights[term, j]
             sticking = SHARP_SPEED / (SHARP_SPEED + abs(motion.typed_velocity[j]))
             variance[j] += common + (_STICTION_ERROR * self._expected[j] * sticking) ** 2
+            for term in range(DRIVE_TERMS):
+                variance[j] += terms[term, j] * self._weights[term, j]
+            of_drives = variance[j]
+            for term in range(DRIVE_TERMS, terms.shape[0]):
+                variance[j] += sooner * terms[term, j] * self._weights[term, j]
+            self._smoothness[j] = of_drives / variance[j]
         return result
 
 

@@ -20,7 +20,7 @@ from dense_armor_ros._robot.sites import Sites
 
 _PER_WRENCH = np.repeat([-1.0, -LOAD_SIZE], 3)  # a moment is a force on a short lever
 _ERROR = 0.04  # of a joint's residual: what even the true site leaves unexplained
-_RINGING = 0.25  # the same in an impact, which must not decide on the place
+_RINGING = 0.18  # the same in an impact, which must not decide on the place
 _TOOL_ODDS = 3.0  # natural logarithm of how much likelier the tool is touched than another site
 
 

@@ -88,10 +88,14 @@ class ForceSensor:
         self,
         time: float,
         equation: Equation,
+        target: Vector | None,
         sensitivity: float,
         velocity_in_doubt: Callable[[], bool],
     ) -> Residuals:
-        """Test the interval that was last taken for contact."""
+        """Test the interval that was last taken for contact.
+
+        If that ends with its only sample, `target` is this sample's effort less the URDF's torque.
+        """
         jump_stddev, weighing, _, force_lasts = self.expectation
         detector = self.detector
         was_active = detector.active
@@ -101,8 +105,9 @@ class ForceSensor:
         level = self._level_of_wrench(filtered) if jump_stddev is None else 0.0
         if force_lasts and was_active:
             level = max(level, _LOW_LEVEL + 0.1) / (sensitivity or 1.0)
+        latest = None if target is None else target - parameters.dot(equation.sample.rows)
         detector.test(
-            self.model, self._filter.output, raw, sensitivity, jump_stddev, weighing, level
+            self.model, self._filter.output, raw, sensitivity, jump_stddev, weighing, level, latest
         )
         if not detector.active:
             self._end_contact(time)

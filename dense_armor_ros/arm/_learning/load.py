@@ -28,7 +28,7 @@ from dense_armor_ros.arm._learning.verdicts import Change, Scale, agrees, verdic
 from dense_armor_ros.arm._model.model import Model
 
 ARRIVAL_TIME = 2.0  # s within which an expected weight raises no contact: grippers close, then lift
-WEIGHING_TIME = 0.9  # s for which a new load is refined before it is reported
+WEIGHING_TIME = 1.5  # s for which a new load is refined before it is reported
 _LIGHTER_TOOL_TIME = 10.0  # s of motion with less than the empty tool, after which that is the tool
 _HEAVIER_TOOL_TIME = 300.0  # s of motion with a part that nobody announced, the same
 _SURE_ODDS = math.log(priors.SURE / (1.0 - priors.SURE))
@@ -289,13 +289,8 @@ def _confirmed(step: Step, time: float, scale: Scale) -> Step:
     best = step.bank.best
     part = _part_by(best, step)
     change = step.load.change
-    if (
-        change
-        and change.weighed
-        and change.announcement
-        and agrees(change, step.history.trusted, scale)
-    ):
-        step = _finished(step, time, scale)  # it came, and has gone at once
+    if change and change.weighed and _stands_alone(change, step, scale):
+        step = _finished(step, time, scale)
     load = step.load
     model = step.history.rolled_back()
     if load.change is None:
@@ -315,6 +310,13 @@ def _confirmed(step: Step, time: float, scale: Scale) -> Step:
     if best.load is Load.EMPTY:  # a slightly lighter tool may yet prove to be the better guess
         bank = bank.with_rival(step.bank.with_load_moved(best.mean[LOAD], model))
     return Step(load, step.history.trusting(model), bank, step.events, True)
+
+
+def _stands_alone(change: Change, step: Step, scale: Scale) -> bool:
+    """Tell whether a load that is still being weighed was a true one, now that another comes."""
+    if change.announcement:
+        return agrees(change, step.history.trusted, scale)
+    return change.seconds_weighed > 0.5 * WEIGHING_TIME
 
 
 def _is_over(step: Step, scale: Scale) -> bool:

@@ -39,6 +39,7 @@ LEAST_WEIGHT = 0.02  # of a block that is still worth learning: it has that afte
 _LONG_STOP = 120.0  # s in one pose, in which the arm cools down and its sensors may drift
 _FIRST_RESOLUTION = 0.003  # of the arm's mass, until a block has shown what it can weigh
 _ZEROING_TIME = 0.45  # s after a gap in which new offsets raise no contact, and can be proved
+_RELEARNING_TIME = 2.7  # s of motion after a change of the arm, in which all is trusted at once
 _BASE_MOVES, _BASE_STANDS = 0.1, 0.03  # the mean probability at which each begins to hold
 _STEADY_TIME = 0.5  # s for which a residual must have held still for a further force to be new
 _FURTHER_FORCE = 7.0  # standard deviations by which such a force must move the residual
@@ -237,9 +238,13 @@ def expectation(state: Learning, options: Options) -> Expectation:
     change = state.load.change
     latest = state.bank.before
     moving = bool(latest and latest.block.motion.moving)
-    refining = state.load.is_weighing or state.since_arm_change < load.WEIGHING_TIME
-    lasts = moving and state.bank.probability(lambda each: each.cause.is_force) > priors.SURE
-    zeroing = state.since_gap < _ZEROING_TIME
+    refining = state.load.is_weighing or state.since_arm_change < _RELEARNING_TIME / 3
+    # A weight that nobody has announced is a force too, until it has been carried.
+    felt = state.bank.probability(
+        lambda each: each.cause.is_force or (each.is_weight and not change)
+    )
+    lasts = moving and felt > priors.SURE
+    zeroing = state.since_gap < _ZEROING_TIME or state.bank.best.cause is Cause.NEW_OFFSETS
     # After a gap nobody has said that a weight is coming, so a standing arm reports it at once.
     said = change and (change.announcement or moving)
     if not (zeroing or (said and load.may_arrive(state.load, model, _scale(state, options)))):
@@ -379,9 +384,10 @@ def _queued(state: Learning, observation: Observation) -> Learning:
 
 def _lessons(state: Learning, blocks: tuple[Block, ...]) -> tuple[Lesson, ...]:
     weighing = state.load.is_weighing and bool(state.history.trusted.part.any())
-    refining = weighing or state.since_arm_change < 3 * load.WEIGHING_TIME
+    refining = weighing or state.since_arm_change < _RELEARNING_TIME
+    least_activity = 1.0 * refining  # stiction holds a part of whatever has changed
     return tuple(
-        Lesson(block, refining and block.motion.activity == 1.0)
+        Lesson(block, refining)
         for block in blocks
-        if block.motion.weight > LEAST_WEIGHT
+        if block.motion.weight > LEAST_WEIGHT and block.motion.activity >= least_activity
     )

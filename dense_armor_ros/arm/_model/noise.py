@@ -33,8 +33,8 @@ class _Term(NamedTuple):
 _OF_DRIVE = {  # in nominal errors
     "floor": _Term((0.7, 0.7, 0.7, 0.7)),  # `rls.noise` replaces these
     "moving": _Term((0.2, 4.0, 4.0, 0.2)),
-    "stiction": _Term((0.1, 2.0, 2.0, 0.2)),
-    "speed": _Term((0.2, 4.0, 4.0, 0.2)),  # at the speed limit
+    "stiction": _Term((0.1, 2.0, 2.0, 0.7)),
+    "speed": _Term((0.2, 4.0, 4.0, 3.0)),  # at the speed limit
 }
 _OF_ACCELERATION = {  # as shares of a torque
     "inertia": _Term((0.15, 0.15, 0.15, 0.03), (0.0, 0.08, 0.0, 0.0)),  # the inertial torque
@@ -47,7 +47,7 @@ DRIVE_TERMS = len(_OF_DRIVE)
 
 _FIRST_EVIDENCE = np.array([0.3, 0.05, 0.05, 0.3])  # s of data that the first guesses count for
 _MOST_EVIDENCE = 5.0  # s: the weights' memory, counted while their term matters
-_EVIDENCE_GROWTH = 0.3  # of each new second; under 1, since the model was worse before
+_EVIDENCE_GROWTH = 0.2  # of each new second; under 1, since the model was worse before
 _ROUGH = 4.0  # times the noise of the drives
 _SPIKE_AT_REST = 3.0  # variances that one residual can count as: more would be a touch
 _SPIKE_IN_MOTION = 12.0  # the same in motion, where the tails are heavier
