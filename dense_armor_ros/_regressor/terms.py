@@ -165,7 +165,7 @@ TERMS = [
          ("velocity",), "friction", drift=0.002, positive=True, usual_share=0.5,
          exported_as="curve_viscous", coupled=True),
     Term("coulomb", "Nm", lambda s: 5.0 * s.error,
-         ("direction",), "friction", drift=0.02, exported_as="curve_sharp", coupled=True),
+         ("direction",), "friction", drift=0.04, exported_as="curve_sharp", coupled=True),
     Term("coulomb_soft", "Nm", lambda s: 2.0 * s.error,
          ("soft_direction",), "friction", exported_as="curve_soft"),
     Term("hysteresis", "Nm", lambda s: 2.0 * s.error,

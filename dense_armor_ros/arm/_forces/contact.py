@@ -112,11 +112,7 @@ class ContactDetector:
         """Take the filtered equation, and the latest interval's unfiltered residual.
 
         `jump_stddev` is by how much each parameter may just have jumped, as the load does after an
-        announcement. `weighing` says that the estimate of the load is still being refined.
-
-        A long interval's mean shows a force half an interval late. The `latest` sample's own
-        residual shows it at once, but needs a guess at the acceleration. So it counts as far as
-        the motion is smooth.
+        announcement. `weighing` says that the estimate of the load is still being refined.        `latest` is the residual of the interval's last sample, if the interval is long.
         """
         sample = equation.sample
         step = equation.seconds
@@ -126,10 +122,7 @@ class ContactDetector:
         common = self._cables + _RINGING**2 * self._squared_peak  # the variance on every joint
         variance = self._noise.of(sample, common)
         if latest is not None:
-            # A new force is twice the mean at the most. What is beyond is the guess's error.
-            twice = 2.0 * residual
-            within = np.minimum(np.maximum(latest, np.minimum(twice, 0.0)), np.maximum(twice, 0.0))
-            residual = residual + self._noise.smoothness * (within - residual)
+            residual = self._smoother.brought_forward(residual, latest, self._noise.smoothness)
         self._update_held(model, sample, residual)
         self._smoother.add(residual, motion, step, model.noise.delay)
         touched = self.state is TOUCHED

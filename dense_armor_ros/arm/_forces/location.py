@@ -10,6 +10,7 @@ The size s is that of the force which the residual stands for, so any force has 
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,8 @@ from dense_armor_ros._robot.sites import Sites
 
 _PER_WRENCH = np.repeat([-1.0, -LOAD_SIZE], 3)  # a moment is a force on a short lever
 _ERROR = 0.04  # of a joint's residual: what even the true site leaves unexplained
-_RINGING = 0.18  # the same in an impact, which must not decide on the place
+_RINGING = 0.3  # the same just after an impact, while the arm vibrates
+_RINGING_TIME = 0.15  # s over which that dies down
 _TOOL_ODDS = 3.0  # natural logarithm of how much likelier the tool is touched than another site
 
 
@@ -38,9 +40,13 @@ class Touch(NamedTuple):
 
 
 def site_odds(
-    jacobians: Vector, residual: Vector, variance: Vector, error: float = _RINGING
+    jacobians: Vector, residual: Vector, variance: Vector, seconds: float
 ) -> tuple[Vector, Vector]:
-    """Return the log odds of each site beside the best one, and the likeliest wrench there."""
+    """Return the log odds of each site beside the best one, and the likeliest wrench there.
+
+    The contact has lasted for so many `seconds`.
+    """
+    error = _ERROR + _RINGING * math.exp(-seconds / _RINGING_TIME)
     weight = (variance + (error * residual) ** 2) ** -0.5
     values = weight * residual
     effects = jacobians * (_PER_WRENCH * weight[:, None])
@@ -58,8 +64,8 @@ def locate(
 ) -> Touch:
     """Return the likeliest place of a contact, given the odds from its earlier blocks."""
     jacobians = sites.jacobians(position)
-    odds, _ = site_odds(jacobians, residual, variance)
+    odds, _ = site_odds(jacobians, residual, variance, 0.0)
     odds[sites.tool] += _TOOL_ODDS
     site = int(np.argmax(earlier + odds))
-    _, (wrench,) = site_odds(jacobians[[site]], residual, variance, _ERROR)
+    _, (wrench,) = site_odds(jacobians[[site]], residual, variance, math.inf)
     return Touch(sites.links[site], sites.in_link(site, wrench[:3]), sites.point(site))

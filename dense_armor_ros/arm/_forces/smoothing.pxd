@@ -8,7 +8,12 @@ cdef double SHARP_SPEED, SETTLING_TIME
 
 cdef class Smoother:
     cdef readonly object smoothed, held, direction
-    cdef double[::1] _once, _smoothed, _held, _direction
+    cdef double[::1] _once, _smoothed, _held, _direction, _last_mean
+
+    @cython.locals(residual=double[::1], trend=double, within=double)
+    cpdef brought_forward(
+        self, const double[:] mean, const double[:] latest, const double[:] shares
+    )
 
     @cython.locals(in_motion=double, delay=double, gain=double, direction=double)
     cpdef add(self, const double[:] residual, Motion motion, double step, double wrench_delay)

@@ -33,7 +33,21 @@ class Smoother:
         self.smoothed = self._smoothed = np.zeros(joints)
         self.held = self._held = np.zeros(joints)
         self.direction = self._direction = np.zeros(joints)
-        self._once = np.zeros(joints)
+        self._once, self._last_mean = np.zeros((2, joints))
+
+    def brought_forward(self, mean: Vector, latest: Vector, shares: Vector) -> Vector:
+        """Return an interval's mean residual, moved by those shares towards the `latest` sample's.
+
+        The mean shows a force half an interval late. The sample shows it at once, but rests on a
+        guess at the acceleration. What lies beyond the trend of the means is that guess's error.
+        """
+        result = residual = np.empty(len(mean))
+        for j in range(len(mean)):
+            trend = 2.0 * mean[j] - self._last_mean[j]
+            within = min(max(latest[j], min(trend, mean[j], 0.0)), max(trend, mean[j], 0.0))
+            residual[j] = mean[j] + shares[j] * (within - mean[j])
+            self._last_mean[j] = mean[j]
+        return result
 
     def add(self, residual: Vector, motion: Motion, step: float, wrench_delay: float) -> None:
         """Take an interval. Where the wrench needs a long low-pass, so does this."""

@@ -22,7 +22,7 @@ from scipy.linalg import lapack
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._learning import priors
-from dense_armor_ros.arm._learning.carrying import Carrying
+from dense_armor_ros.arm._learning.carrying import Carrying, lifetime_after
 from dense_armor_ros.arm._learning.hypotheses import (
     LOAD,
     Arrival,
@@ -208,9 +208,8 @@ def _aged(
     for each in kept:
         share = believed[each.cause, each.is_weight]
         of_travel = min(2 * share, 1.0) * each.is_weight
-        yield Hypothesis(
-            *each[:6],
-            each.seconds + block.duration,
-            each.seconds_proved + share * block.duration * block.motion.moving,
-            each.carrying and each.carrying.extended(observation, reach, of_travel),
-        )
+        proved = each.seconds_proved + share * block.duration * block.motion.moving
+        carrying = each.carrying and each.carrying.extended(observation, reach, of_travel)
+        if carrying and carrying.lifetime and each.cause.is_force:
+            carrying = carrying._replace(lifetime=max(carrying.lifetime, lifetime_after(proved)))
+        yield Hypothesis(*each[:6], each.seconds + block.duration, proved, carrying)

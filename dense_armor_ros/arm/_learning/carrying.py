@@ -17,6 +17,11 @@ from dense_armor_ros.arm._learning.observation import Observation
 _MOST_ODDS = 1.2  # that one block can add, since a quick move must still be weighed
 
 
+def lifetime_after(seconds_followed: float) -> float:
+    """Return for how long a force may mimic a weight, if it has followed the tool for so long."""
+    return priors.HOLDING + 0.5 * seconds_followed
+
+
 class Carrying(NamedTuple):
     """The tool's travel since a weight came.
 
@@ -56,5 +61,5 @@ class Carrying(NamedTuple):
         which follows any vertical one. So such a weight needs both.
         """
         odds = min(self.odds[1:]) if lighter_than_tool else self.odds[0]
-        lifetime = min(self.lifetime, priors.HOLDING if foreseen else priors.MIMICKING)
+        lifetime = min(self.lifetime, priors.HOLDING if foreseen else priors.AVERAGING)
         return min(odds, self.seconds / lifetime) if lifetime else odds

@@ -19,7 +19,7 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros.arm._learning import priors
-from dense_armor_ros.arm._learning.carrying import Carrying
+from dense_armor_ros.arm._learning.carrying import Carrying, lifetime_after
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._model.model import FIRST_MOTION, Model
 
@@ -170,7 +170,7 @@ class Transitions:
         is_fresh = parent.cause is Cause.NONE or parent.seconds < _SUDDEN
         ends = 1.0 if is_fresh else priors.SWITCH
         free = self._with_cause(parent, ends, Cause.NONE, np.zeros(0))
-        lifetime = priors.HOLDING + 0.5 * parent.seconds_proved
+        lifetime = lifetime_after(parent.seconds_proved)
         if is_fresh:  # a part comes at once, whereas a force may creep in
             lifetime = priors.MIMICKING * (since_jump >= _SUDDEN)
         carrying = Carrying(self._observation.tip, lifetime)

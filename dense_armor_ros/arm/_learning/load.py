@@ -162,7 +162,12 @@ def announced(step: Step, announcement: Announcement, time: float, scale: Scale)
     step = step._replace(
         load=step.load._replace(change=change, announced=announcement, missing=0.0)
     )
-    return step if said is None or just_seen else _served(step, said)
+    if said is None or just_seen:
+        return step
+    step = _served(step, said)
+    if not model.seconds:  # with nothing to test it by, it is the first guess at the load
+        step = step._replace(load=step.load._replace(change=None, unconfirmed=_NO_PART))
+    return step
 
 
 def stepped(step: Step, time: float, observation: Observation, scale: Scale) -> Step:

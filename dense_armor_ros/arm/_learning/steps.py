@@ -241,10 +241,11 @@ def expectation(state: Learning, options: Options) -> Expectation:
     refining = state.load.is_weighing or state.since_arm_change < _RELEARNING_TIME / 3
     # A weight that nobody has announced is a force too, until it has been carried.
     felt = state.bank.probability(
-        lambda each: each.cause.is_force or (each.is_weight and not change)
+        lambda each: each.cause is not Cause.NONE or (each.is_weight and not change)
     )
     lasts = moving and felt > priors.SURE
-    zeroing = state.since_gap < _ZEROING_TIME or state.bank.best.cause is Cause.NEW_OFFSETS
+    zeroed = state.bank.probability(lambda each: each.cause is Cause.NEW_OFFSETS)
+    zeroing = state.since_gap < _ZEROING_TIME or zeroed > 1.0 - priors.SURE
     # After a gap nobody has said that a weight is coming, so a standing arm reports it at once.
     said = change and (change.announcement or moving)
     if not (zeroing or (said and load.may_arrive(state.load, model, _scale(state, options)))):
@@ -280,7 +281,11 @@ def _with_contact(state: Learning, bank: Bank, observation: Observation) -> Lear
     best = bank.best
     steady = best.cause is Cause.STEADY_FORCE or (best.cause is Cause.NONE and bool(best.carrying))
     new_force = False
-    if state.seconds_steady > _STEADY_TIME and not steady and state.bank.before:
+    if (
+        state.seconds_steady > _STEADY_TIME
+        and best.cause is Cause.CHANGING_FORCE
+        and state.bank.before
+    ):
         whiten = observation.whitening
         before, now = (whiten.dot(each.residual) for each in (state.bank.before, observation))
         # A force that only lets go takes the residual straight back towards zero.
@@ -293,7 +298,7 @@ def _with_contact(state: Learning, bank: Bank, observation: Observation) -> Lear
         return state._replace(site_odds=0.0, contact_seconds=0.0)
     jacobians = state.sites.jacobians(block.motion.position)
     variance = observation.error.diagonal() + observation.noise
-    odds, _ = site_odds(jacobians, observation.residual, variance)
+    odds, _ = site_odds(jacobians, observation.residual, variance, state.contact_seconds)
     return state._replace(
         site_odds=state.site_odds + odds, contact_seconds=state.contact_seconds + block.duration
     )
