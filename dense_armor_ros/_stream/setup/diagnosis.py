@@ -32,9 +32,7 @@ _CLEARLY = 0.8  # of the error there, that a correction must leave at the most
 _GROSSLY = 0.33  # the same, of the error of the URDF alone
 _LARGE_ERROR = 0.05  # of the effort: a smaller misfit still leaves a model that predicts well
 _MISFIT = 0.4  # of `Fit.unexplained`
-_LEFT_BY_FORCE = 0.25  # of a misfit, that a force on the tool leaves if it is the cause
-
-
+_LEFT_BY_FORCE = 0.6  # of what it would leave by chance: a force on the tool is then the cause
 class Diagnosis(NamedTuple):
     """The findings, and whether the motion was enough to show a fault if there is one."""
 
@@ -123,7 +121,8 @@ def _is_misfit(data: Windows, fit: Fit) -> bool:
     residual = fit.residual / robot.nominal_error
     left = residual - (effects @ np.linalg.pinv(effects) @ residual[..., None])[..., 0]
     after, before = (np.linalg.norm(calm_rms(each, data.sliding)) for each in (left, residual))
-    return bool(robot.size < 2 * effects.shape[2] or after > _LEFT_BY_FORCE * before)
+    free = 1.0 - effects.shape[2] / robot.size  # the share of the joints that a force cannot fit
+    return bool(free < 0.5 or after > _LEFT_BY_FORCE * free**0.5 * before)
 
 
 def _misfit(arm: SurveyedArm, data: Windows, fit: Fit) -> Finding:
