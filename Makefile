@@ -36,7 +36,7 @@ bench: $(VENV)
 
 # Takes up to half an hour, and needs RECORDINGS.
 bench-all: bench
-	for name in sudden_change accuracy contact physical tracking teach tools; do \
+	for name in sudden_change accuracy contact physical tracking teach tools annotate; do \
 		$(VENV)/bin/python -m benchmarks.$$name || exit; done
 
 # Compiles each module with a .pxd beside it that has changed. Every target above does this first.

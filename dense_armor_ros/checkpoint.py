@@ -1,4 +1,4 @@
-"""Save a learner to a file, and load it again. docs/checkpoints.md describes the format."""
+"""Save a learner to a file, and load it again. docs/formats.md describes the format."""
 
 from __future__ import annotations
 

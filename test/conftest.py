@@ -28,9 +28,11 @@ hypothesis.settings.load_profile("seeded")
 # These cannot skip themselves: under launch_testing's plugin, a skip on import skips every test.
 _NEEDS = {
     "test_annotate.py": "pyarrow",
+    "test_descriptions.py": "mujoco",
     "test_field.py": "mujoco",
     "test_node_cell.py": "mujoco",
     "test_pages.py": "playwright",
+    "test_scorecard.py": "mujoco",
     "test_soak.py": "mujoco",
     "test_whole_robots.py": "mujoco",
     "test_workcell.py": "mujoco",

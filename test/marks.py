@@ -1,8 +1,13 @@
-"""Marks that several tests share."""
+"""How a test records a target that is not met yet."""
 
 import pytest
 
 
-def known_miss(cause):
-    """Mark a target that is not met yet. The test fails once it is, so that the mark goes."""
-    return pytest.mark.xfail(reason=f"known miss: {cause}", strict=True, raises=AssertionError)
+def known_miss(value, target, ceiling, cause):
+    """Expect a value that misses its upper `target`, but stays within a `ceiling`.
+
+    The test fails past the ceiling. It also fails once the target is met, so that this call goes.
+    """
+    assert value <= ceiling, f"the known miss has passed its ceiling of {ceiling}: {value}"
+    assert value > target, "the target is now met: assert that instead"
+    pytest.xfail(f"known miss, {value:.3g} for at most {target}: {cause}")

@@ -36,6 +36,7 @@ TYPES = defaultdict(
     ready=Bool,
     rmse=Float64,
     contact_force=WrenchStamped,
+    external_torque=JointState,
     external_wrench=WrenchStamped,
     external_wrench_stddev=WrenchStamped,
     events=DiagnosticArray,

@@ -9,8 +9,10 @@ import textwrap
 
 import pytest
 
+from dense_armor_ros._common.advice import OF_WEAR
 from dense_armor_ros._storage.params_file import read_params
 from dense_armor_ros._stream.settings import PARAMETERS, Settings
+from dense_armor_ros.arm._learning import priors
 from test import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -76,7 +78,20 @@ def test_the_parameter_table_follows_the_declarations():
         assert re.search(rf"\| `{name}` \|.*{re.escape(shown)}.*{re.escape(row)}", text), name
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_tables_of_advice_and_of_the_decisions_numbers_follow_the_code():
+    health, architecture = (
+        (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
+        for name in ("health", "architecture")
+    )
+    assert all(f"| {causes} | {action} |" in health for causes, action in OF_WEAR.values())
+    listed = re.findall(r"^\| `([A-Z_]+)` \| ([\d.e-]+)", architecture, re.MULTILINE)
+    numbers = {name: value for name, value in vars(priors).items() if name.isupper()}
+    assert {name: float(value) for name, value in listed} == numbers
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, *sorted(ROOT.glob("benchmarks/**/*.md"))], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!http)([^)# ]*)#?([^) ]*)\)", page.read_text(encoding="utf-8"))
     for file, anchor in links:

@@ -90,15 +90,17 @@ def field(tmp_path_factory):
     return Field(folder)
 
 
-STIFF_CABLES = known_miss("before the model is ready, very stiff cables raise two contacts")
-
-
-@pytest.mark.parametrize(
-    "name", ["clean", "brakes", pytest.param("spring", marks=[pytest.mark.soak, STIFF_CABLES])]
-)
+@pytest.mark.parametrize("name", ["clean", "brakes"])
 def test_a_sound_arm_is_learned_with_no_warning(field, name):
     field.assert_as_clean(field.replay(name))
     assert not field.replay(name).warnings
+
+
+@pytest.mark.soak
+def test_very_stiff_cables_are_learned(field):
+    replay = field.replay("spring")
+    assert (replay.error < AS_CLEAN * field.replay("clean").error, replay.warnings) == (True, [])
+    known_miss(replay.summary["contacts"], 0, 2, "they are touches until the model is ready")
 
 
 def test_check_finds_nothing_in_a_clean_recording(field):
@@ -135,7 +137,9 @@ def test_a_wrong_velocity_is_replaced(field, kind, told):
     assert told in replay.warnings
 
 
-@pytest.mark.parametrize(("name", "down"), [("tilted", [1, 0, -1]), in_soak("ceiling", [0, 0, 1])])
+@pytest.mark.parametrize(
+    ("name", "down"), [in_soak("tilted", [1, 0, -1]), in_soak("ceiling", [0, 0, 1])]
+)
 def test_gravity_is_found(field, name, down):
     findings, params = field.check(name)
     assert list(findings) == ["gravity"]

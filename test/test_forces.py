@@ -153,12 +153,15 @@ def test_the_wrenchs_stddev_covers_its_errors(trained, readings, moving):
     assert share_within_two_stddev(trained(), readings[1000:1500] if moving else standing(10)) > 0.9
 
 
-@known_miss("it allows for stiction and for errors of the model, which this simulated arm lacks")
 @pytest.mark.parametrize("moving", [False, True])
 def test_the_wrenchs_stddev_is_no_wider_than_its_errors(trained, readings, moving):
-    assert (
-        share_within_two_stddev(trained(), readings[1000:1500] if moving else standing(10)) < 0.99
-    )
+    learner, errors = trained(), []
+    for time, position, velocity, effort, *_ in readings[1000:1500] if moving else standing(10):
+        learner.learn_one(Sample(time, position, velocity), effort)
+        errors.append(learner.external_wrench / learner.external_wrench_stddev)
+    too_wide = 1.0 / np.sqrt(np.mean(np.square(errors[25:])))
+    cause = "it allows for stiction and for errors of the model, which this simulated arm lacks"
+    known_miss(too_wide, 1.29, 4.0, cause)  # from that factor on, 99% are within 2 stddev
 
 
 def test_the_wrench_is_the_one_that_acts_on_the_arm(trained):
@@ -222,6 +225,7 @@ def test_a_contacts_force_is_the_wrenchs_peak_even_if_the_stream_ends_in_it(torq
     assert summary["contact_events"][0]["force"] == event["force"]
 
 
+@pytest.mark.soak
 def test_sensors_that_drift_while_the_arm_is_parked_are_named_as_offsets_and_as_no_load(trained):
     learner, rng = trained(), np.random.default_rng(0)
     readings = list(PANDA.arm(50.0).readings())

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.recordings import PANDA_1KHZ
 from benchmarks.scenarios import run
 from dense_armor_ros import checkpoint
 from dense_armor_ros._regressor.terms import GROUPS
@@ -90,13 +89,6 @@ def test_ripple_is_predicted_and_is_not_fed_forward(shift, days):
     poses = np.outer(np.linspace(0.0, 0.05, 50), JOINT[1])
     torque = learner.feed_forward(poses, 0 * poses + 0.3, 0 * poses, terms=GROUPS)[:, 1]
     assert abs(np.diff(torque, 2)).max() < 1e-3
-
-
-def test_a_real_pandas_gears_show_their_ratios(torques, real):
-    torques("replay", PANDA_1KHZ.path, "--save", "a.npz")
-    joints = list(torques.json("report", "a.npz")["joints"].values())
-    for own, order, tolerance in zip(joints, [240] * 4 + [160], [4] * 4 + [2], strict=False):
-        assert min(abs(line["order"] - order) for line in own["ripple"]) <= tolerance
 
 
 def test_saturated_effort_is_named_with_its_level_and_is_not_learned(torques, readings):

@@ -28,7 +28,7 @@ def replayed(messages, **options):
 
 @pytest.mark.parametrize("best_effort", [False, True])
 def test_each_sample_is_answered_on_every_topic(ros, readings, best_effort):
-    topics = ("measured", "residual", "stddev", "latency_us", "external_wrench")
+    topics = ("measured", "residual", "stddev", "latency_us", "external_wrench", "external_torque")
     learner = ros.learner(topics=topics, best_effort=best_effort, fresh=True)
     names = [name.replace("panda", "fr3") for name in JOINTS]
     messages, rng = clean(readings[:200], names), np.random.default_rng(0)

@@ -7,13 +7,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dense_armor_ros import __version__
-from test import ROOT
-
-pytest.importorskip("mujoco")
 from benchmarks.scorecard import __main__ as scorecard
 from benchmarks.scorecard import known_misses, record, tables
 from benchmarks.scorecard.case import Case, Target
+from dense_armor_ros import __version__
+from test import ROOT
 
 TARGETS = {(c.name, name): each for c in scorecard.all_cases() for name, each in c.targets.items()}
 

@@ -8,7 +8,6 @@ from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.datasets import Fault
 from simulation.cache import cell_log
 from simulation.contact import arms, jobs
-from test.marks import known_miss
 from test.test_contact import check_push_and_load
 
 pytestmark = pytest.mark.soak
@@ -17,9 +16,7 @@ rigs = pytest.mark.parametrize("rig", [PANDA, HEAVY], ids=["panda", "heavy"])
 
 @rigs
 @pytest.mark.parametrize("seed", range(2, 20))
-def test_a_push_and_a_load_on_more_seeds(rig, seed, request):
-    if rig is HEAVY and seed == 19:
-        request.applymarker(known_miss("the mass is off by 5.5% after 2 s, and 5% is the target"))
+def test_a_push_and_a_load_on_more_seeds(rig, seed):
     check_push_and_load(rig, seed)
 
 

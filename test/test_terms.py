@@ -92,3 +92,16 @@ def test_a_new_kind_of_event_is_drawn(monkeypatch, tmp_path):
     event = Event.of("hot", 0.0, "It is hot.", time="2031-05-17T22:00:03.250000Z")
     draw_timeline(tmp_path / "a.svg", "Shift", [event])
     assert "#123456" in (tmp_path / "a.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("feature", "group", "cause"),
+    [
+        (("velocity",), "fricton", "group"),
+        ((), "friction", "needs a feature"),
+        (("angle", "direction"), "friction", "may use only"),
+    ],
+)
+def test_the_table_refuses_a_faulty_row(feature, group, cause):
+    with pytest.raises(ValueError, match=cause):
+        Term("drag", "Nm", DRAG.stddev, feature, group)

@@ -56,7 +56,7 @@ def assert_only_the_pushes_are_found(contacts, carried):
     assert len(starts) <= len(carried.pushes) + 1
 
 
-@pytest.mark.parametrize("told_by", ["joints", "imu"])
+@pytest.mark.parametrize("told_by", [pytest.param("joints", marks=pytest.mark.soak), "imu"])
 def test_an_arm_on_a_moving_base_feels_only_its_pushes_and_its_clips_replay(
     torques, carried, told_by
 ):
@@ -189,6 +189,7 @@ def test_a_counterbalance_is_learned_fed_forward_and_exported(torques):
     )
 
 
+@pytest.mark.soak
 def test_pushes_on_one_link_after_another_are_no_moving_base():
     figures = trial(replace(TRIALS["taps"][0], seconds=90))
     assert (figures["found"], figures["warnings"]) == (1.0, 0)

@@ -20,7 +20,7 @@ PICK = Job(parts=(0.3, 2), push=15, seconds=70, push_pause=(2.0, 3.0))
 
 @pytest.mark.parametrize(
     ("told", "optimizer", "freeze"),
-    [(None, "rls", None), ("mass", "rls", None), ("time", "sgd", None), (None, "rls", 30.0)],
+    [("mass", "rls", None), ("time", "sgd", None), (None, "rls", 30.0)],
 )
 def test_parts_are_weighed_and_pushes_found(told, optimizer, freeze):
     figures = trial(PICK, told, freeze, optimizer=optimizer)

@@ -34,7 +34,7 @@ def run(options: Namespace) -> None:
             for kind in _KINDS:
                 result, pipeline = score(chosen, messages, split, kind == "frozen")
                 results[name][kind] = result.summary()
-                doubts += cautions(pipeline)
+                doubts += cautions(pipeline, with_check=name == "rls")  # it is the same for all
             advance(len(results) / len(settings.optimizers))
         external = beside_observer(settings, messages, split)
     warn(doubts)

@@ -1,62 +1,28 @@
 """Open rqt_plot with curves on it: `python -m dense_armor_ros._nodes.plot CURVE...`.
 
-rqt_plot drops a curve whose topic it has not discovered yet. The nodes of one process share what
-they discover, so this waits for the topics first and then runs rqt_plot in the same process.
+Ctrl-C ends this process at once. rqt's own handler closes its window, which aborts if the signal
+comes twice, as it can under `ros2 launch`, and is lost while rqt is still starting.
 """
 
-from __future__ import annotations
-
-import math
 import os
 import signal
 import sys
-import time
-from typing import Any
-
-import rclpy
-from python_qt_binding.QtCore import QTimer
-from rclpy.signals import SignalHandlerOptions
-from rqt_gui.main import Main
-from rqt_plot.data_plot import DataPlot
-from rqt_plot.plot import Plot
-
-_PLUGIN = "rqt_plot.plot.Plot"
-_SECONDS_SHOWN = 10.0
+import threading
 
 
-class _Rqt(Main):
-    def create_application(self, argv: list[str]) -> Any:
-        """Ask Qt for a size: rqt's own first window is too small to show a curve."""
-        application = super().create_application([*argv, "-qwindowgeometry", "900x500"])
-        timer = QTimer(application)
-        timer.timeout.connect(lambda: _fit_axes(application))
-        timer.start(500)
-        return application
-
-
-def _fit_axes(application: Any) -> None:
-    """Let the y axis shrink to the curves, and widen the one second that rqt_plot starts with."""
-    for widget in application.allWidgets():
-        if isinstance(widget, DataPlot):
-            widget.set_autoscale(y=DataPlot.SCALE_VISIBLE)
-            left, right = widget.get_xlim()
-            if math.isclose(right - left, 1.0):
-                widget.set_xlim([right - _SECONDS_SHOWN, right])
+def _exit_on_ctrl_c() -> None:
+    signal.sigwait({signal.SIGINT})
+    os._exit(0)
 
 
 def main() -> None:
-    """Wait for the topics of the curves on the command line, and run rqt_plot."""
+    """Take the signal before any library starts a thread, and then show the curves."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    threading.Thread(target=_exit_on_ctrl_c, daemon=True).start()
     os.nice(10)  # redrawing takes all the processor it can get
-    curves = sys.argv[1:]
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    signal.signal(signal.SIGINT, lambda *_: sys.exit(0))
-    node = rclpy.create_node("_torque_plot")
-    while not all(node.count_publishers(curve.rpartition("/")[0]) for curve in curves):
-        time.sleep(0.1)
-    sys.argv = ["rqt_plot", "--empty", *curves]
-    # rqt restores the last axes, so torques and errors each keep settings of their own.
-    rqt = _Rqt(filename=_PLUGIN, settings_filename=f"dense_armor_ros_{curves[0].split('/')[-2]}")
-    sys.exit(rqt.main(standalone=_PLUGIN, plugin_argument_provider=Plot.add_arguments))
+    from dense_armor_ros._nodes.plot_window import show
+
+    sys.exit(show(sys.argv[1:]))
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ _BY_JOINT = (
 
 
 class State(NamedTuple):
-    """Plain data that later learning does not change. docs/checkpoints.md lists its content.
+    """Plain data that later learning does not change. docs/formats.md lists its content.
 
     Attributes:
         optimizer, rls: What gives the predictions, and the Kalman filter's hyper-parameters.

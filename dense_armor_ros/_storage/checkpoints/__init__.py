@@ -1,1 +1,1 @@
-"""Checkpoint files, in every format that has been released. docs/checkpoints.md describes them."""
+"""Checkpoint files, in every format that has been released. docs/formats.md describes them."""

@@ -33,6 +33,8 @@ _GROSSLY = 0.33  # the same, of the error of the URDF alone
 _LARGE_ERROR = 0.05  # of the effort: a smaller misfit still leaves a model that predicts well
 _MISFIT = 0.4  # of `Fit.unexplained`
 _LEFT_BY_FORCE = 0.6  # of what it would leave by chance: a force on the tool is then the cause
+
+
 class Diagnosis(NamedTuple):
     """The findings, and whether the motion was enough to show a fault if there is one."""
 

@@ -18,9 +18,12 @@ from dense_armor_ros._tools.replay.score import Score
 _LEAP = 5.0  # s
 
 
-def cautions(pipeline: Pipeline, freeze_after: float | None = None) -> Iterator[str]:
+def cautions(
+    pipeline: Pipeline, freeze_after: float | None = None, with_check: bool = True
+) -> Iterator[str]:
     """Check the set-up of a finished replay, and yield a sentence for each problem."""
-    pipeline.check_setup()
+    if with_check:
+        pipeline.check_setup()
     yield from (text for _, text in problems(pipeline, pipeline.counts))
     if 2 * pipeline.counts["drives_off"] > pipeline.counts.total():
         yield DRIVES_OFF

@@ -27,10 +27,6 @@ from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Change, Scale, agrees, verdict
 from dense_armor_ros.arm._model.model import Model
 
-ARRIVAL_TIME = 2.0  # s within which an expected weight raises no contact: grippers close, then lift
-WEIGHING_TIME = 1.5  # s for which a new load is refined before it is reported
-_LIGHTER_TOOL_TIME = 10.0  # s of motion with less than the empty tool, after which that is the tool
-_HEAVIER_TOOL_TIME = 300.0  # s of motion with a part that nobody announced, the same
 _SURE_ODDS = math.log(priors.SURE / (1.0 - priors.SURE))
 _FORESEEN_ODDS = (
     1.0  # their logarithm: few forces happen to match the very weight that was expected
@@ -76,7 +72,7 @@ class LoadState(NamedTuple):
     @property
     def is_weighing(self) -> bool:
         """Whether a load has just been confirmed, and is still being refined."""
-        return bool(self.change and self.change.seconds_weighed < WEIGHING_TIME)
+        return bool(self.change and self.change.seconds_weighed < priors.WEIGHING_TIME)
 
 
 class Step(NamedTuple):
@@ -96,7 +92,7 @@ class Step(NamedTuple):
 def may_arrive(load: LoadState, model: Model, scale: Scale) -> bool:
     """Tell whether a weight may come now without being a contact."""
     change = load.change
-    if not (change and change.expected) or change.seconds >= ARRIVAL_TIME:
+    if not (change and change.expected) or change.seconds >= priors.ARRIVAL_TIME:
         return False
     return not change.weighed or bool(change.announcement and not agrees(change, model, scale))
 
@@ -237,7 +233,7 @@ def _likeliest_part(step: Step, scale: Scale) -> Vector:
     if step.bank.best.cause is not Cause.NONE:
         return model.part
     as_said = change.part_announced is not None and agrees(change, model, scale, part[0])
-    in_time = change.seconds < ARRIVAL_TIME and part[0] > -scale.resolution
+    in_time = change.seconds < priors.ARRIVAL_TIME and part[0] > -scale.resolution
     if (
         step.bank.best.load is Load.SAME
         or as_said
@@ -284,7 +280,7 @@ def _is_proved(step: Step, scale: Scale) -> bool:
     lifts_tool = part[0] < -0.5 * scale.resolution and not as_said
     odds = best.carrying.log_odds(lifts_tool, foreseen) + _FORESEEN_ODDS * foreseen
     likely = step.bank.probability(lambda each: each.is_weight)
-    if as_said and change and change.seconds_carried > ARRIVAL_TIME:
+    if as_said and change and change.seconds_carried > priors.ARRIVAL_TIME:
         return True
     return likely / (1.0 + math.exp(-odds)) > priors.SURE
 
@@ -321,7 +317,7 @@ def _stands_alone(change: Change, step: Step, scale: Scale) -> bool:
     """Tell whether a load that is still being weighed was a true one, now that another comes."""
     if change.announcement:
         return agrees(change, step.history.trusted, scale)
-    return change.seconds_weighed > 0.5 * WEIGHING_TIME
+    return change.seconds_weighed > 0.5 * priors.WEIGHING_TIME
 
 
 def _is_over(step: Step, scale: Scale) -> bool:
@@ -333,7 +329,7 @@ def _is_over(step: Step, scale: Scale) -> bool:
         return False
     if change.weighed or not (change.carried and step.bank.best.cause is Cause.NONE):
         return change.weighed
-    is_overdue = change.seconds_carried > ARRIVAL_TIME and step.bank.best.is_nothing
+    is_overdue = change.seconds_carried > priors.ARRIVAL_TIME and step.bank.best.is_nothing
     return (
         is_overdue
         or step.bank.probability(lambda each: _is_unchanged(each, step, scale)) > priors.SURE
@@ -412,5 +408,5 @@ def _held(step: Step, observation: Observation) -> Step:
     if not (part and block.motion.moving) or load.holds_announced_part or step.bank.best.carrying:
         return step
     step = step._replace(load=load._replace(seconds_changed=load.seconds_changed + block.duration))
-    longest = _HEAVIER_TOOL_TIME if part > 0.0 else _LIGHTER_TOOL_TIME
+    longest = priors.HEAVIER_TOOL_TIME if part > 0.0 else priors.LIGHTER_TOOL_TIME
     return _with_part_as_tool(step) if load.seconds_changed > longest else step

@@ -1,4 +1,4 @@
-"""Every number of the decision between a force, a load and a changed arm.
+"""The numbers of the decision between a force, a load and a changed arm.
 
 docs/architecture.md has the same table. A probability is that of happening within one block.
 """
@@ -36,3 +36,9 @@ MIMICKING = 1.2  # s of motion, the same for one that mimics a changed arm
 GUIDING = 30.0  # s of motion, the same for one that mimics less friction
 AVERAGING = 6.0  # s of carrying; half of it halves the least load that can be told
 FADING = 20.0  # s of motion over which the signs of a moving base are averaged
+
+# What follows.
+ARRIVAL_TIME = 2.0  # s within which an expected weight raises no contact: grippers close, then lift
+WEIGHING_TIME = 1.5  # s for which a new load is refined before it is reported
+LIGHTER_TOOL_TIME = 10.0  # s of motion with less than the empty tool, after which that is the tool
+HEAVIER_TOOL_TIME = 300.0  # s of motion with a part that nobody announced, the same
