@@ -30,6 +30,7 @@ class JointSums:
     Attributes:
         ripple, travel: By angle: the high-passed residual times the travel; the travel alone.
         friction, passes: By angle: the residual along the motion; how often the bin was crossed.
+        largest_step: The most that one pass can show beyond twice the friction so far.
         by_time: The high-passed residual times the time step, over the present second.
         seconds, samples, speed_in_second: How much of that second there is, and the travel in it.
         touched: Whether it had a contact or a stop.
@@ -42,6 +43,7 @@ class JointSums:
         joints = len(centre)
         self.centre = self._centre = centre
         self.usual_error = self._usual_error = usual_error.copy()
+        self.largest_step = self._largest_step = np.full(joints, np.inf)
         self.ripple = self._ripple = np.zeros((joints, 2, ANGLE_BINS))
         self.travel = self._travel = np.zeros((joints, 2, ANGLE_BINS))
         self.friction = self._friction = np.zeros((joints, 2, FRICTION_BINS))
@@ -128,7 +130,8 @@ class JointSums:
         bins = self._friction.shape[2]
         place = min(int(turns * bins), bins - 1)
         share = min(travel * bins / _TURN, 1.0)
-        self._friction[j, way, place] += (
-            _PASS_GAIN * share * (friction - self._friction[j, way, place])
-        )
+        before = self._friction[j, way, place]
+        most = self._largest_step[j] + abs(before)  # so that one push each way is no binding
+        change = min(max(friction - before, -most), most)
+        self._friction[j, way, place] += _PASS_GAIN * share * change
         self._passes[j, way, place] += share

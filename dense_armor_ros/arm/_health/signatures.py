@@ -156,6 +156,7 @@ class SignatureTracker:
         sums.usual_error[:] = np.hypot(
             model.noise.in_steady_motion(0.15), 0.2 * model.regressor.nominal_error
         )
+        sums.largest_step[:] = 2.0 * _least_binding(model)
         if learning:
             self._predicted = self.signatures.waves.copy(), self.signatures.share.copy()
         self.by_angle = ByAngle(self.signatures.centre, *self._predicted, self._doubt)
@@ -232,7 +233,7 @@ class SignatureTracker:
         changes[1, :3] = _most_grown([tone] if tone else [], unit)
         changes[2, :3] = 0.0
         if hump := self._hump(joint):
-            limit = max(_BINDING * model.stiction.expected.item(joint), _LEAST_BINDING * unit)
+            limit = _least_binding(model).item(joint)
             angle = own.centre[joint] + math.tau * (hump.turns - 0.5)
             changes[2, :3] = hump.friction, hump.friction / limit, angle
         if is_like_baseline(own.motion[joint, 1], own.motion[joint, 0], unit):
@@ -248,6 +249,11 @@ class SignatureTracker:
         self._doubt[joint] = 0.0
         if self.signatures.changes[joint, 2, 3] >= _LASTING and (hump := self._hump(joint)):
             self._doubt[joint, hump.bins] = hump.friction**2
+
+
+def _least_binding(model: Model) -> Vector:
+    unit = model.regressor.nominal_error
+    return np.maximum(_BINDING * model.stiction.expected, _LEAST_BINDING * unit)
 
 
 def _most_grown(lines: list[tuple[float, float, float]], unit: float) -> tuple[float, float, float]:
