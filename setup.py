@@ -77,7 +77,7 @@ class CompileOrSkip(build_ext):
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     description="Learns a robot arm's true joint torques while it works",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -4,4 +4,4 @@ The public modules are `arm`, `checkpoint`, `datasets`, `errors`, `linear` and `
 None of them imports ROS or JAX.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
