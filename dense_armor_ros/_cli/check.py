@@ -23,14 +23,14 @@ def run(options: Namespace) -> int:
     if pipeline.setup.survey.seconds or pipeline.recent or not findings:  # else that is the cause
         pipeline.check_setup()
     findings += pipeline.findings()
-    mended = {name: value for finding in findings for name, value in finding.parameters.items()}
+    corrected = {name: value for finding in findings for name, value in finding.parameters.items()}
 
     if options.out:
         remarks = {name: finding.remark for finding in findings for name in finding.parameters}
-        write_parameters(options, mended, remarks)
+        write_parameters(options, corrected, remarks)
     if options.json:
         listed = [{"cause": finding.cause, "message": finding.message} for finding in findings]
-        print(json.dumps({"findings": listed, "parameters": mended}, indent=2))
+        print(json.dumps({"findings": listed, "parameters": corrected}, indent=2))
     else:
         lines = [f"{finding.cause}: {finding.message}" for finding in findings]
         lines = lines or [f"nothing is wrong, in {pipeline.setup.survey.seconds:.0f} s of motion"]

@@ -69,7 +69,7 @@ class Gate:
         self.time = -math.inf
         self.interrupted = False
         self._robot = robot
-        self._age = 0.0
+        self._age = self._seconds_off = 0.0
         self.forget()
 
     def forget(self) -> None:
@@ -98,6 +98,7 @@ class Gate:
         silent = None
         if drives_are_off(self._robot, sample, effort, touched):
             unusable = "drives_off"
+            self._seconds_off += step
         else:
             given = sample
             sample, effort = self.saturation.uncensored(sample, effort)
@@ -107,5 +108,8 @@ class Gate:
             if step < 0.0 or motion.age < (WARM_UP if motion.moving else _WARM_UP_AT_REST):
                 unusable = "warm_up"
         resumes = self.interrupted and not unusable
-        self.interrupted = bool(unusable)
+        # A press can bear the arm's weight for a moment. Drives are never off so briefly.
+        is_brief = unusable == "drives_off" and self._seconds_off < LONGEST_STEP
+        self.interrupted = self.interrupted if is_brief else bool(unusable)
+        self._seconds_off *= bool(unusable)
         return Clean(sample, effort - sample.urdf, step, silent, unusable, resumes)

@@ -35,7 +35,7 @@ class VelocityCheck:
     mends any unit, factor or sign, and lags less than the slope. It is then tested in its turn.
 
     Attributes:
-        failures: How often each joint has failed: as reported, and then as mended.
+        failures: How often each joint has failed: as reported, and then as corrected.
         verdicts: Windows in which any has.
         factor: Each joint's c.
         agreed: Windows in which the arm moved and no joint was in doubt.

@@ -45,7 +45,7 @@ class VelocityGuard:
         self._position = self._direction = np.zeros(robot.size)
 
     def usable(self, time: float, position: Vector, velocity: Vector | None) -> Vector | None:
-        """Return the velocity, mended where it has failed, or None if the learner is to derive it.
+        """Return the velocity, fixed where it has failed, or None if the learner is to derive it.
 
         Drivers that have none fill in NaN or zeros. One that has given any other value means its
         zeros.

@@ -112,7 +112,8 @@ class ContactDetector:
         """Take the filtered equation, and the latest interval's unfiltered residual.
 
         `jump_stddev` is by how much each parameter may just have jumped, as the load does after an
-        announcement. `weighing` says that the estimate of the load is still being refined.        `latest` is the residual of the interval's last sample, if the interval is long.
+        announcement. `weighing` says that the estimate of the load is still being refined.
+        `latest` is the residual of the interval's last sample, if the interval is long.
         """
         sample = equation.sample
         step = equation.seconds

@@ -96,8 +96,8 @@ class WrenchNoise:
         velocity = motion.typed_velocity[j]
         held = self._holding[j] / (1.0 + (velocity / BREAKAWAY_SPEED) ** 2)
         turning = _TURNING_SHARE * min(beyond_noise, self._expected[j])
-        # The wrench was zeroed under unknown friction too, which counts once the gear has turned.
+        # The wrench was zeroed under unknown friction too, so a turned gear shows it twice.
         turned = motion.typed_hysteresis[0, j]
-        unlearned = (self._limit[j] - self._expected[j]) ** 2 * (1.0 + 2.0 * turned**2)
+        unlearned = (self._limit[j] - self._expected[j]) ** 2 * (1.0 + 3.0 * turned**2)
         creeping = 1.0 / (1.0 + (velocity / SHARP_SPEED) ** 2)
         return held**2 + (turning**2 + unlearned) * creeping**2

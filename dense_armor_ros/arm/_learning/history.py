@@ -2,7 +2,7 @@
 
 The *latest* model learns from every block that is not flagged, so it may take in a force that is
 too weak to be flagged. The *trusted* model takes over what was learned only once a later wide move
-has borne it out, since a force from the surroundings does not follow the arm through such a move.
+has confirmed it, since a force from the surroundings does not follow the arm through such a move.
 
 This is cross-validation. The latest model at the start of a move is the *candidate*. Over the move,
 both models are scored by their mean squared whitened residual, with each block weighted by the new

@@ -142,7 +142,10 @@ def after_gap(load: LoadState, model: Model, time: float, restart: bool) -> Load
 def announced(step: Step, announcement: Announcement, time: float, scale: Scale) -> Step:
     """Use an announced load at once, and wait for it to be carried."""
     before = step.load.change
-    just_seen = before is not None and before.weighed and not before.expected
+    # A cell may say a little late what the arm has already felt. Any later, that was a surprise.
+    just_seen = bool(
+        before and not before.expected and before.seconds_weighed < 0.5 * priors.ARRIVAL_TIME
+    )
     if before and not just_seen:
         step = _finished(step, time, scale)
     part = step.history.trusted.part[0]

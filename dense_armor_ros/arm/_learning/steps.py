@@ -31,7 +31,7 @@ from dense_armor_ros.arm._learning.hypotheses import ARM_TERMS, LOAD, Cause, Hyp
 from dense_armor_ros.arm._learning.load import LoadState
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Scale
-from dense_armor_ros.arm._model.blocks import Block
+from dense_armor_ros.arm._model.blocks import TICK, Block
 from dense_armor_ros.arm._model.model import FIRST_MOTION, Model, Update
 from dense_armor_ros.arm._options import Options
 
@@ -92,6 +92,7 @@ class Learning(NamedTuple):
         resolution: The change of the load that the arm can resolve in its pose, in kg.
         streams: The announcements of the whole load, and those of the part.
         site_odds, contact_seconds: For each site as the place of the present contact; its length.
+        changed_at, changed_over: The pose in which a changed arm became likely; the travel since.
         arm_changes: How often friction or offsets have changed at once.
     """
 
@@ -113,6 +114,8 @@ class Learning(NamedTuple):
     streams: tuple[Stream, Stream] = (Stream(), Stream())
     site_odds: Vector | float = 0.0
     contact_seconds: float = 0.0
+    changed_at: Vector | None = None
+    changed_over: float = 0.0
     arm_changes: int = 0
 
     @classmethod
@@ -192,6 +195,7 @@ def judged(
     state = state._replace(since_gap=state.since_gap + block.duration)
     if state.base_moves:
         return held(state)._replace(explanation=state.explanation), ()
+    state = _with_travel_of_change(state, block)
     if changed := _with_changed_arm(state, block):
         return changed, ()
     step = load.stepped(load.Step(state.load, state.history, bank), time, observation, scale)
@@ -316,12 +320,26 @@ def _with_base(state: Learning, block: Block) -> Learning:
     return state._replace(base_share=share, base_moves=moves)
 
 
+def _with_travel_of_change(state: Learning, block: Block) -> Learning:
+    """Follow how far a changed arm has held. In a small cycle, it could mimic any force."""
+    if not any(
+        h.cause is Cause.CHANGED_ARM and h.seconds_proved > TICK for h in state.bank.hypotheses
+    ):
+        return (
+            state if state.changed_at is None else state._replace(changed_at=None, changed_over=0.0)
+        )
+    position = block.motion.position
+    start = position if state.changed_at is None else state.changed_at
+    travel = state.history.trusted.regressor.robot.distance(position, start)
+    return state._replace(changed_at=start, changed_over=max(state.changed_over, travel))
+
+
 def _with_changed_arm(state: Learning, block: Block) -> Learning | None:
     """Return the state after a change of the arm itself, if one has been proved."""
     model = state.history.rolled_back()
     best = state.bank.best
     odds = 0.0
-    if best.cause is Cause.CHANGED_ARM:
+    if best.cause is Cause.CHANGED_ARM and state.changed_over > history.wide_move(model):
         odds = best.seconds_proved / (
             priors.GUIDING if _drives_arm(best, model) else priors.MIMICKING
         )

@@ -166,7 +166,8 @@ class Model:
 
     def without_part(self) -> Model:
         """Go back to the empty tool, whatever error there was in the part's estimate."""
-        if not self.part.any():
+        variances = self.kalman.covariance.diagonal()[self.regressor.blocks["part"]]
+        if not (self.part.any() or variances.any()):
             return self
         places = self.regressor.indices("load", "part")
         rows = np.vstack((self._tool_rows, 0.0 * self._tool_rows))
