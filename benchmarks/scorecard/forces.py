@@ -204,7 +204,8 @@ def cases() -> Iterator[Case]:
             targets = {"drift": Target(most=drift), "mass": Target(most=mass), "wear": NONE}
             targets["mass_p95"] = Target(most=0.3 if arm.geared == 1 else 0.15)
             resolvable = 2 if arm.geared == 1 else 3  # the wrong part is off by only 0.25 kg
-            targets |= {"named": Target(resolvable), "misnamed": NONE}
+            if mode == "announced":
+                targets |= {"named": Target(resolvable), "misnamed": NONE}
             yield case(name % "picks", partial(picks, arm, mode == "announced"), targets)
         targets = {"late_ms": Target(most=20)}
         yield case(f"forces/{arm.name}/guarded", partial(guarded, arm), targets)

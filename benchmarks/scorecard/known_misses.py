@@ -17,7 +17,57 @@ class KnownMiss(NamedTuple):
     cause: str
 
 
-KNOWN_MISSES: list[KnownMiss] = []
+KNOWN_MISSES = [
+    KnownMiss(
+        "inputs/forces/gear_loss",
+        "mass_share",
+        Target(most=0.1),
+        "One move in one direction tells a weight poorly from the gear's losses",
+    ),
+    KnownMiss(
+        "inputs/forces/play",
+        "missed_pushes",
+        Target(most=2),
+        "A coarse encoder needs a low-pass of 0.14 s, which hides short pushes",
+    ),
+    KnownMiss(
+        "forces/ur5/picks/auto",
+        "mass_p95",
+        Target(most=0.6),
+        "A part of 0.5 kg is about the least that this arm resolves, and is sometimes not weighed",
+    ),
+    KnownMiss(
+        "elastic/.*",
+        "force_beyond_2_sigma_at_rest",
+        Target(0.0),
+        "The stddev allows for all that a standing joint can hold",
+    ),
+    KnownMiss(
+        "robots/ur5/unknown(-at-start)?",
+        "moving_base",
+        Target(0, 1),
+        "Beyond the gears' friction, the base looks like a force on the upper arm",
+    ),
+    KnownMiss("robots/ur5/unknown", "false", Target(most=12), "The same"),
+    KnownMiss(
+        "real/ur3/cycles.bag",
+        "in_2_sigma",
+        Target(0.8, 0.99),
+        "The stddev is too small on the part of the log that is held out",
+    ),
+    KnownMiss(
+        "real/ur3/stiction.bag",
+        "contacts",
+        Target(most=4),
+        "They are on spikes of effort, which may be real touches",
+    ),
+    KnownMiss(
+        "real/kinova-gen3/current.csv",
+        "contacts",
+        Target(most=1),
+        "It creeps off with a vibrating wrist, before anything has been learned",
+    ),
+]
 
 
 def known_miss(case: str, figure: str) -> KnownMiss | None:

@@ -184,8 +184,9 @@ TERMS = [
     # The share of its load that a standing gear holds, so that the motor's current relaxes.
     Term("holding", "1", lambda s: np.full(s.robot.size, 0.01), ("held_load",),
          of_arm=False),
-    # By which the effort comes later than the velocity. `equation.py` writes its rows.
-    Term("delay", "s", lambda s: np.full(s.robot.size, 0.005), of_arm=False),
+    # By which the effort comes later than the velocity. The prior is narrow, since a wrong delay
+    # distorts every quick force.
+    Term("delay", "s", lambda s: np.full(s.robot.size, 0.002), of_arm=False),
     # A gas spring on the joint that bears the most weight: sines, then cosines, of multiples of its
     # angle.
     Term("counterbalance", "Nm", _counterbalance, group="gravity", of_arm=False, rare=True),

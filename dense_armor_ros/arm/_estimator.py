@@ -438,6 +438,7 @@ class Estimator:
         nothing = Equation(np.zeros((regressor.size + 2, self.robot.size)), self.latest, 0.0)
         nothing.gain[:] = 1.0
         self._equations = EquationBuilder(regressor)
+        self._equations.use(models.trusted.kalman.mean)
         self.sensor = ForceSensor(models.trusted, nothing, self._events.append)
         self._renew_wrench()
         self.health.unready = list(self.robot.names)
@@ -577,6 +578,7 @@ class Estimator:
         self.state = state
         self.served.follow(state, learned)
         self.sensor.model = state.history.trusted
+        self._equations.use(state.history.trusted.kalman.mean)
         self.sensor.expectation = steps.expectation(state, self.options)
 
     def _change_models(self, change: Callable[[Model], Model]) -> None:

@@ -12,11 +12,11 @@ cdef class Equation:
 
 cdef class EquationBuilder:
     cdef RowWriter _writer
-    cdef const double[:] _of_urdf
+    cdef const double[:] _of_urdf, _friction
     cdef Py_ssize_t _delay, _mix, _first_ahead, _last_ahead
     cdef double _has_mass, _seconds
     cdef Prediction _first
-    cdef object _silent
+    cdef object _silent, _is_friction
     cdef double[:] _latest, _aligned, _integral, _at_first
 
     @cython.locals(
@@ -32,7 +32,7 @@ cdef class EquationBuilder:
         table=double[:, ::1], first="const double[:, ::1]", last="const double[:, ::1]",
         inertias="const double[:, :]", change=double[:], plain=double[:], gains="const double[:]",
         start=Motion, end=Motion, size=Py_ssize_t, row=Py_ssize_t, inertial=double,
-        per_second=double, mean=double,
+        per_second=double, mean=double, friction_change=double[::1], weight=double, rise=double,
     )
     cdef Equation _closed(self, Prediction sample)
 

@@ -44,7 +44,11 @@ class Equation:
 
 
 class EquationBuilder:
-    """Integrates the effort less the URDF's static torque, by the trapezoidal rule."""
+    """Integrates the effort less the URDF's static torque, by the trapezoidal rule.
+
+    The delay's feature is the slope of that, less the slope of friction. Friction's timing has
+    terms of its own, and a delay that stood in for them would distort every quick force.
+    """
 
     def __init__(self, regressor: Regressor) -> None:
         """Start before the first sample."""
@@ -55,11 +59,17 @@ class EquationBuilder:
         self._mix = regressor.blocks["filter_mix"].start
         self._first_ahead = regressor.looking_ahead.start
         self._last_ahead = regressor.looking_ahead.stop
+        self._is_friction = regressor.friction_masks[0]
+        self._friction = np.zeros(regressor.size)
         self._first: Prediction | None = None
         self._silent: Flags | None = None
         self._seconds = 0.0
         zeros = np.zeros((4, regressor.robot.size))
         self._latest, self._aligned, self._integral, self._at_first = zeros
+
+    def use(self, parameters: Vector) -> None:
+        """Take friction from these parameters."""
+        self._friction = self._is_friction * parameters
 
     def add(
         self, sample: Prediction, target: Vector, step: float, silent: Flags | None
@@ -115,9 +125,13 @@ class EquationBuilder:
         size = last.shape[0]
         joints = last.shape[1]
         result = table = np.empty((size + 2, joints))
+        friction_change = np.zeros(joints)
         for row in range(size):
+            weight = self._friction[row]
             for j in range(joints):
                 table[row, j] = 0.5 * (first[row, j] + last[row, j])
+                if weight:
+                    friction_change[j] += weight * (last[row, j] - first[row, j])
         table[self._first_ahead : self._last_ahead] = 0.0
         per_second = 1.0 / self._seconds if self._seconds else 0.0
         plain = np.empty(joints)
@@ -134,7 +148,8 @@ class EquationBuilder:
             inertial = 0.0
             for k in range(joints):
                 inertial += 0.5 * self._has_mass * inertias[k, j] * plain[k]
-            table[self._delay + j, j] = (self._at_first[j] - self._aligned[j]) * per_second
+            rise = self._aligned[j] - self._at_first[j] - friction_change[j]
+            table[self._delay + j, j] = -rise * per_second
             mean = self._integral[j] * per_second if per_second else self._aligned[j]
             table[size, j] = mean - inertial
             table[size + 1, j] = gains[j]
