@@ -250,5 +250,5 @@ def test_a_full_disk_is_named(torques, arm_csv):
 
 
 def test_torques_says_once_that_it_runs_uncompiled(torques, arm_csv, monkeypatch):
-    monkeypatch.setattr("dense_armor_ros.arm._internal.COMPILED", False)
+    monkeypatch.setattr("dense_armor_ros._signals.compiled.COMPILED", False)
     assert torques("replay", arm_csv).err.count("without its compiled modules") == 1

@@ -116,7 +116,8 @@ def test_the_friction_of_all_joints_drifts_together():
     model = known(coulomb=10.0)
     model = learned(model, block(sample(model, 1.0)))
     covariance = model.kalman.covariance_of(model.friction_rows(1.0))
-    assert covariance[0, 1] > 0.5 * covariance[0, 0] > 0.0
+    # At 10 Nm, warmth drifts as much as a joint's own friction does.
+    assert covariance[0, 1] / covariance[0, 0] == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_stop_makes_friction_and_offsets_less_sure_but_a_second_stop_does_not():

@@ -29,6 +29,7 @@ BREAKAWAY_SPEED = PRESLIDING / 0.01  # rad/s or m/s at which presliding is over 
 
 _PER_SPEED = 1.0 / np.array([SHARP_SPEED, BREAKAWAY_SPEED])
 _STICTION_STDDEV = 0.5  # of the friction, so that its two limits are four deviations apart
+_WIDEST = 3.6  # standard deviations: before any data, 9% of the effort limit, as no gearbox has
 _BREAKAWAY = 1.5  # times the sliding friction, that a joint can hold before it starts (Stribeck)
 _SLOW_SPEED = 0.1  # rad/s or m/s below which a joint may still be breaking away
 
@@ -72,8 +73,7 @@ class Stiction(NamedTuple):
 
     Attributes:
         expected: As learned.
-        limit, widest: That plus one standard deviation, and plus three. Until friction has been
-            learned, the second is enough for any gearbox.
+        limit, widest: That plus one standard deviation, and plus several.
     """
 
     expected: Vector
@@ -83,7 +83,7 @@ class Stiction(NamedTuple):
     @classmethod
     def of(cls, friction: Vector, stddev: Vector) -> Stiction:
         """Make it from an estimate of the friction."""
-        return cls(friction, friction + stddev, friction + 3.0 * stddev)
+        return cls(friction, friction + stddev, friction + _WIDEST * stddev)
 
     def variance(self, velocity: Vector, share: float = _STICTION_STDDEV) -> Vector:
         """Return the variance that stiction adds to each joint's torque."""
