@@ -155,6 +155,12 @@ def test_silence_lists_the_topics_that_do_exist(ros):
     assert "no messages on" in ros.learner().complaint(f"{other}/joint_states")
 
 
+def test_silence_does_not_offer_the_silent_topic_itself(ros, readings):
+    learner = ros.learner()
+    learner.send(clean(readings[:5]))
+    assert "joint_states:=" not in learner.complaint("it has a publisher")
+
+
 def test_a_stalled_node_drops_old_samples_and_says_so(ros, readings):
     learner, messages = ros.learner(), clean(readings)
     learner.send(messages[:50])

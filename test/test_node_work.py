@@ -110,6 +110,7 @@ def test_markers_show_the_force_the_load_and_a_worn_joint(ros, trained, tmp_path
     assert shown["contact", arrow].header.frame_id == "fr3_link7"
     assert shown["load", ball].header.frame_id == "fr3_hand_tcp"
     assert float(shown["load", text].text.removesuffix(" kg")) == pytest.approx(1.0, abs=0.15)
+    assert 0.0 < shown["load", text].scale.x < shown["load", text].scale.z  # a space's width
     assert shown["wear", ball].header.frame_id == "fr3_link4"
     assert shown["wear", text].text == "fr3_joint4: ripple"
     assert all(marker.pose.orientation.w == 1.0 and marker.color.a for marker in shown.values())

@@ -17,6 +17,7 @@ from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._stream.settings import Settings
 from dense_armor_ros._tools.replay.playback import play
 from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm._internal import estimator_of
 from dense_armor_ros.errors import RecordingError
 from test.messages import JOINTS, clean
 from test.test_check import write
@@ -158,3 +159,8 @@ def test_each_franka_is_known_and_gives_its_frames(readings, prefix):
     names = [name.replace("panda_", prefix) for name in JOINTS]
     pipeline = played(clean(readings[:30], names), frame_prefix="left/")
     assert (pipeline.names, pipeline.tf_frame("panda_link7")) == (names, f"left/{prefix}link7")
+
+
+def test_an_empty_arm_shows_no_load(trained):
+    estimator = estimator_of(trained())
+    assert (abs(estimator.payload.mass) > 0.0, estimator.is_loaded) == (True, False)
