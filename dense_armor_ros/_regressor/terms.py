@@ -186,7 +186,7 @@ TERMS = [
          of_arm=False),
     # By which the effort comes later than the velocity. The prior is narrow, since a wrong delay
     # distorts every quick force.
-    Term("delay", "s", lambda s: np.full(s.robot.size, 0.002), of_arm=False),
+    Term("delay", "s", lambda s: np.full(s.robot.size, 0.003), of_arm=False),
     # A gas spring on the joint that bears the most weight: sines, then cosines, of multiples of its
     # angle.
     Term("counterbalance", "Nm", _counterbalance, group="gravity", of_arm=False, rare=True),
