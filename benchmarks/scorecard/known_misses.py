@@ -56,12 +56,6 @@ KNOWN_MISSES = [
         "The stddev is too small on the part of the log that is held out",
     ),
     KnownMiss(
-        "real/ur3/stiction.bag",
-        "contacts",
-        Target(most=4),
-        "They are on spikes of effort, which may be real touches",
-    ),
-    KnownMiss(
         "real/kinova-gen3/current.csv",
         "contacts",
         Target(most=1),
