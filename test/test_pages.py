@@ -93,12 +93,13 @@ def test_the_page_of_two_arms_is_filtered_and_shows_an_incidents_force(torques, 
     expect(rows.locator("p")).to_contain_text(re.compile(r"peaks at 2\d N"))
 
 
-def test_a_finger_scrolls_over_the_chart_on_a_phone(torques, journals, opened):
+@pytest.mark.parametrize("width", [360, 390])
+def test_a_finger_scrolls_over_the_chart_on_a_phone(torques, journals, opened, width):
     torques("events", *journals, "--html", "page.html")
-    page = opened(viewport={"width": 390, "height": 700}, has_touch=True, is_mobile=True)
+    page = opened(viewport={"width": width, "height": 700}, has_touch=True, is_mobile=True)
     page.locator("#attention a").tap()
     expect(page.locator("#list details[open] .main-svg").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
     page.locator("#timeline").evaluate("chart => chart.scrollIntoView()")
     totals, scrolled = page.inner_text("#totals"), page.evaluate("scrollY")
     screen = page.context.new_cdp_session(page)
