@@ -99,7 +99,8 @@ def test_a_sound_arm_is_learned_with_no_warning(field, name):
 @pytest.mark.soak
 def test_very_stiff_cables_are_learned(field):
     replay = field.replay("spring")
-    assert (replay.error < AS_CLEAN * field.replay("clean").error, replay.warnings) == (True, [])
+    assert not replay.warnings
+    assert replay.error < AS_CLEAN * field.replay("clean").error
     known_miss(replay.summary["contacts"], 0, 2, "they are touches until the model is ready")
 
 
