@@ -7,7 +7,6 @@ from benchmarks.recordings import BAG, PANDA_1KHZ, PANDA_50HZ, TX40
 from dense_armor_ros._stream.diagnostics.problems import problems
 from dense_armor_ros._stream.pipeline import Pipeline
 from dense_armor_ros._tools.replay.playback import play, score
-from test.marks import known_miss
 
 pytestmark = pytest.mark.usefixtures("real")
 
@@ -49,11 +48,7 @@ def test_free_motion_shows_the_missing_hand_and_no_contact_or_problem(recording)
     steps = list(play(pipeline, recording.messages()))
     assert not any(step.contact for step in steps if step.time >= 1.0)
     assert not list(problems(pipeline, pipeline.counts))
-    early, late = (max(abs(s.payload_mass + 0.76) for s in steps if s.time >= t) for t in (5, 7))
-    assert late <= 0.15
-    if recording is BAG:
-        known_miss(early, 0.15, 0.19, "at 30 Hz, blocks tell the mass from the links more slowly")
-    assert early <= 0.15
+    assert all(abs(step.payload_mass + 0.76) <= 0.15 for step in steps if step.time >= 5.0)
 
 
 @pytest.mark.parametrize("every", [pytest.param(4, marks=pytest.mark.soak), 20, 33])

@@ -19,7 +19,6 @@ from simulation import field as faults
 from simulation.arms import TX40
 from simulation.cache import rigid_log
 from simulation.rigid import Job
-from test.marks import known_miss
 
 AS_CLEAN = 1.25
 
@@ -90,18 +89,10 @@ def field(tmp_path_factory):
     return Field(folder)
 
 
-@pytest.mark.parametrize("name", ["clean", "brakes"])
+@pytest.mark.parametrize("name", ["clean", "brakes", "spring"])
 def test_a_sound_arm_is_learned_with_no_warning(field, name):
     field.assert_as_clean(field.replay(name))
     assert not field.replay(name).warnings
-
-
-@pytest.mark.soak
-def test_very_stiff_cables_are_learned(field):
-    replay = field.replay("spring")
-    assert not replay.warnings
-    assert replay.error < AS_CLEAN * field.replay("clean").error
-    known_miss(replay.summary["contacts"], 0, 2, "they are touches until the model is ready")
 
 
 def test_check_finds_nothing_in_a_clean_recording(field):

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._regressor.rows import RowWriter
-from dense_armor_ros._regressor.terms import RARE, TERMS, Scales
+from dense_armor_ros._regressor.terms import TERMS, Scales
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._signals.filters import picking
 from dense_armor_ros._signals.motion import Motion
@@ -36,7 +36,8 @@ class Regressor:
         prior_mean: Zero, but for the drives of a MuJoCo model.
         size, learnable: The number of parameters; that of those before the load, the arm's own.
         looking_ahead: Where those are that only predictions use.
-        from_samples: Where those are that single samples may correct: any but the inertias.
+        from_samples: Where those are that single samples may correct, since they need no q̈: the
+            drives' friction and offsets, and the load's weight. Also those that look ahead.
         nominal_error: The robot's, unless its effort limits have proved too low.
         offset_scale: The unit of offsets, in Nm. A wrist's sensor errs by more than its share.
         friction_masks: A row that marks all friction parameters, and one for the viscous ones.
@@ -56,7 +57,7 @@ class Regressor:
         self.joint_terms = [term for term in self.terms if term.feature]
 
         scales = Scales(robot, self.nominal_error, robot.speed_limit)
-        priors = {term.name: term.stddev(scales) * RARE**term.rare for term in self.terms}
+        priors = {term.name: term.stddev(scales) for term in self.terms}
         self.shapes = {name: stddev.shape for name, stddev in priors.items()}
         sizes = [math.prod(shape) for shape in self.shapes.values()]
         ends = list(itertools.accumulate(sizes, initial=0))
@@ -65,7 +66,8 @@ class Regressor:
         self.learnable = len(self.indices(*(term.name for term in self.terms if term.of_arm)))
         self.looking_ahead = slice(int(self.each("looks_ahead").argmax()), self.learnable)
         of_drives = np.isin(self.each("group"), ("friction", "offset"))
-        self.from_samples = np.flatnonzero(of_drives | self.each("looks_ahead"))
+        weight = self.indices("load")[:4]
+        self.from_samples = np.r_[np.flatnonzero(of_drives | self.each("looks_ahead")), weight]
         self.stddev = np.concatenate([stddev.ravel() for stddev in priors.values()])
         self.drift = self.each("drift")
 

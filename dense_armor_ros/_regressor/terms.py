@@ -30,7 +30,6 @@ from dense_armor_ros._signals.friction import sliding_signals
 LINK_SIZE = 0.2  # m: turns an error of a link's mass into ones of its first moments and inertias
 LOAD_SIZE = 0.07  # m: the usual distance from the tip to the centre of a load
 LIGHTEST_LINK = 0.1  # of the mean mass: a URDF may give a link no mass at all
-RARE = 1e-3  # see `Term.rare`: a prior this narrow costs the arms without the term nothing
 _LINK_MASS_ERROR = 0.025  # of the link's mass, as CAD models have it
 _USUAL_LOAD = 0.12  # of the arm's mass: about what arms are made to carry
 
@@ -73,7 +72,7 @@ class Term:
         looks_ahead: Whether it only serves to guess the acceleration, and so is in no force.
         at_rest: Whether an arm that has not yet moved can tell anything of it.
         of_arm: False for what only `rls` learns, such as the load and the filter's own records.
-        rare: Whether most arms lack it. Its prior is then `RARE` times as wide, until it shows.
+        widening: For a term that most arms lack: the factor on its prior once an arm shows it.
         usual_share: Its usual size as a share of its prior, for the gradient optimizers' steps.
         exported_as: Its key in the exported YAML, if not its name. Terms with one key are summed.
     """
@@ -88,7 +87,7 @@ class Term:
     looks_ahead: bool = False
     at_rest: bool = False
     of_arm: bool = True
-    rare: bool = False
+    widening: float = 1.0
     usual_share: float = 1.0
     exported_as: str = ""
     coupled: bool = False
@@ -136,7 +135,7 @@ def _links(scales: Scales) -> Vector:
 
 
 def _counterbalance(scales: Scales) -> Vector:
-    return np.full((2, HARMONICS), 10.0 * scales.error[scales.robot.bearing_joint])
+    return np.full((2, HARMONICS), 0.01 * scales.error[scales.robot.bearing_joint])
 
 
 def _compensated_load(scales: Scales) -> Vector:
@@ -146,9 +145,9 @@ def _compensated_load(scales: Scales) -> Vector:
 
 
 def _wrist_coupling(scales: Scales) -> Vector:
-    """Give a quarter of the prior of each joint's own drive: most wrists are not coupled."""
+    """Give a small share of the prior of each joint's own drive: most wrists are not coupled."""
     own = np.array([term.stddev(scales) for term in TERMS if term.coupled])
-    return 0.25 * own[:, -2:] if scales.robot.size > 1 else own[:, :0]
+    return 0.07 * own[:, -2:] if scales.robot.size > 1 else own[:, :0]
 
 
 # fmt: off
@@ -180,7 +179,7 @@ TERMS = [
          ("presliding_travel",), "friction", positive=True, exported_as="curve_breakaway"),
     # A cable is as stiff at the wrist as at the base. The prior is narrow: gravity can mimic it.
     Term("spring", "Nm/rad", lambda s: np.full(s.robot.size, 0.1 * s.error.max()),
-         ("angle",), "offset"),
+         ("angle",), "offset", widening=50.0),
     # The share of its load that a standing gear holds, so that the motor's current relaxes.
     Term("holding", "1", lambda s: np.full(s.robot.size, 0.01), ("held_load",),
          of_arm=False),
@@ -189,8 +188,8 @@ TERMS = [
     Term("delay", "s", lambda s: np.full(s.robot.size, 0.003), of_arm=False),
     # A gas spring on the joint that bears the most weight: sines, then cosines, of multiples of its
     # angle.
-    Term("counterbalance", "Nm", _counterbalance, group="gravity", of_arm=False, rare=True),
-    Term("wrist_coupling", "as those", _wrist_coupling, group="friction"),
+    Term("counterbalance", "Nm", _counterbalance, group="gravity", of_arm=False, widening=1e3),
+    Term("wrist_coupling", "as those", _wrist_coupling, group="friction", widening=5.0),
 
     # All that is at the tip beyond the URDF. It drifts, since cables sag.
     Term("load", "kg, kg m, kg m^2", lambda s: _USUAL_LOAD * s.robot.masses.sum() * LOAD_SHAPE,

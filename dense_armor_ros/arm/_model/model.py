@@ -23,7 +23,6 @@ from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._regressor.regressor import Regressor
-from dense_armor_ros._regressor.terms import RARE
 from dense_armor_ros._signals.filters import picking
 from dense_armor_ros._signals.friction import SHARP_SPEED, Stiction, forward_signals
 from dense_armor_ros._signals.motion import MOVING_SPEED, Motion, Prediction
@@ -407,9 +406,9 @@ class Model:
         """Switch on each rare term that would explain much of a joint's error so far."""
         least_gain = _RARE_SHARE * seconds_moved / CORRELATION_TIME
         for term in self.regressor.terms:
-            if term.rare:
+            if term.widening > 1.0:
                 own = self.regressor.blocks[term.name]
-                variance = (self.regressor.stddev[own] / RARE) ** 2
+                variance = (term.widening * self.regressor.stddev[own]) ** 2
                 kalman = kalman.with_wider_prior(own, variance, least_gain)
         return kalman
 
