@@ -36,8 +36,8 @@ class Regressor:
         prior_mean: Zero, but for the drives of a MuJoCo model.
         size, learnable: The number of parameters; that of those before the load, the arm's own.
         looking_ahead: Where those are that only predictions use.
-        from_samples: Where those are that single samples may correct, since they need no q̈: the
-            drives' friction and offsets, and the load's weight. Also those that look ahead.
+        from_samples: Where those are that single samples always correct: none of them an inertia.
+        but_delay: A row that marks all parameters but the delays.
         nominal_error: The robot's, unless its effort limits have proved too low.
         offset_scale: The unit of offsets, in Nm. A wrist's sensor errs by more than its share.
         friction_masks: A row that marks all friction parameters, and one for the viscous ones.
@@ -66,8 +66,8 @@ class Regressor:
         self.learnable = len(self.indices(*(term.name for term in self.terms if term.of_arm)))
         self.looking_ahead = slice(int(self.each("looks_ahead").argmax()), self.learnable)
         of_drives = np.isin(self.each("group"), ("friction", "offset"))
-        weight = self.indices("load")[:4]
-        self.from_samples = np.r_[np.flatnonzero(of_drives | self.each("looks_ahead")), weight]
+        self.from_samples = np.flatnonzero(of_drives | self.each("looks_ahead"))
+        self.but_delay = 1.0 * (self.each("name") != "delay")
         self.stddev = np.concatenate([stddev.ravel() for stddev in priors.values()])
         self.drift = self.each("drift")
 

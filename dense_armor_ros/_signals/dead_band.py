@@ -43,6 +43,6 @@ class DeadBand:
         effort = np.where(zero, np.clip(sample.torque, -self.width, self.width), effort)
         urdf = np.where(silent, effort, sample.urdf)
         rows = sample.rows * ~silent
-        return Prediction(
-            sample.torque, urdf, sample.motion, rows, sample.inertia, sample.doubt
-        ), effort
+        motion, inertia = sample.motion, sample.inertia
+        without = Prediction(sample.torque, urdf, motion, rows, inertia, sample.doubt, sample.gain)
+        return without, effort

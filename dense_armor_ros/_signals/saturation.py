@@ -92,5 +92,6 @@ class Saturation:
         urdf = np.where(silent, sample.torque, sample.urdf)
         doubt = sample.doubt + (_DOUBT * np.asarray(self._unit) * silent) ** 2
         rows = sample.rows * ~silent
-        without = Prediction(sample.torque, urdf, sample.motion, rows, sample.inertia, doubt)
+        motion, inertia = sample.motion, sample.inertia
+        without = Prediction(sample.torque, urdf, motion, rows, inertia, doubt, sample.gain)
         return without, np.where(silent, sample.torque, effort)

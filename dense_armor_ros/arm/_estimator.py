@@ -114,7 +114,8 @@ class Estimator:
         if self.state.base_moves:
             base = (base or self.robot.fixed_base).in_doubt()
         motion = self._motion.update(float(time), position, velocity, base)
-        self.latest = self.health.gears.by_angle.added_to(self.served.snapshot.predict(motion))
+        sample = self.health.gears.by_angle.added_to(self.served.snapshot.predict(motion))
+        self.latest = self.sensor.aliasing.added_to(sample)
         return self.latest
 
     def observe(

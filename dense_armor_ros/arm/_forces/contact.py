@@ -21,7 +21,7 @@ from dense_armor_ros._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._forces.joint_noise import ContactNoise
 from dense_armor_ros.arm._forces.smoothing import Smoother
 from dense_armor_ros.arm._model.equation import Equation
-from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
+from dense_armor_ros.arm._model.model import Model
 
 _THRESHOLD = 4.0  # standard deviations beyond the mean of noise; real tails are heavy
 _CABLE_TORQUE = 0.18  # of the largest nominal error: cables push this much on any joint
@@ -139,8 +139,8 @@ class ContactDetector:
         self._seconds_beyond_onset = None
         if level > min(onset, _RELEASE):
             # At rest the parameters' errors are steady, and are taken out with the stiction.
-            share = UNCERTAINTY_FACTOR * (1.0 if weighing else motion.activity)
-            covariance = share * model.kalman.covariance_of(equation.rows.T)
+            share = 1.0 if weighing else motion.activity
+            covariance = share * model.force_covariance(equation.rows.T)
             add_to_diagonal(covariance, variance + self._unlearned_friction(model, motion) ** 2)
             signal = self._unexplained(model, sample, covariance, jump_stddev)
             level = scale * _mahalanobis(signal, covariance)

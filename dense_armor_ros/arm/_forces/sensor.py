@@ -11,6 +11,7 @@ from dense_armor_ros._common.blas import Vector, dot
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._signals.motion import Prediction
+from dense_armor_ros.arm._forces.aliasing import Aliasing
 from dense_armor_ros.arm._forces.contact import ContactDetector, cable_variance
 from dense_armor_ros.arm._forces.location import Touch, locate
 from dense_armor_ros.arm._forces.wrench import TipWrench, Wrench, external_torque
@@ -54,6 +55,7 @@ class ForceSensor:
     Attributes:
         model: The trusted model, against which residuals are taken.
         detector: Has the flag.
+        aliasing: Has the doubt that too low a rate gives the next sample.
         tare: The block whose residual is taken off the wrench.
     """
 
@@ -62,6 +64,7 @@ class ForceSensor:
         self.model = model
         self.expectation = Expectation()
         self.detector = ContactDetector(model)
+        self.aliasing = Aliasing(model.regressor.robot.size)
         self.tare: Block | None = None
         self._emit = emit
         self._sites = Sites(model.regressor.robot)
@@ -102,6 +105,8 @@ class ForceSensor:
         parameters = self.model.kalman.mean
         raw = equation.residual(parameters)
         filtered = self._filter.output.residual(parameters)
+        if target is not None:
+            self.aliasing.add(raw, target, equation.sample, equation.seconds, self.model.noise)
         level = self._level_of_wrench(filtered) if jump_stddev is None else 0.0
         if force_lasts and was_active:
             level = max(level, _LOW_LEVEL + 0.1) / (sensitivity or 1.0)

@@ -21,7 +21,7 @@ from dense_armor_ros._signals.motion import Prediction
 from dense_armor_ros.arm._forces.joint_noise import WrenchNoise
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.arm._model.equation import Equation
-from dense_armor_ros.arm._model.model import UNCERTAINTY_FACTOR, Model
+from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
 
 _USUAL_FORCE = 3.0  # N for each kg of the arm: the size of a force that it cannot feel
@@ -97,5 +97,5 @@ class TipWrench:
         rows = equation.rows.T - self._tare.rows if self._tare else equation.rows.T
         usual_force = _USUAL_FORCE * self._model.regressor.robot.mass
         left_out = usual_force * (_ONE - mapping.dot(jacobian.T))
-        of_parameters = UNCERTAINTY_FACTOR * self._model.kalman.variances(mapping.dot(rows))
+        of_parameters = abs(self._model.force_covariance(mapping.dot(rows)).diagonal())
         return of_parameters + (left_out * left_out).sum(axis=1)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector, add_scaled
+from dense_armor_ros._signals.friction import SHARP_SPEED
 from dense_armor_ros._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.noise_terms import squared_terms
@@ -68,6 +69,13 @@ class Block:
     def mean_noise_terms(self) -> Vector:
         """The mean of the `noise_terms`."""
         return self.noise_terms.sum(axis=0) / len(self.samples)
+
+    @property
+    def sliding(self) -> Vector:
+        """1 for a joint that slides one way throughout, and 0 for one that stands or reverses."""
+        velocities = np.array([each.motion.velocity for each in self.samples])
+        slowest = np.maximum(np.maximum(velocities.min(axis=0), -velocities.max(axis=0)), 0.0)
+        return slowest**2 / (slowest**2 + SHARP_SPEED**2)
 
     @cached_property
     def doubt(self) -> Vector | float:

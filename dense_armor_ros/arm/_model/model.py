@@ -254,6 +254,14 @@ class Model:
         rows = self.regressor.selector(hysteresis=1.0, presliding=1.0)
         return np.clip(rows.dot(self.kalman.mean), 0.0, self.stiction.expected)
 
+    def force_covariance(self, rows: Vector) -> Vector:
+        """Return the covariance that the parameters' errors give to the forces of those rows.
+
+        The delay's is left out. Its feature is the effort's slope, so each hit would raise its own
+        threshold, and the noise has a term for quick changes.
+        """
+        return UNCERTAINTY_FACTOR * self.kalman.covariance_of(rows * self.regressor.but_delay)
+
     def friction_band(self, sample: Prediction) -> tuple[Vector, Vector]:
         """Return by how much each joint's true friction can be below, and above, the predicted."""
         all_friction, _ = self._warmth
@@ -365,7 +373,8 @@ class Model:
         """Learn from the errors of a block's predictions.
 
         They show how to guess the acceleration, and how quickly friction turns over. The inertias
-        are left alone, since a guessed acceleration would bias them.
+        are left alone, since a guessed acceleration would bias them. So is the load's weight, if that
+        guess makes most of the error.
         """
         errors = block.sample_targets - block.sample_rows.dot(self.kalman.mean)
         variance = np.maximum(self.noise.of_drives(block.noise_terms), self._least_variance)
@@ -375,15 +384,20 @@ class Model:
         correction = self.kalman.correction(
             rows, errors.ravel(), variance.ravel(), share, self.rls.outlier
         )
-        return self.kalman.corrected_in(self.regressor.from_samples, correction)
+        own = self.regressor.from_samples
+        if not self.noise.is_rough(block):
+            own = np.concatenate((own, self.regressor.indices("load")[:4]))
+        return self.kalman.corrected_in(own, correction)
 
     def _with_mean(
         self, kalman: Estimate, block: Block, weight: float, moved: float
     ) -> tuple[Estimate, Noise]:
         """Learn from the mean of a block's equation, and return the new noise too."""
         noise = self.noise
-        rows = block.rows
-        innovations = block.target - rows.dot(kalman.mean)
+        innovations = block.target - block.rows.dot(kalman.mean)
+        # Where friction turns over, the error of its timing would be taken for a delay.
+        rows = block.rows.copy()
+        rows[:, self.regressor.blocks["delay"]] *= block.sliding
         held = block.doubt
         if not moved or in_first_pose(block.motion):
             # The arm has not moved since the filters started. Its joints may hold any torque within
