@@ -183,7 +183,8 @@ def test_what_is_smooth_or_large_on_a_standing_arm_is_not_taken_for_noise(residu
     model = known()
     noise = model.noise.updated(block(sample(model), residuals), 0 * residuals, ZEROS, ZEROS)
     most = 1.0 if residuals.max() < 50 else 2.5
-    assert (noise.lower_bound(0.0) < most * model.noise.lower_bound(0.0)).all()
+    now, before = (each.of(sample(model), DETECTION) for each in (noise, model.noise))
+    assert (now < most * before).all()
 
 
 def test_the_noise_learns_how_it_grows_with_speed():
@@ -196,7 +197,6 @@ def test_the_noise_learns_how_it_grows_with_speed():
         prediction = sample(UNTAUGHT, share * ROBOT.speed_limit)
         stddev = noise.of(prediction, PREDICTION) ** 0.5
         np.testing.assert_allclose(stddev, np.hypot(0.3, share), rtol=0.25)
-        assert (noise.lower_bound(1.0) <= noise.of(prediction, DETECTION)).all()
 
 
 def test_a_wrench_is_less_sure_if_it_is_large_or_if_stiction_may_hold_a_part_of_it():

@@ -44,8 +44,9 @@ class Means:
         mean = None
         unbroken = time - self._time <= LONGEST_STEP
         if unbroken:
-            position, value = np.split(self._sums / self._count, [len(self._position)])
-            mean = Mean(self._times / self._count, position, value, self._follows)
+            means = self._sums / self._count
+            joints = len(self._position)
+            mean = Mean(self._times / self._count, means[:joints], means[joints:], self._follows)
         self._start = time
         self._follows = unbroken
         self._sums[:] = 0.0

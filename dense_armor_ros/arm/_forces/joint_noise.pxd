@@ -34,6 +34,11 @@ cdef class WrenchNoise:
         const double[:] slow_variance,
     )
     @cython.locals(
+        sample=Prediction, gain="const double[:]", terms="const double[:, :]", squares=double,
+        torque=double, variance=double, j=Py_ssize_t, term=Py_ssize_t,
+    )
+    cpdef double most_stddevs(self, object equation, const double[:] residual) except? -1
+    @cython.locals(
         velocity=double, held=double, turning=double, turned=double, unlearned=double,
         creeping=double,
     )

@@ -7,6 +7,7 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED
 from dense_armor_ros._signals.motion import Motion, Prediction
+from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.model import Model
 from dense_armor_ros.arm._model.noise import DETECTION, DRIVE_TERMS
 from dense_armor_ros.arm._model.noise_terms import squared_terms
@@ -86,6 +87,20 @@ class WrenchNoise:
         for axis in range(len(slow_variance)):
             rows[1, axis] = math.sqrt(rows[1, axis] + slow_variance[axis])
         return result
+
+    def most_stddevs(self, equation: Equation, residual: Vector) -> float:
+        """Return a bound on how many stddevs any entry of that residual's wrench is from zero."""
+        sample = equation.sample
+        gain = equation.gain
+        terms = squared_terms(sample.motion, sample.inertia, self._speed)
+        squares = 0.0
+        for j in range(len(residual)):
+            torque = residual[j] / gain[j]
+            variance = (_GAIN_ERROR * torque) ** 2 + self._of_friction(j, sample.motion, 0.0)
+            for term in range(terms.shape[0]):
+                variance += terms[term, j] * self._weights[term, j]
+            squares += torque**2 / variance
+        return math.sqrt(squares)
 
     def _of_friction(self, j: int, motion: Motion, beyond_noise: float) -> float:
         """Return the variance of what friction holds.

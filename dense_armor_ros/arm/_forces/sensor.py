@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from dense_armor_ros._common.blas import Vector, dot
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._signals.motion import Prediction
@@ -18,7 +18,7 @@ from dense_armor_ros.arm._forces.wrench import TipWrench, Wrench, external_torqu
 from dense_armor_ros.arm._model.blocks import TICK, Block, Residuals
 from dense_armor_ros.arm._model.equation import Equation, LowPass
 from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.noise import DETECTION, WRENCH
+from dense_armor_ros.arm._model.noise import DETECTION
 
 DELAY_TIMES_BANDWIDTH = 0.205  # s times Hz, for two equal stages and a fall of 3 dB
 _CLEAR_FORCE = 6.5  # standard deviations from which a force in the wrench is a contact
@@ -152,10 +152,9 @@ class ForceSensor:
 
         A low level counts as zero. An upper bound shows that for most samples, at less cost.
         """
-        least = self.model.noise.lower_bound(self._sample.motion.activity, WRENCH)
-        if dot(residual, residual / least) < (_LOW_LEVEL * _CLEAR_FORCE) ** 2:
-            return 0.0
         untared = self._tip_wrench(self.model, None, None)
+        if untared.noise.most_stddevs(self._filter.output, residual) < _LOW_LEVEL * _CLEAR_FORCE:
+            return 0.0
         level = _level(untared.of(self._filter.output, self._recent))
         return level if level >= _LOW_LEVEL else 0.0
 

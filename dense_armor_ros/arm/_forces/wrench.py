@@ -56,7 +56,7 @@ class TipWrench:
         self._model = model
         self._tare = tare
         self._frame = frame
-        self._noise = WrenchNoise(model, DETECTION if tare else WRENCH)
+        self.noise = WrenchNoise(model, DETECTION if tare else WRENCH)
         self._sample: Prediction | None = None
         self._latest = Wrench(np.zeros(6), np.zeros(6))
         self._recent: Equation | None = None
@@ -77,7 +77,7 @@ class TipWrench:
             self._mapping = _COLUMN_OF_UNITS * mapping
             self._slow_variance = _UNITS**2 * self._variance(recent, mapping, jacobian)
         torque = external_torque(self._model, equation, self._tare)
-        rows = self._noise.wrench(sample, torque, self._mapping, self._slow_variance)
+        rows = self.noise.wrench(sample, torque, self._mapping, self._slow_variance)
         self._sample = sample
         self._latest = Wrench(rows[0], rows[1])
         return self._latest

@@ -119,10 +119,6 @@ class Noise(NamedTuple):
         """Return each joint's variance, for one sample's terms or for several."""
         return np.add.reduce(terms * self.weights[kind], -2)
 
-    def lower_bound(self, activity: float, kind: int = DETECTION) -> Vector:
-        """Return the least variance, whatever the velocity and the acceleration."""
-        return self.weights[kind, _FLOOR] + activity * self.weights[kind, _MOVING]
-
     def in_steady_motion(self, share_of_speed_limit: float) -> Vector:
         """Return the standard deviation of the predictions for joints that slide at that speed."""
         own = self.weights[PREDICTION]
