@@ -121,7 +121,8 @@ class Bank(NamedTuple):
 
     def _may_have_jumped(self, observation: Observation) -> bool:
         """Tell whether a weight may just have come at once. At rest, stiction hides that."""
-        if not (self.before and self.before.block.motion.moving):
+        before = self.before and self.before.block
+        if not (before and before.motion.moving and before.sliding.max() > 0.5):
             return True
         change = observation.whitening.dot(observation.residual - self.before.residual)
         return bool(change.dot(change) > len(change))

@@ -70,7 +70,7 @@ class Block:
         """The mean of the `noise_terms`."""
         return self.noise_terms.sum(axis=0) / len(self.samples)
 
-    @property
+    @cached_property
     def sliding(self) -> Vector:
         """1 for a joint that slides one way throughout, and 0 for one that stands or reverses."""
         velocities = np.array([each.motion.velocity for each in self.samples])
