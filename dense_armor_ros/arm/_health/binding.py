@@ -44,5 +44,6 @@ def highest_hump(now: Vector, baseline: Vector) -> Hump | None:
         return None
     own = np.arange(peak + below.max() + 1, peak + above.min())
     middle = np.average(own + 0.5, weights=np.maximum(rise[own], 0.0))
-    bins = slice(max(own[0] - len(own), 0), own[-1] + len(own) + 1)
+    margin = max(len(own), _WIDEST // 2)  # a hump that still grows is seen too narrow
+    bins = slice(max(own[0] - margin, 0), own[-1] + margin + 1)
     return Hump(rise.item(peak), float(middle) / len(now), bins)
