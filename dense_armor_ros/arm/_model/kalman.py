@@ -7,6 +7,7 @@ It knows nothing of arms. Every step returns a new estimate, and leaves the old 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -88,23 +89,30 @@ class Estimate(NamedTuple):
         add_to_diagonal(covariance, prior - self.prior + shares * prior)
         return Estimate(self.mean, covariance, prior)
 
-    def with_wider_prior(self, block: slice, variance: Vector, least_gain: float) -> Estimate:
-        """Return the estimate that a wider prior would have led to, if it fits much better.
+    def with_wider_prior(
+        self, priors: Iterable[tuple[slice, Vector]], least_gain: float
+    ) -> Estimate:
+        """Return the estimate that the best of some blocks' wider priors would have led to.
 
         Taking information out of a prior is a measurement of zero with a negative variance.
         `least_gain` is by how much the chi-squared of all the data so far must fall.
         """
-        prior = self.prior[block]
-        if (prior > 0.5 * variance).any():
-            return self
-        cross = self.covariance[block]
-        whiten = inverse_root(np.diag(1.0 / (1.0 / prior - 1.0 / variance)) - cross[:, block])
-        if whiten is None or (pull := whiten.dot(self.mean[block])).dot(pull) < least_gain:
-            return self
-        gain = whiten.dot(cross)
-        wider = self.prior.copy()
-        wider[block] = variance
-        return Estimate(self.mean + pull.dot(gain), plus_gram(self.covariance, gain, 1.0), wider)
+        best = self
+        for block, variance in priors:
+            prior = self.prior[block]
+            if not prior.size or (prior > 0.5 * variance).any():
+                continue
+            cross = self.covariance[block]
+            whiten = inverse_root(np.diag(1.0 / (1.0 / prior - 1.0 / variance)) - cross[:, block])
+            if whiten is None or (pull := whiten.dot(self.mean[block])).dot(pull) < least_gain:
+                continue
+            least_gain = pull.dot(pull)
+            gain = whiten.dot(cross)
+            wider = self.prior.copy()
+            wider[block] = variance
+            covariance = plus_gram(self.covariance, gain, 1.0)
+            best = Estimate(self.mean + pull.dot(gain), covariance, wider)
+        return best
 
     def widened(self, variances: Vector) -> Estimate:
         """Admit that each parameter may have changed, with that variance."""

@@ -417,14 +417,14 @@ class Model:
         return kalman.corrected(correction), noise.updated(block, of_samples, innovations, unsure)
 
     def _with_rare_terms(self, kalman: Estimate, seconds_moved: float) -> Estimate:
-        """Switch on each rare term that would explain much of a joint's error so far."""
-        least_gain = _RARE_SHARE * seconds_moved / CORRELATION_TIME
-        for term in self.regressor.terms:
-            if term.widening > 1.0:
-                own = self.regressor.blocks[term.name]
-                variance = (term.widening * self.regressor.stddev[own]) ** 2
-                kalman = kalman.with_wider_prior(own, variance, least_gain)
-        return kalman
+        """Switch on the rare term that explains most, if that is much of a joint's error."""
+        blocks, stddev = self.regressor.blocks, self.regressor.stddev
+        priors = (
+            (blocks[term.name], (term.widening * stddev[blocks[term.name]]) ** 2)
+            for term in self.regressor.terms
+            if term.widening > 1.0
+        )
+        return kalman.with_wider_prior(priors, _RARE_SHARE * seconds_moved / CORRELATION_TIME)
 
     def _in_block(self, block: str, values: Vector) -> Vector:
         parameters = np.zeros(self.regressor.size)
