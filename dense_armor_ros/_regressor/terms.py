@@ -72,7 +72,7 @@ class Term:
         looks_ahead: Whether it only serves to guess the acceleration, and so is in no force.
         at_rest: Whether an arm that has not yet moved can tell anything of it.
         of_arm: False for what only `rls` learns, such as the load and the filter's own records.
-        widening: For a term that most arms lack: the factor on its prior once an arm shows it.
+        widening: For a term that is small on most arms: its prior's factor once one shows it.
         usual_share: Its usual size as a share of its prior, for the gradient optimizers' steps.
         exported_as: Its key in the exported YAML, if not its name. Terms with one key are summed.
     """
@@ -153,7 +153,7 @@ def _wrist_coupling(scales: Scales) -> Vector:
 # fmt: off
 TERMS = [
     # Corrections to each link's mass, first moments and inertias.
-    Term("inertial", "kg, kg m, kg m^2", _links, group="inertia", at_rest=True),
+    Term("inertial", "kg, kg m, kg m^2", _links, group="inertia", at_rest=True, widening=10.0),
     # Weights on the filters of the acceleration. Ones this large can undo the filters' lag.
     Term("filter_mix", "1", lambda _: np.full(len(FILTERS) - 1, 12.0), looks_ahead=True),
 
