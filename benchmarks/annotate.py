@@ -13,10 +13,10 @@ import numpy as np
 
 from benchmarks.report import print_table
 from benchmarks.scorecard import outside
+from benchmarks.scorecard.outside import LOW_RATES
 from simulation.datasets import cut, write_lerobot
 
 _LOGS = ["policy-Panda", "hose-IIWA", "guide-Panda", "guide-UR5e", "door-Panda", "balancer-Panda"]
-_RATES = (15, 30, 50)
 
 
 def _errors(name: str, rate: float) -> str:
@@ -28,10 +28,10 @@ def _errors(name: str, rate: float) -> str:
 def accuracy() -> None:
     """Print the errors, for episodes of 8 s."""
     with Pool() as pool:
-        cells = iter(pool.starmap(_errors, itertools.product(_LOGS, _RATES), chunksize=1))
-    rows = ([name, *(next(cells) for _ in _RATES)] for name in _LOGS)
+        cells = iter(pool.starmap(_errors, itertools.product(_LOGS, LOW_RATES), chunksize=1))
+    rows = ([name, *(next(cells) for _ in LOW_RATES)] for name in _LOGS)
     title = "Force error in N (the baseline's), and the share within 2 stddev"
-    print_table(title, ["Log", *(f"{rate} Hz" for rate in _RATES)], rows)
+    print_table(title, ["Log", *(f"{rate} Hz" for rate in LOW_RATES)], rows)
 
 
 def scale() -> None:

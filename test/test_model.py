@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from dense_armor_ros.arm._forces.aliasing import Aliasing
 from dense_armor_ros.arm._forces.wrench import TipWrench
 from dense_armor_ros.arm._health.watchdog import Watchdog
 from dense_armor_ros.arm._learning.history import History
@@ -65,6 +66,18 @@ def test_an_estimate_far_outside_its_prior_widens_that_prior():
     kalman = kalman.drifted(np.zeros(2), np.zeros((1, 2)))
     np.testing.assert_allclose(kalman.prior, [1.0, 100.0])
     np.testing.assert_allclose(kalman.covariance.diagonal(), [0.0, 99.0])
+
+
+def test_of_two_rare_terms_only_the_one_that_explains_more_is_switched_on():
+    rows = (
+        np.random.default_rng(0).normal(size=(200, 1)) * [1.0, 1.0]
+        + [[0.0, 0.3], [0.0, -0.3]] * 100
+    )
+    narrow = Estimate(np.zeros(2), 1e-6 * np.eye(2), np.full(2, 1e-6))
+    narrow = narrow.corrected(narrow.correction(rows, 2.0 * rows[:, 1], np.ones(200), 1.0, np.inf))
+    priors = [(slice(place, place + 1), np.array([100.0])) for place in range(2)]
+    np.testing.assert_allclose(narrow.with_wider_prior(priors, 50.0).mean, [0.0, 2.0], atol=0.01)
+    assert narrow.with_wider_prior(priors, 1e4) is narrow
 
 
 def test_an_arm_that_only_gives_way_learns_no_friction():
@@ -208,3 +221,38 @@ def test_a_wrench_is_less_sure_if_it_is_large_or_if_stiction_may_hold_a_part_of_
     large = force_stddev(known(), of_force([0, 0, 200.0]))
     sticky = force_stddev(known(hysteresis=2.0), ZEROS)
     assert min(large, sticky) > 5 * free
+
+
+JUMPS = np.random.default_rng(0).normal(0.0, 5.0, 40)
+EDGE = 20.0 * (np.arange(40) > 35)
+
+
+@pytest.mark.parametrize(
+    ("residuals", "efforts", "step", "least", "most"),
+    [
+        (JUMPS, JUMPS, 1 / 30, 2.5, 10.0),
+        (JUMPS, JUMPS, 1 / 250, 0.0, 0.5),
+        (EDGE, EDGE, 1 / 30, 0.0, 0.0),
+        (JUMPS, 0 * JUMPS, 1 / 30, 0.0, 0.0),
+        (0 * JUMPS, JUMPS, 1 / 30, 0.0, 0.0),
+    ],
+    ids=["too slow", "fast enough", "a force's edge", "a coarse encoder", "a quick motion"],
+)
+def test_only_a_rate_that_is_too_low_puts_a_joint_in_doubt(residuals, efforts, step, least, most):
+    model, aliasing = known(), Aliasing(7)
+    prediction = sample(model, 0.5)
+    for residual, effort in zip(residuals, efforts, strict=True):
+        aliasing.add(residual * JOINT[1], effort * JOINT[1], prediction, step, model.noise)
+    stddev = np.sqrt(aliasing.added_to(prediction).doubt * ONES)
+    assert least <= stddev[1] <= most
+    assert not np.delete(stddev, 1).any()
+
+
+def test_a_joint_teaches_its_delay_only_while_it_slides():
+    own = REGRESSOR.blocks["delay"]
+    model = replace(known(), kalman=known().kalman.widened(1e-5 * (1.0 - REGRESSOR.but_delay)))
+    each = block(sample(model, 0.5 * JOINT[0]), 0.1 * ONES)
+    each.rows[:, own] = 30.0 * JOINT
+    delay = learned(model, each).kalman.mean[own]
+    assert delay[0] > 5e-4
+    assert abs(delay[1:]).max() < 1e-6

@@ -20,6 +20,7 @@ from dense_armor_ros._tools.observer import JointLog, external_torques, tip_forc
 from simulation.datasets import column, cut, write_aloha, write_lerobot
 
 WARM_UP = 22.0  # s of free motion with which most logs start, and on which the baseline is fitted
+LOW_RATES = (15, 30, 50)  # Hz, at which most data sets are recorded
 _COLD_WARM_UP = 20.0  # s, the same for a log that starts with the policy's steps
 _VELOCITY_NOISE = 0.002  # rad/s, that `+noise` in a name adds
 _RATE = 100.0  # Hz, of all logs
@@ -199,3 +200,6 @@ def cases() -> Iterator[Case]:
             version = "aloha" if name.endswith("Panda") else "v3.0"
             measure = partial(annotated, name, version=version)
             yield Case(f"annotated/{name}", measure, _ANNOTATED, at_hand, seeded=False)
+        for rate in LOW_RATES * (name == "policy-Panda"):
+            measure = partial(annotated, name, rate)
+            yield Case(f"annotated/{name}-{rate}hz", measure, _ANNOTATED, at_hand, seeded=False)
