@@ -1,9 +1,11 @@
 """What is an incident, and what still holds against an arm. The page shows the same verdicts."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
+from dense_armor_ros._storage.journal import OLDER_EVENTS
 from test.journals import EVENING, journal
 
 RELEASE = {"kind": "load", "mass": 0.0, "before": 1.0, "part": 0.0}
@@ -57,3 +59,48 @@ def test_an_earlier_warning_is_carried_over_while_it_holds(concerns, holds):
     folder = journal("arm", [worn, RELEASE, RELEASE], warnings=[worn] * holds)
     since = (EVENING + timedelta(seconds=90)).isoformat()
     assert concerns(folder, "--since", since) == ["Worn. It still holds."] * holds
+
+
+@pytest.fixture
+def unwatched(torques):
+    def sentences(folder, seconds=None):
+        since = ("--since", (EVENING + timedelta(seconds=seconds)).isoformat()) if seconds else ()
+        (verdict,) = torques.json("events", folder, *since)["arms"].values()
+        return " ".join(map(str, verdict["unwatched"]))
+
+    return sentences
+
+
+def test_an_outage_counts_in_any_time_that_it_reaches_into(concerns):
+    folder = journal("arm", [{"kind": "gap", "end": 3000, "seconds": 3000}, RELEASE], 3600)
+    for seconds, found in ((2000, ["Said."]), (3100, [])):
+        since = (EVENING + timedelta(seconds=seconds)).isoformat()
+        assert concerns(folder, "--since", since) == found
+
+
+def test_a_long_time_without_a_ready_model_is_not_all_clear(unwatched):
+    events = [{"kind": "ready", "ready": ready} for ready in (False, True)]
+    folder = journal("arm", events, seconds_apart=3600)
+    assert "not ready for 60 minutes" in unwatched(folder)
+    assert not unwatched(folder, 3500)
+
+
+def test_a_damaged_line_is_not_all_clear_until_the_next_sound_one(unwatched):
+    folder = journal("arm", [RELEASE, {"kind": "dropped", "time": "?"}, RELEASE, RELEASE])
+    assert "damaged" in unwatched(folder, 30)
+    assert not unwatched(folder, 150)
+
+
+def test_a_time_whose_events_were_deleted_is_not_all_clear(unwatched):
+    lines = Path(journal("arm", [RELEASE] * 4, 1000), "events.jsonl").read_text().splitlines(True)
+    Path("arm", OLDER_EVENTS).write_text(lines[2])
+    Path("arm", "events.jsonl").write_text(lines[3])
+    assert "has kept no event" in unwatched("arm", 500)
+    assert not unwatched("arm", 2500)
+
+
+@pytest.mark.parametrize("damage", [("2031", "0001"), ("replayed", "resting")])
+def test_a_damaged_list_of_runs_is_not_all_clear(unwatched, damage):
+    runs = Path(journal("arm", [RELEASE]), "runs.json")
+    runs.write_text(runs.read_text().replace(*damage))
+    assert "does not say when" in unwatched("arm")

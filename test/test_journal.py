@@ -12,7 +12,7 @@ import pytest
 from benchmarks.recordings import BAG, write_csv
 from benchmarks.robots import chain
 from benchmarks.scenarios import PANDA, Rig
-from dense_armor_ros._storage.journal import Row
+from dense_armor_ros._storage.journal import STATUS, Row
 from dense_armor_ros._storage.journal.reader import Journals
 from dense_armor_ros._storage.journal.writer import JournalWriter
 from dense_armor_ros.datasets import Fault
@@ -101,8 +101,10 @@ def test_a_journal_that_was_cut_short_opens_and_goes_on(torques, cut, kept):
 def test_a_full_disk_is_named_and_the_events_wait_for_room(tmp_path):
     (tmp_path / "events.jsonl").symlink_to("/dev/full")
     writer = JournalWriter(tmp_path, 1.0)
-    writer.write(rows(0), [record(0)])
+    status = {"kind": STATUS, "time": "2031-05-17T22:00Z", "state": "running", "warnings": []}
+    writer.write(rows(0), [record(0), status | {"announces": False}])
     assert "No space left" in writer.error
+    assert not (tmp_path / "runs.json").exists()  # so the arm does not count as watched
     (tmp_path / "events.jsonl").unlink()
     writer.write(rows(1), [])
     assert (writer.error, len(list(Journals(tmp_path).events()))) == ("", 1)

@@ -1,6 +1,7 @@
 """`torques report`."""
 
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from benchmarks.robots import chain
 from dense_armor_ros import checkpoint
 from dense_armor_ros._storage.checkpoints.archive import write_state
-from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.arm._internal import estimator_of, state_of
 from test.learners import shift
 
@@ -74,6 +75,34 @@ def test_a_history_names_the_day_of_a_change_unless_it_was_repaired(torques, sav
     files = [saved("arm", day, by) for day, by in enumerate([0, 0, 0.5, 0.5, last])]
     concerns = torques.json("report", *reversed(files))["concerns"]
     assert [re.search("It rose on [-0-9]+", each["sentence"])[0] for each in concerns] == said
+
+
+def test_neither_a_copy_of_the_last_day_nor_an_unlearned_first_one_hides_a_change(torques, saved):
+    files = [saved("arm", day, by) for day, by in enumerate([0, 0.5, 0.5, 0.5], 1)]
+    state = state_of(estimator_of(ArmLearner()))
+    state.facts.update(arm_name="arm", data_time=1.9e9)
+    write_state(state, Path("new.npz"))
+    (concern,) = torques.json("report", "new.npz", *files, shutil.copy(files[-1], "arm.npz"))[
+        "concerns"
+    ]
+    assert "It rose on 2030-03-19" in concern["sentence"]
+
+
+def test_arms_that_were_started_from_one_checkpoint_are_not_one_history(torques, trained, readings):
+    files = []
+    for arm, by in enumerate([0.5, 0.0, 0.0]):
+        learner = trained()
+        for time, position, velocity, effort, *_ in readings[1000 : 1030 + 30 * arm]:
+            learner.learn_one(Sample(time, position, velocity), effort)
+        shift(learner, "coulomb", by * np.eye(7)[2])
+        checkpoint.save(learner, file := f"{arm}.npz")
+        files.append(file)
+    assert [each["file"] for each in torques.json("report", *files)["outliers"]] == ["0.npz"]
+
+
+def test_a_model_that_awaited_its_check_is_not_all_clear(torques, saved):
+    (doubt,) = torques.json("report", saved("arm", in_doubt=True))["doubts"]
+    assert "yet to be checked" in doubt
 
 
 def test_a_model_of_a_wrong_set_up_is_a_concern_and_no_peer(torques, saved):

@@ -33,7 +33,7 @@ def _one(options: Namespace) -> None:
     (path,) = options.checkpoints
     estimator, facts = read_with_cautions(path)
     learned = Learned.of(path, estimator, facts)
-    report = _origin(learned) | summary(estimator) | _verdict([learned], [])
+    report = _origin(learned) | summary(learned) | _verdict([learned], [])
     if options.plot:
         draw_joints(options.plot, learned)
     if options.html:

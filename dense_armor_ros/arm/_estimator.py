@@ -12,6 +12,7 @@ samples and commands change the state; reading it does not.
 from __future__ import annotations
 
 import math
+import secrets
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -71,7 +72,9 @@ class Estimator:
         suspended: While True, no block is judged or learned, as under a wrong set-up.
         latest: The latest prediction.
         learned_blocks: Those that the latest `observe` has learned, for others to learn from too.
-        origin: Which arm this is, and the Unix time of the data that a loaded model ends with.
+        origin: Which arm this is. Of a loaded model also the Unix time that its data ends with,
+            and the runs that it comes from, each with the samples that were learned by its end.
+        run: Tells this run from others that go on from the same model.
         learned: Samples that have been learned from.
         base: Whether the base has been seen to move, and else how it stands.
     """
@@ -100,7 +103,8 @@ class Estimator:
         self.health = HealthMonitor(robot.size, self._events.append)
         rls = optimizer if isinstance(optimizer, RecursiveLeastSquares) else RLS
         model = Model.of_urdf(Regressor(robot), rls)
-        self.origin = {"arm_id": model.lineage, "arm_name": "", "data_time": None}
+        self.origin = {"arm_id": model.lineage, "arm_name": "", "data_time": None, "runs": {}}
+        self.run = secrets.token_hex(4)
         self.served = ServedModel(model)
         self.state = Learning.of(History.of(model))
         self.learned = 0
@@ -199,6 +203,11 @@ class Estimator:
     def expect_no_change(self) -> None:
         """Take a residual after the next gap for a force, and not for offsets zeroed anew."""
         self._unchanged_in_gap = True
+
+    def release_part(self) -> None:
+        """Go back to the empty tool, with no event, since the next run is to start with none."""
+        if self.served.trusted.part[0] > 0.0:
+            self._change_models(Model.without_part)
 
     def tare(self) -> bool:
         """Zero the wrench until the arm moves away. Tell whether there have been samples to use."""

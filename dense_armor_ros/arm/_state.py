@@ -30,6 +30,7 @@ from dense_armor_ros.optim import GradientOptimizer, Optimizer, RecursiveLeastSq
 
 _TRUSTED = "trusted_"  # starts the names of that model's arrays, if it is not the latest
 _LARGEST = 1e15  # of any parameter in SI units; the squares of far greater ones overflow
+_MOST_RUNS = 1000  # that a checkpoint remembers
 _SIGNATURE = "signature_"
 _BY_JOINT = (
     "usual_torque",
@@ -98,6 +99,8 @@ def state_of(estimator: Estimator) -> State:
     }
     if estimator.gate.time > -np.inf:
         facts["data_time"] = as_date(estimator.gate.time)
+        earlier = list(estimator.origin["runs"].items())[1 - _MOST_RUNS :]
+        facts["runs"] = dict(earlier) | {estimator.run: estimator.learned}
     arrays = _arrays(model) | {"nominal_error": model.regressor.nominal_error}
     signatures = estimator.health.gears.to_store()._asdict()
     arrays |= {f"{_SIGNATURE}{name}": array for name, array in signatures.items()}
@@ -160,6 +163,7 @@ def _restore_into(estimator: Estimator, state: State, own: Robot) -> None:
         "arm_id": str(state.facts.get("arm_id", model.lineage)),
         "arm_name": str(state.facts.get("arm_name", "")),
         "data_time": as_date(float(state.facts.get("data_time") or 0.0)),
+        "runs": {str(run): int(count) for run, count in dict(state.facts.get("runs", {})).items()},
     }
     estimator.learned = int(state.facts["samples_learned"])
 

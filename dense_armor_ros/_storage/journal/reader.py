@@ -9,15 +9,14 @@ import sqlite3
 import weakref
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 from dense_armor_ros._storage.journal import CLIPS, EVENTS, FORMAT, OLDER_EVENTS, Record
-from dense_armor_ros._storage.journal.runs import Runs, utc
+from dense_armor_ros._storage.journal.runs import Runs, unix_time
 from dense_armor_ros.errors import RecordingError
 
 _LONGEST_LINE = 1 << 20  # characters
 _MOST_WARNINGS = 10
-_YEARS = range(1970, 3000)  # any other is damage, and may be beyond what can be drawn
 _TEXTS = ("link", "joint", "quantity", "cause")
 _NUMBERS = (
     "start",
@@ -39,18 +38,32 @@ _INSERT = """INSERT INTO events VALUES (?, ?, ?, ?, ?) ON CONFLICT (arm, contact
     DO UPDATE SET line = excluded.line, clip = coalesce(excluded.clip, clip)"""
 
 
+class Losses(NamedTuple):
+    """Unix times before which a journal may lack events.
+
+    Attributes:
+        damaged_until: That of the first sound line after the last damaged one.
+        kept_from: That of its first event, if it has grown so large that older ones are deleted.
+    """
+
+    damaged_until: float
+    kept_from: float
+
+
 class Journals:
     """The events of one or more journals.
 
     Attributes:
         folders: Each journal's folder, by the name of its arm.
         runs: By the same names, as far as the journals tell them.
+        losses: By the same names.
     """
 
     def __init__(self, *folders: Path) -> None:
         """Read the files. A damaged line is left out."""
         self.folders = dict(zip(_distinct_names(folders), folders, strict=True))
         self.runs = {name: Runs.read(folder) for name, folder in self.folders.items()}
+        self.losses: dict[str, Losses] = {}
         self._damaged_lines = 0
         self._warnings: list[str] = []
         self._database = sqlite3.connect("")
@@ -91,6 +104,7 @@ class Journals:
         if not files and not (folder / CLIPS).is_dir():
             raise RecordingError(f"'{folder}' is no journal: give a folder that has {EVENTS} in it")
         readable = newer = 0
+        damaged_until = kept_from = -math.inf
         for path in files:
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 for number, line in enumerate(_lines(file), 1):
@@ -98,13 +112,18 @@ class Journals:
                     newer += version > FORMAT
                     if row:
                         readable += 1
+                        if readable == 1 and path.name == OLDER_EVENTS:
+                            kept_from = row[0]
+                        damaged_until = row[0] if damaged_until == math.inf else damaged_until
                         yield arm, *row, line
                     elif line.strip():
                         self._damaged_lines += 1
+                        damaged_until = math.inf
                         if len(self._warnings) < _MOST_WARNINGS:
                             self._warnings.append(
                                 f"line {number} of '{path}' is damaged, and is left out"
                             )
+        self.losses[list(self.folders)[arm]] = Losses(damaged_until, kept_from)
         if newer > min(readable, 1):  # one such line among sound ones is damage
             raise RecordingError(
                 f"'{folder}' has a format after {FORMAT}, the last that this version reads: upgrade"
@@ -130,13 +149,13 @@ def _lines(file: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _parse(line: str) -> tuple[int, tuple[object, ...] | None]:
+def _parse(line: str) -> tuple[int, tuple[Any, ...] | None]:
     """Return a line's format. If it is sound, also its time, key as a contact, and clip."""
     try:
         event = json.loads(line, parse_constant=int, parse_float=_finite)  # `int` refuses NaN
         if event["format"] > FORMAT:
             return event["format"], None
-        time = utc(event["time"])
+        time = unix_time(event["time"])
         kind = event["kind"]
         texts = [kind, event["message"], *(event.get(key, "") for key in _TEXTS)]
         numbers = [
@@ -145,14 +164,10 @@ def _parse(line: str) -> tuple[int, tuple[object, ...] | None]:
             *(event.get(key, 0.0) for key in _NUMBERS),
         ]
         sound = all(isinstance(text, str) for text in texts) and all(map(math.isfinite, numbers))
-        if not (sound and kind.isprintable() and time.tzinfo and time.year in _YEARS):
+        if not (sound and kind.isprintable()):
             return FORMAT, None
         clip = event.get("clip") if _CLIP.fullmatch(str(event.get("clip"))) else None
-        return FORMAT, (
-            time.timestamp(),
-            time.timestamp() if kind == "contact" else None,
-            clip,
-        )
+        return FORMAT, (time, time if kind == "contact" else None, clip)
     except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
         return FORMAT, None
 

@@ -11,12 +11,22 @@ from dense_armor_ros._storage.files import replacing
 from dense_armor_ros._storage.journal import RUNS, Record
 
 _MOST_SPANS = 100
+_STATES = ("running", "stopped", "replayed")
+_YEARS = range(1970, 3000)  # any other is damage, and may be beyond what can be drawn
 _LARGEST = 1 << 20  # characters
 
 
 def utc(text: str) -> datetime:
     """Read a time as the journal has it."""
     return datetime.fromisoformat(text.replace("Z", "+00:00"))
+
+
+def unix_time(text: str) -> float:
+    """Read such a time as a number. Raise ValueError if it is damaged."""
+    time = utc(text)
+    if not (time.tzinfo and time.year in _YEARS):
+        raise ValueError(text)
+    return time.timestamp()
 
 
 class Runs(NamedTuple):
@@ -40,13 +50,14 @@ class Runs(NamedTuple):
         try:
             with (folder / RUNS).open(encoding="utf-8-sig") as file:
                 facts = json.loads(file.read(_LARGEST))
-            spans = [[utc(each).timestamp() for each in (a, b)] for a, b in facts["spans"]]
+            spans = [[unix_time(a), unix_time(b)] for a, b in facts["spans"]]
             warnings = [
                 {key: str(value) for key, value in each.items()} | {"kind": str(each["kind"])}
                 for each in facts["warnings"]
                 if each["message"]
             ]
-            return cls(spans, facts["state"], warnings, facts["announces"]) if spans else None
+            is_sound = spans and facts["state"] in _STATES
+            return cls(spans, facts["state"], warnings, facts["announces"]) if is_sound else None
         except (AttributeError, LookupError, OSError, OverflowError, TypeError, ValueError):
             return None
 

@@ -87,12 +87,12 @@ class JournalWriter:
         self._recent.extend(rows)
         if self._store and (self._unwritten or self._clips or statuses):
             try:
-                for status in statuses:
-                    self._runs.write(status)
                 if self._unwritten:
                     self._store.append_events(self._unwritten)
                     if sync:
                         self._store.sync()
+                for status in statuses:  # only now: with events missing, the arm is not watched
+                    self._runs.write(status)
                 self._extend_clips(self._store, rows)
                 self.error = ""
             except OSError as error:

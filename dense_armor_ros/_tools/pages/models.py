@@ -9,9 +9,10 @@ import numpy as np
 from dense_armor_ros._common.text import printable, short_labels
 from dense_armor_ros._tools.pages import rounded, write_page
 from dense_armor_ros._tools.report.concerns import Concern, concerns, doubts
-from dense_armor_ros._tools.report.figures import UNITS, friction_curves, load_figures
+from dense_armor_ros._tools.report.figures import UNITS, friction_curves
 from dense_armor_ros._tools.report.learned import Learned, histories, is_history, short_names
 from dense_armor_ros._tools.report.outliers import Outlier, ripple_at
+from dense_armor_ros._tools.report.summary import summary
 
 _MOST_CURVES = 8  # in one chart
 _LONGEST_LABEL = 22
@@ -65,7 +66,9 @@ def write_models_page(path: Path, checkpoints: Sequence[Learned], marks: Sequenc
         span=[extreme(each.taken for each in checkpoints) for extreme in (min, max)],
         concerns=[each._replace(sentence=printable(each.sentence)) for each in found],
         doubts=list(map(printable, doubts(checkpoints, names))),
-        table=_table(checkpoints[arms[0][-1]]) if len(arms) == 1 else None,
+        report=summary(checkpoints[arms[0][-1]]) if len(arms) == 1 else None,
+        units=UNITS,
+        printable=printable,
         data=data,
     )
 
@@ -87,13 +90,3 @@ def _ripple_trend(checkpoints: Sequence[Learned], joint: int, own: Sequence[Conc
         return None
     amplitudes = (ripple_at(each, joint, order) for each in checkpoints)
     return {"order": order, "value": rounded(np.nan if a is None else a for a in amplitudes)}
-
-
-def _table(checkpoint: Learned) -> dict[str, Any]:
-    robot = checkpoint.model.regressor.robot
-    rows = [
-        (printable(joint), list(own.values()), checkpoint.signatures.lines_of(index))
-        for index, (joint, own) in enumerate(checkpoint.figures.items())
-    ]
-    payload = load_figures(checkpoint.model)[0]
-    return {"units": UNITS, "rows": rows, "payload": payload, "tip": printable(robot.tip_frame)}

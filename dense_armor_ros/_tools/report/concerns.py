@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -62,10 +63,20 @@ def concerns(
 def doubts(checkpoints: Sequence[Learned], names: Sequence[str]) -> Iterator[str]:
     """Yield each reason why the lack of a concern may mean nothing."""
     latest = [places[-1] for places in histories(checkpoints)]
+    days = defaultdict(set)
+    for place in latest:
+        days[checkpoints[place].arm].add(checkpoints[place].taken.date())
+    for arm in (arm for arm, own in days.items() if len(own) > 1):
+        yield (
+            f"The checkpoints of '{arm}' do not follow on from each other, so they are compared as "
+            "separate arms, and not by date. Give each arm an arm_name of its own."
+        )
     for place in latest:
         own = checkpoints[place]
         if own.needs_motion:
             yield f"'{names[place]}' needs more motion in {listed(own.needs_motion)}."
+        if own.in_doubt:
+            yield f"'{names[place]}' had changed much, and its set-up was yet to be checked."
         others = (checkpoints[other] for other in latest if other != place)
         if len(latest) > 1 and not any(are_alike(own, other) for other in others):
             yield f"'{names[place]}' is compared with no other arm, since none has its URDF."

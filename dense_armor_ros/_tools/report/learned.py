@@ -19,21 +19,25 @@ class Learned(NamedTuple):
     Attributes:
         taken: When its data ended, or if that has no date, when it was saved.
         arm: The name or the id of the arm that it is of.
+        runs: Those that it comes from, the latest last, each with the samples learned by its end.
         wear: The changes since its baseline that are warned of.
         faults: What was wrong with the set-up while it was learned.
         needs_motion: The joints that have not been learned yet.
+        in_doubt: Whether its set-up was waiting for a check, since the model had changed much.
     """
 
     path: Path
     saved: datetime
     taken: datetime
     arm: str
+    runs: dict[str, int]
     model: Model
     figures: Figures
     signatures: Signatures
     wear: list[Wear]
     faults: list[str]
     needs_motion: list[str]
+    in_doubt: bool
 
     @classmethod
     def of(cls, path: Path, estimator: Estimator, facts: dict[str, Any]) -> Learned:
@@ -49,12 +53,14 @@ class Learned(NamedTuple):
             saved,
             taken,
             origin["arm_name"] or origin["arm_id"],
+            origin["runs"],
             model,
             joint_figures(model),
             estimator.signatures,
             [entry for entry in estimator.wear() if entry.alarming and not faults],
             faults,
             estimator.status.unready,
+            bool(facts.get("in_doubt")),
         )
 
 
@@ -79,8 +85,12 @@ def histories(checkpoints: Sequence[Learned]) -> list[list[int]]:
 def _may_follow(earlier: Learned, later: Learned) -> bool:
     if later.model.lineage != earlier.model.lineage:  # it was reset, or it has a name
         return True
-    gained = later.model.seconds - earlier.model.seconds
-    return gained > 0.0 or (gained == 0.0 and later.taken.date() > earlier.taken.date())
+    last_run = list(earlier.runs.items())[-1:]
+    if not all(later.runs.get(run, -1) >= samples for run, samples in last_run):
+        return False
+    if gained := later.model.seconds - earlier.model.seconds:
+        return gained > 0.0
+    return later.taken.date() > earlier.taken.date() or later.figures == earlier.figures
 
 
 def is_history(checkpoints: Sequence[Learned]) -> bool:

@@ -68,9 +68,22 @@ def _severity(mark: Outlier) -> float:
 
 
 def _risen(checkpoints: Sequence[Learned], places: list[int], threshold: float) -> list[Outlier]:
-    """Compare with the arm's first checkpoints, and find the day since which a change has held."""
+    """Compare each quantity with the first of the arm's checkpoints that have measured it."""
     last = checkpoints[places[-1]]
-    places = [place for place in places if are_alike(checkpoints[place], last)]
+    *earlier, latest = (place for place in places if are_alike(checkpoints[place], last))
+    learned = [place for place in earlier if not checkpoints[place].needs_motion] or earlier
+    with_ripple = [place for place in earlier if checkpoints[place].signatures.spectra.any()]
+    of_drives, of_gears = (
+        _since(checkpoints, [*own, latest], threshold) for own in (learned, with_ripple)
+    )
+    return [
+        *(mark for mark in of_drives if mark.quantity != "ripple"),
+        *(mark for mark in of_gears if mark.quantity == "ripple"),
+    ]
+
+
+def _since(checkpoints: Sequence[Learned], places: list[int], threshold: float) -> list[Outlier]:
+    """Compare with the first checkpoints, and find the day since which a change has held."""
     first = places[: min(3, len(places) // 4) or 1]
     later = places[len(first) :][::-1]
     marks = [

@@ -12,16 +12,17 @@ from dense_armor_ros._tools.report.figures import (
     load_figures,
     term_figures,
 )
+from dense_armor_ros._tools.report.learned import Learned
 from dense_armor_ros.arm import Payload
-from dense_armor_ros.arm._internal import Estimator, physically_consistent
+from dense_armor_ros.arm._internal import physically_consistent
 
 _IN_URDF = {"coulomb": "friction", "viscous": "damping"}
 
 
-def summary(estimator: Estimator) -> dict[str, Any]:
+def summary(checkpoint: Learned) -> dict[str, Any]:
     """Return the report. docs/model.md lists its keys."""
-    model = estimator.physical_model
-    robot = estimator.robot
+    model = checkpoint.model
+    robot = model.regressor.robot
     figures = joint_figures(model)
     (mass, *moments) = load_figures(model)
     joints: dict[str, dict[str, Any]] = {}
@@ -31,7 +32,7 @@ def summary(estimator: Estimator) -> dict[str, Any]:
         joints[joint.name] = {name: f._asdict() | {"urdf": urdf.get(name)} for name, f in own}
 
     for index, name in enumerate(robot.names):
-        joints[name]["ripple"] = estimator.signatures.lines_of(index)
+        joints[name]["ripple"] = checkpoint.signatures.lines_of(index)
     com = Payload.of(model.regressor.named(physically_consistent(model))["load"]).com
     centre = None
     if com.any() and abs(mass.value) > 2.0 * mass.stddev:
@@ -56,5 +57,5 @@ def summary(estimator: Estimator) -> dict[str, Any]:
         "payload": {"frame": robot.tip_frame, "mass": mass._asdict(), "com": centre},
         "links": {"determined": determined, "combinations": count},
         "undetermined": undetermined + ["payload/mass"] * (not mass.determined),
-        "needs_motion": estimator.status.unready,
+        "needs_motion": checkpoint.needs_motion,
     }

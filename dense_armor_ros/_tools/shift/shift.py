@@ -7,9 +7,8 @@ from datetime import datetime
 
 from dense_armor_ros._storage.journal import Record
 from dense_armor_ros._storage.journal.reader import Journals
-from dense_armor_ros._storage.journal.runs import utc
 from dense_armor_ros._tools.shift.incidents import Incidents
-from dense_armor_ros._tools.shift.standing import Standing
+from dense_armor_ros._tools.shift.standing import Standing, end_of
 
 
 class Shift:
@@ -31,11 +30,13 @@ class Shift:
 
     def numbered(self) -> Iterator[tuple[int, Record]]:
         """Yield the events of all kinds, each with its place among all that the journals have."""
-        runs = self.journals.runs.items()
-        self.standings = {arm: Standing(self.incidents, own, self.since) for arm, own in runs}
+        self.standings = {
+            arm: Standing(self.incidents, runs, self.journals.losses[arm], self.since)
+            for arm, runs in self.journals.runs.items()
+        }
         for number, event in enumerate(self.incidents.events()):
             self.standings[self.journals.arm_of(event)].add(number, event)
-            if not self.since or utc(event["time"]) >= self.since:
+            if not self.since or end_of(event) >= self.since.timestamp():
                 yield number, event
 
     def shown(self) -> Iterator[Record]:
