@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -88,8 +89,10 @@ def test_smoothing_takes_out_the_delay(annotate, annotated):
 @pytest.mark.parametrize("version", ["v2.1", "v3.0"])
 def test_lerobot_gets_the_same_forces_with_its_metadata(annotate, annotated, episodes, version):
     data = write_lerobot(Path("data"), episodes[-2:], 50, version)
-    (data / "videos").mkdir()
+    Path("other disk").mkdir()
+    (data / "videos").symlink_to("../other disk")
     (data / "videos/a.mp4").write_bytes(b"frames")
+    (data / "videos/back").symlink_to(data.resolve())
     before = contents(data)
     annotate(data)
     assert contents(data) == before
@@ -124,6 +127,40 @@ def test_two_arms_with_grippers_and_no_velocity(annotate, annotated, episodes, n
     assert column(Path("out"), "external_torque").shape == (FRAMES, 14)
 
 
+def test_each_arm_of_one_model_goes_on_from_its_own_checkpoint(torques):
+    arms = "".join(
+        f"""<body pos="0 {y} 0"><joint name="{side}_1" axis="0 1 0"/><geom size="0.1"/>
+        <body><joint name="{side}_2"/><geom size="0.1" pos="0.2 0 0.1"/></body></body>"""
+        for side, y in (("left", 1), ("right", -1))
+    )
+    Path("two.xml").write_text(f"<mujoco><worldbody>{arms}</worldbody></mujoco>")
+    noise = 0.01 * np.random.default_rng(0).normal(size=(FRAMES, 4))
+    write_aloha(Path("data"), [{"qpos": 1e-4 * noise, "effort": noise + np.tile([-8, 0], 2)}])
+    options = "--rate", 50, "--jobs", 1, "--urdf", "two.xml"
+    torques("annotate", "data", "--out", "a", *options)
+    loads = "--load", "a/arm-1.npz", "--load", "a/arm-2.npz"
+    _, right = torques.json("annotate", "data", "--out", "b", *options, *loads)["arms"]
+    assert right["columns"] == {"right_1": 2, "right_2": 3}
+    np.testing.assert_allclose(*(column(Path(each), "external_torque") for each in "ab"))
+
+
+def test_no_episode_starts_with_the_part_of_another_or_with_an_earlier_copys_model(torques):
+    readings = PANDA.arm(24.0, faults=[Fault("payload", 19.0, 1.0)]).readings()
+    _, *signals = map(np.array, zip(*(each[:4] for each in readings), strict=True))
+    data = write_aloha(Path("data"), cut(*signals, FRAMES)[:4])
+    (data / "arm.npz").write_text("from an earlier run")
+    torques("annotate", data, "--out", "out", "--rate", 50, "--jobs", 1)
+    payload = column(Path("out"), "payload")
+    assert abs(payload[:950]).max() < 0.2
+    assert payload[-1] == pytest.approx(1.0, abs=0.2)
+    assert abs(checkpoint.load("out/arm.npz").payload.mass) < 0.2
+
+
+def test_an_episode_may_start_in_contact(annotate, episodes):
+    annotate(write_aloha(Path("data"), [{key: each[70:140] for key, each in episodes[-1].items()}]))
+    assert column(Path("out"), "contact")[20:].all()
+
+
 def test_an_episode_of_another_arm_is_named(annotate, episodes):
     other = episodes[1] | {"effort": episodes[1]["effort"] + 3.0 * (-1) ** np.arange(7)}
     (arm,) = annotate(write_aloha(Path("data"), [*episodes[:3], other]))["arms"]
@@ -150,6 +187,12 @@ def test_mistakes_get_one_message(torques, episodes, annotated):
     assert "never changed" in error(data, "--out", "data/out")
     assert "give --force" in error(data, "--out", annotated)
     assert "no empty folder" in error(data, "--out", no_effort, "--force")
+    Path("photos").mkdir()
+    Path("photos/annotation.json").write_text('{"images": []}')
+    assert "no empty folder" in error(data, "--out", "photos", "--force")
+    with h5py.File(write_aloha(Path("ms"), episodes[:1]) / "episode_0.hdf5", "r+") as file:
+        file["timestamp"] = 20 * np.arange(FRAMES)
+    assert "no seconds: give --rate" in error("ms")
     assert "observations/effort" in error(data, "--effort-key", "tau")
     (data / "episode_1.hdf5").write_text("text")
     assert "cannot read" in error(data, "--rate", 50)

@@ -69,3 +69,11 @@ def test_a_xacro_file_is_expanded_with_its_includes(tmp_path):
 def test_a_faulty_mujoco_model_is_refused_with_mujocos_reason():
     with pytest.raises(UrdfError, match=r"not valid for MuJoCo.*axes"):
         Urdf(ARM.replace('axis="0 0 1"', 'axes="0 0 1"'))
+
+
+def test_a_mujoco_file_may_have_any_name_a_mesh_that_does_not_count_and_an_idle_coupling(tmp_path):
+    unused = '<geom type="mesh" mesh="shell" group="1"/>'
+    idle = '<equality><joint joint1="elbow" joint2="shoulder" active="false"/></equality>'
+    text = ARM.replace(MESH, unused).replace(ASSET, f'<compiler inertiagrouprange="0 0"/>{ASSET}')
+    (path := tmp_path / "arm.mjcf").write_text(text.replace("</mujoco>", f"{idle}</mujoco>"))
+    assert Robot(Urdf(path)).moves_like(Robot(Urdf(ARM)))

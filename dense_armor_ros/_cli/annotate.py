@@ -70,10 +70,19 @@ def _check_folder(source: Path, out: Path, force: bool) -> None:
     if out.is_relative_to(source) or source.is_relative_to(out):
         raise SettingError(f"--out '{out}' must be apart from the data set, which is never changed")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        if not (out / _REPORT).is_file():
+        if not _is_our_copy(out):
             raise SettingError(f"--out '{out}' is no empty folder: choose another")
         if not force:
             raise SettingError(f"--out '{out}' is an earlier copy: choose another, or give --force")
+
+
+def _is_our_copy(folder: Path) -> bool:
+    """Many data sets have a file of the report's name, so go by its content."""
+    try:
+        arms = json.loads((folder / _REPORT).read_bytes())["arms"]
+        return bool(arms) and all("free_motion_error" in arm for arm in arms)
+    except (LookupError, OSError, TypeError, ValueError):
+        return False
 
 
 def _learned_arms(
@@ -82,14 +91,14 @@ def _learned_arms(
     """Learn or load each arm, and save its checkpoint. Also return what there is to say of each."""
     loads = options.load or []
     sample = sample_of(data)
-    stored = [stored_settings(options, path) for path in loads]
-    arms = arms_in(sample[0], data.names, settings_of(options, next(iter(stored), None)))
+    stored = [settings_of(options, stored_settings(options, path)) for path in loads]
+    arms = arms_in(sample[0], data.names, stored or [settings_of(options, None)])
     if len(loads) not in (0, len(arms)):
         raise SettingError(f"the data has {len(arms)} arms: give --load once for each, in order")
     found, reports = [], []
     with progress("learning") as advance:
         for index, arm in enumerate(arms):
-            settings = settings_of(options, stored[index] if loads else None)
+            settings = stored[index] if loads else settings_of(options, None)
             settings = settings.changed({"joints": settings.joints or arm.joints, "shadows": ()})
             pipeline = learned(arm, sample, settings, loads[index] if loads else None)
             path = folder / f"arm{f'-{index + 1}' * (len(arms) > 1)}.npz"

@@ -30,7 +30,11 @@ def urdf_of(text: str, path: Path | None) -> str:
     import mujoco
 
     try:
-        spec = mujoco.MjSpec.from_file(str(path)) if path else mujoco.MjSpec.from_string(text)
+        if path and path.suffix == ".xml":  # MuJoCo reads no other file as XML
+            spec = mujoco.MjSpec.from_file(str(path))
+        else:
+            spec = mujoco.MjSpec.from_string(text)
+            spec.modelfiledir = str(path.parent) if path else ""
         _remove_needless_assets(spec)
         model = spec.compile()
     except ValueError as error:
@@ -43,6 +47,7 @@ def urdf_of(text: str, path: Path | None) -> str:
 def _remove_needless_assets(spec: Any) -> None:
     """Keep only the shapes that give a moving body its mass, since files may not be at hand."""
     needed = set()
+    first_group, last_group = spec.compiler.inertiagrouprange
     for body in spec.bodies:
         chain = [body]
         while chain[-1].parent is not None:
@@ -51,7 +56,8 @@ def _remove_needless_assets(spec: Any) -> None:
         is_arm = bool(kinds) and kinds <= {"mjJNT_HINGE", "mjJNT_SLIDE"}
         from_shapes = not body.explicitinertial or spec.compiler.inertiafromgeom == 1
         for geom in list(body.geoms):
-            has_mass = from_shapes and (geom.density if np.isnan(geom.mass) else geom.mass) > 0.0
+            counts = from_shapes and first_group <= geom.group <= last_group
+            has_mass = counts and (geom.density if np.isnan(geom.mass) else geom.mass) > 0.0
             geom.material = ""
             if (geom.meshname or geom.hfieldname) and not (is_arm and has_mass):
                 spec.delete(geom)
@@ -122,7 +128,7 @@ class _Converter:
         SubElement(element, "dynamics", drive)
         for equality in map(model.equality, range(model.neq)):
             follows = equality.type[0] == _OF_JOINTS and equality.obj1id[0] == joint.id
-            if follows and (leader := equality.obj2id[0]) >= 0:
+            if follows and equality.active0[0] and (leader := equality.obj2id[0]) >= 0:
                 SubElement(element, "mimic", joint=_name(model.joint(leader)))
 
     def _join(self, name: str, kind: str, parent: str, child: str, origin: pin.SE3) -> Element:

@@ -92,10 +92,10 @@ class DataSet(Protocol):
 
 def copy_others(source: Path, folder: Path, written: Collection[Path]) -> None:
     """Copy the files that are not `written` anew. Videos and images are linked if possible."""
-    for path in source.rglob("*"):
+    for path in _files_in(source, ()):
         relative = path.relative_to(source)
-        if path.is_file() and path not in written and relative.parts[0] not in (".git", ".cache"):
-            target = folder / relative
+        target = folder / relative
+        if not (path in written or target.exists() or relative.parts[0] in (".git", ".cache")):
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 (os.link if path.suffix.lower() in _LINKED else shutil.copyfile)(
@@ -103,3 +103,12 @@ def copy_others(source: Path, folder: Path, written: Collection[Path]) -> None:
                 )
             except OSError:  # a link cannot lead to another file system
                 shutil.copyfile(path, target)
+
+
+def _files_in(folder: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
+    """Follow links to folders too, as to videos on another disk, but not in a circle."""
+    if (real := folder.resolve()) not in parents:
+        for path in folder.iterdir():
+            yield from (
+                _files_in(path, (*parents, real)) if path.is_dir() else [path] * path.is_file()
+            )

@@ -12,6 +12,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from dense_armor_ros._signals import LONGEST_STEP
 from dense_armor_ros._storage.datasets import Annotate, Episode, Keys, copy_others
 from dense_armor_ros.errors import RecordingError
 
@@ -29,7 +30,7 @@ class Aloha:
     """A `DataSet`."""
 
     def __init__(self, folder: Path, keys: Keys, rate: float | None) -> None:
-        """Find the files, and the keys in the first. `rate` is for episodes that have no time."""
+        """Find the files, and the keys in the first. `rate` is for episodes with no seconds."""
         self._folder = folder
         self._files = episode_files(folder)
         self._rate = rate
@@ -61,7 +62,14 @@ class Aloha:
 
     def _time(self, file: Any, frames: tuple[int, ...], path: Path) -> Any:
         if key := next((key for key in _TIMES if key in _keys_in(file)), None):
-            return np.ravel(file[key][()])
+            time = np.ravel(file[key][()])
+            step = np.median(np.diff(time)) if len(time) > 1 else LONGEST_STEP
+            if 0.0 < step <= LONGEST_STEP:
+                return time
+            if not self._rate:
+                raise RecordingError(
+                    f"'{key}' in '{path}' has steps of {step:g}, which are no seconds: give --rate"
+                )
         if not (rate := self._rate or file.attrs.get("fps")):
             raise RecordingError(f"'{path}' has no time: give --rate, which for ALOHA is 50 Hz")
         return np.arange(sum(frames)) / float(rate)

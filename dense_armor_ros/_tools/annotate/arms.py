@@ -46,13 +46,12 @@ class Arm(NamedTuple):
             yield Message(stamp, stamp, names, *arrays)
 
 
-def arms_in(first: Episode, names: Keys, settings: Settings) -> list[Arm]:
-    """Go by the columns' names if they are the joints', and else by their order."""
-    urdf = Urdf(settings.urdf)
-    chains: Sequence[Sequence[str]] = arms_among(urdf, urdf.arm_joints)
-    if settings.joints or settings.joint_prefix:
-        chains = [arm_joints(urdf, settings)]
-    chains = sorted(chains, key=lambda chain: urdf.moving_joints.index(chain[-1]))
+def arms_in(first: Episode, names: Keys, settings: Sequence[Settings]) -> list[Arm]:
+    """Go by the columns' names if they are the joints', and else by their order.
+
+    `settings` are those of each arm, or else one for all.
+    """
+    chains = list(dict.fromkeys(chain for each in settings for chain in _chains(each)))
     widths = Keys(*(None if each is None else each.shape[1] for each in first[2:]))
     found = [
         _places(chains, own or (names.position if width == widths.position else None), width)
@@ -67,6 +66,14 @@ def arms_in(first: Episode, names: Keys, settings: Settings) -> list[Arm]:
         columns = Keys(*(next(own) if width else None for width in widths))
         arms.append(Arm(name * (len(found[0]) > 1), chains[index % len(chains)], columns, widths))
     return arms
+
+
+def _chains(settings: Settings) -> list[tuple[str, ...]]:
+    urdf = Urdf(settings.urdf)
+    if settings.joints or settings.joint_prefix:
+        return [arm_joints(urdf, settings)]
+    chains = map(tuple, arms_among(urdf, urdf.arm_joints))
+    return sorted(chains, key=lambda chain: urdf.moving_joints.index(chain[-1]))
 
 
 def _places(

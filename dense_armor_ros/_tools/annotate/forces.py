@@ -52,7 +52,8 @@ def forces_of(arms: Sequence[LearnedArm], episode: Episode, smooth: bool) -> lis
 
 
 def _of_arm(learned: LearnedArm, episode: Episode, smooth: bool) -> Forces:
-    pipeline = Pipeline(learned.settings, load=learned.state)
+    pipeline = Pipeline(learned.settings, learned.state.facts["urdf"], learned.state)
+    pipeline.estimator.expect_no_change()  # what acts from the first frame on is a force
     widths = [len(names) for names in learned.names.values()]
     table = np.zeros((len(episode.time), sum(widths) + 2))
     *arrays, flags = np.hsplit(table, np.cumsum(widths))

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._storage.datasets import DataSet, Episode
 from dense_armor_ros._stream.diagnostics.problems import stream_problems
 from dense_armor_ros._stream.pipeline import Pipeline
@@ -42,15 +41,16 @@ def sample_of(data: DataSet) -> list[Episode]:
 def learned(arm: Arm, sample: Sequence[Episode], settings: Settings, load: Path | None) -> Pipeline:
     """Return the arm's learner. Raise RecordingError if its forces would be wrong."""
     pipeline = Pipeline(settings.changed({"learning": load is None}), load=load)
-    residuals = [_residual(arm, episode, pipeline.estimator.robot) for episode in sample]
+    residuals = [_residual(arm, episode, pipeline) for episode in sample]
     start = 0.0
+    usable = 0
     is_checked = False
     for place in np.argsort(residuals, kind="stable"):
         if start > _ENOUGH:
             break
         for message in arm.messages(sample[place], start):
             if pipeline.predict(message) is not None:
-                pipeline.learn()
+                usable += pipeline.learn()
         pipeline.estimator.flush()
         pipeline.estimator.expect_no_change()
         start += np.ptp(sample[place].time) + _PAUSE
@@ -61,19 +61,20 @@ def learned(arm: Arm, sample: Sequence[Episode], settings: Settings, load: Path 
     faults = [finding.message for finding in pipeline.findings() if finding.spoils_model]
     if faults:
         raise RecordingError(f"{'; '.join(faults)}. Parameters go into a file for --params")
-    if not (load or pipeline.counts["learned"]):
+    if not (usable if load else pipeline.counts["learned"]):
         causes = "; ".join(text for _, text in stream_problems(pipeline, pipeline.counts))
-        raise RecordingError(f"nothing could be learned: {causes or dict(pipeline.counts)}")
+        raise RecordingError(f"no frame is of use: {causes or dict(pipeline.counts)}")
+    if not load:  # the episode that happens to be learned last may end with a part
+        pipeline.estimator.release_part()
     return pipeline
 
 
-def _residual(arm: Arm, episode: Episode, robot: Robot) -> float:
+def _residual(arm: Arm, episode: Episode, pipeline: Pipeline) -> float:
     """Return the usual size of what neither the URDF nor any friction and rotor explains."""
+    robot = pipeline.estimator.robot
     time = episode.time
-    position, effort = (
-        episode.position[:, arm.columns.position],
-        episode.effort[:, arm.columns.effort],
-    )
+    position = episode.position[:, arm.columns.position]
+    effort = episode.effort[:, arm.columns.effort] * [pipeline.input.scales[j] for j in robot.names]
     if not (np.isfinite([position, effort]).all() and (np.diff(time) > 0.0).all()):
         return np.inf
     velocity = np.gradient(position, time, axis=0)
