@@ -373,8 +373,8 @@ class Model:
         """Learn from the errors of a block's predictions.
 
         They show how to guess the acceleration, and how quickly friction turns over. The inertias
-        are left alone, since a guessed acceleration would bias them. So is the load's weight, if
-        that guess makes most of the error.
+        are left alone, since a guessed acceleration would bias them. So is the load's weight once
+        its zero has settled, or if that guess makes most of the error.
         """
         errors = block.sample_targets - block.sample_rows.dot(self.kalman.mean)
         variance = np.maximum(self.noise.of_drives(block.noise_terms), self._least_variance)
@@ -385,7 +385,7 @@ class Model:
             rows, errors.ravel(), variance.ravel(), share, self.rls.outlier
         )
         own = self.regressor.from_samples
-        if not self.noise.is_rough(block):
+        if self.seconds_moved < _LOAD_ZERO_AFTER and not self.noise.is_rough(block):
             own = np.concatenate((own, self.regressor.indices("load")[:4]))
         return self.kalman.corrected_in(own, correction)
 
