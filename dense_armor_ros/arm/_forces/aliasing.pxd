@@ -10,6 +10,7 @@ cdef class Aliasing:
     cdef double[:, :, ::1] _kept
     cdef double[::1] _excess
     cdef Py_ssize_t _count
+    cdef double _age
     cdef bint _is_present
 
     @cython.locals(

@@ -6,10 +6,10 @@ error. With the second differences d, and intervals of T, its variance is taken 
 
     π / 8 × mean |d_k d_(k-3)| × (T² / (T² + settling time²))²
 
-The mean is the bipower variation, in which the single edge of a force counts for next to nothing
-(Barndorff-Nielsen and Shephard 2004). d is the residual's or the effort's, whichever is less, since
-a coarse encoder roughens only the one, and a quick motion only the other. What the drives' own
-noise does not explain of this variance is added to the next sample's `doubt`.
+The mean is the bipower variation, in which the single edge of a force counts for next to nothing.
+d is the residual's or the effort's, whichever is less, since a coarse encoder roughens only the
+one, and a quick motion only the other. What the drives' own noise does not explain of this variance
+is added to the next sample's `doubt`.
 """
 
 import math
@@ -35,6 +35,7 @@ class Aliasing:
         self._kept = np.zeros((2, joints, _KEPT))
         self._excess = np.zeros(joints)
         self._count = 0
+        self._age = 0.0
         self._is_present = False
 
     def add(
@@ -42,6 +43,7 @@ class Aliasing:
     ) -> None:
         """Take an interval of that length, and its sample's effort less the URDF's torque."""
         self._count += 1
+        self._age = sample.motion.age
         urdf = sample.urdf
         terms = squared_terms(sample.motion, sample.inertia, noise.speed)
         weights = noise.weights[PREDICTION]
@@ -59,8 +61,8 @@ class Aliasing:
                 self._is_present |= self._excess[j] > 0.0
 
     def added_to(self, sample: Prediction) -> Prediction:
-        """Return a prediction with that doubt."""
-        if not self._is_present:
+        """Return a prediction with that doubt, unless the efforts have stopped coming."""
+        if not (self._is_present and sample.motion.age - self._age < _MEMORY):
             return sample
         doubt = sample.doubt + np.maximum(self._excess, 0.0)
         motion, rows, inertia = sample.motion, sample.rows, sample.inertia
