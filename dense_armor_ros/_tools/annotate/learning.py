@@ -21,6 +21,7 @@ _MOST_EPISODES = 40  # that are looked at, spread evenly over the data set
 _LONGEST = 60.0  # s of each that are used
 _ENOUGH = 240.0  # s, beyond which more episodes teach little
 _PAUSE = 1.0  # s between two episodes, so that the learner takes them as two runs
+_HIGH = 95  # percent: a contact in any part of an episode must count
 _POINTS = 200  # of an episode, at which its residual is taken
 
 
@@ -70,7 +71,7 @@ def learned(arm: Arm, sample: Sequence[Episode], settings: Settings, load: Path 
 
 
 def _residual(arm: Arm, episode: Episode, pipeline: Pipeline) -> float:
-    """Return the usual size of what neither the URDF nor any friction and rotor explains."""
+    """Return a high value of what neither the URDF nor any friction and rotor explains."""
     robot = pipeline.estimator.robot
     time = episode.time
     position = episode.position[:, arm.columns.position]
@@ -84,4 +85,4 @@ def _residual(arm: Arm, episode: Episode, pipeline: Pipeline) -> float:
     residual = (effort[some] - [robot.torque(*state).copy() for state in states]).T[..., None]
     drives = np.array([np.sign(velocity), velocity, acceleration])[:, some].T
     left = (residual - drives @ (np.linalg.pinv(drives) @ residual))[..., 0].T
-    return float(np.median(np.linalg.norm(left / robot.nominal_error**0.5, axis=1)))
+    return float(np.percentile(np.linalg.norm(left / robot.nominal_error**0.5, axis=1), _HIGH))
