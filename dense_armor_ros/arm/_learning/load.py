@@ -27,10 +27,7 @@ from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Change, Scale, agrees, verdict
 from dense_armor_ros.arm._model.model import Model
 
-_SURE_ODDS = math.log(priors.SURE / (1.0 - priors.SURE))
-_FORESEEN_ODDS = (
-    1.0  # their logarithm: few forces happen to match the very weight that was expected
-)
+_FORESEEN_ODDS = 1.0  # their logarithm: few forces happen to match the very weight expected
 _NO_PART = np.zeros(10)
 
 

@@ -249,7 +249,7 @@ def expectation(state: Learning, options: Options) -> Expectation:
     )
     lasts = moving and felt > priors.SURE
     zeroed = state.bank.probability(lambda each: each.cause is Cause.NEW_OFFSETS)
-    zeroing = state.since_gap < _ZEROING_TIME or zeroed > 1.0 - priors.SURE
+    zeroing = state.since_gap < _ZEROING_TIME or zeroed > priors.EXPECTED
     # After a gap nobody has said that a weight is coming, so a standing arm reports it at once.
     said = change and (change.announcement or moving)
     if not (zeroing or (said and load.may_arrive(state.load, model, _scale(state, options)))):

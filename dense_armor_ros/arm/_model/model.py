@@ -241,7 +241,11 @@ class Model:
             return known
         rows = self.friction_rows(self.usual_speed)
         limit = KNOWN * np.maximum(abs(rows.dot(self.kalman.mean)), self.regressor.offset_scale)
-        return known | (self.kalman.variances(rows) < limit**2)
+        # Until a joint has reversed, its friction rests on its offset's prior, which may be off.
+        own = self.regressor.blocks["offset"]
+        per_offset = rows.dot(self.kalman.covariance[:, own]).diagonal() / self.kalman.prior[own]
+        of_offset = per_offset**2 * (self.regressor.offset_scale**2 - self.kalman.prior[own])
+        return known | (self.kalman.variances(rows) + np.maximum(of_offset, 0.0) < limit**2)
 
     @cached_property
     def unknown_friction(self) -> Vector:
@@ -404,8 +408,10 @@ class Model:
             # their friction, and only give way to touches. That tells nothing about its drives.
             rows = rows * self.regressor.each("at_rest")
             held = held + self.stiction.variance(block.motion.velocity, 1.0)
-        elif moved < FIRST_MOTION:
-            noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
+        else:
+            held = held + (self.unknown_friction * (1.0 - block.sliding)) ** 2  # by stiction
+            if moved < FIRST_MOTION:
+                noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
         share = block.duration / CORRELATION_TIME
         of_mean = share * noise.variance(block.mean_noise_terms, BLOCK_MEAN)
         variance = np.maximum(of_mean, self._least_variance) + held
