@@ -340,9 +340,9 @@ def _with_changed_arm(state: Learning, block: Block) -> Learning | None:
     best = state.bank.best
     odds = 0.0
     if best.cause is Cause.CHANGED_ARM and state.changed_over > history.wide_move(model):
-        odds = best.seconds_proved / (
-            priors.GUIDING if _drives_arm(best, model) else priors.MIMICKING
-        )
+        # Less friction may be a guiding hand, unless the model was plainly learned under a press.
+        may_be_led = _drives_arm(best, model) and not startup.has_impossible_tool(model)
+        odds = best.seconds_proved / (priors.GUIDING if may_be_led else priors.MIMICKING)
     elif best.cause is Cause.NEW_OFFSETS:  # a force seldom begins just during a gap
         odds = best.seconds / (_ZEROING_TIME / 6)
     likely = state.bank.probability(lambda each: each.cause is best.cause)
