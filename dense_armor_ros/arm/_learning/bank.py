@@ -121,10 +121,10 @@ class Bank(NamedTuple):
 
     def _may_have_jumped(self, observation: Observation) -> bool:
         """Tell whether a weight may just have come at once. At rest, stiction hides that."""
-        before = self.before and self.before.block
-        if not (before and before.motion.moving and before.sliding.max() > 0.5):
+        before = self.before
+        if not (before and before.block.motion.moving and before.block.sliding.max() > 0.5):
             return True
-        change = observation.whitening.dot(observation.residual - self.before.residual)
+        change = observation.whitening.dot(observation.residual - before.residual)
         return bool(change.dot(change) > len(change))
 
     def _predicted(self, model: Model, observation: Observation, own: slice) -> list[Hypothesis]:
