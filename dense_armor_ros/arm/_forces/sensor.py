@@ -76,6 +76,8 @@ class ForceSensor:
     def take(self, equation: Equation, bandwidth: float) -> None:
         """Filter the next interval: with a bandwidth in Hz, or with 0 as the noise suggests."""
         self._filter.add(equation, self.delay(bandwidth))
+        if not equation.seconds:  # the filters have started anew
+            self.aliasing = Aliasing(len(equation.target))
         sample = equation.sample
         if not 0.0 < sample.motion.age - self._recent.sample.motion.age < TICK:
             self._recent = Equation(self._filter.output.table.copy(), sample, equation.seconds)
