@@ -129,7 +129,8 @@ class Learning(NamedTuple):
 
 def restarted(state: Learning, time: float, is_unchanged: bool, is_first: bool) -> Learning:
     """Go on after a gap, or with a first sample. The arm may have changed meanwhile."""
-    models = state.history.changed(Model.after_stop)._replace(move=None)
+    models = state.history.changed(Model.after_stop)
+    models = models._replace(move=None, candidate=models.latest)  # as from a checkpoint
     bank = state.bank._replace(before=None)
     state = state._replace(history=models, bank=bank, waiting=(), due=(), contact_seconds=0.0)
     if is_unchanged or not models.trusted.seconds:
