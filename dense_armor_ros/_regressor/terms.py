@@ -181,7 +181,7 @@ TERMS = [
     Term("spring", "Nm/rad", lambda s: np.full(s.robot.size, 0.1 * s.error.max()),
          ("angle",), "offset", widening=50.0),
     # The share of its load that a standing gear holds, so that the motor's current relaxes.
-    Term("holding", "1", lambda s: np.full(s.robot.size, 0.015), ("held_load",),
+    Term("holding", "1", lambda s: np.full(s.robot.size, 0.013), ("held_load",),
          of_arm=False),
     # By which the effort comes later than the velocity. The prior is narrow, since a wrong delay
     # distorts every quick force.

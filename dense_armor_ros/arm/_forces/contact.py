@@ -140,7 +140,7 @@ class ContactDetector:
         if level > min(onset, _RELEASE):
             # At rest the parameters' errors are steady, and are taken out with the stiction.
             share = 1.0 if weighing else motion.activity
-            covariance = share * model.force_covariance(equation.rows.T)
+            covariance = share * model.force_covariance(equation.rows.T, motion.activity)
             add_to_diagonal(covariance, variance + self._unlearned_friction(model, motion) ** 2)
             signal = self._unexplained(model, sample, covariance, jump_stddev)
             level = scale * _mahalanobis(signal, covariance)

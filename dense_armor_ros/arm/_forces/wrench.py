@@ -97,5 +97,6 @@ class TipWrench:
         rows = equation.rows.T - self._tare.rows if self._tare else equation.rows.T
         usual_force = _USUAL_FORCE * self._model.regressor.robot.mass
         left_out = usual_force * (_ONE - mapping.dot(jacobian.T))
-        of_parameters = abs(self._model.force_covariance(mapping.dot(rows)).diagonal())
+        activity = equation.sample.motion.activity
+        of_parameters = abs(self._model.force_covariance(mapping.dot(rows), activity).diagonal())
         return of_parameters + (left_out * left_out).sum(axis=1)

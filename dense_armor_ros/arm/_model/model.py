@@ -258,13 +258,14 @@ class Model:
         rows = self.regressor.selector(hysteresis=1.0, presliding=1.0)
         return np.clip(rows.dot(self.kalman.mean), 0.0, self.stiction.expected)
 
-    def force_covariance(self, rows: Vector) -> Vector:
+    def force_covariance(self, rows: Vector, activity: float) -> Vector:
         """Return the covariance that the parameters' errors give to the forces of those rows.
 
-        The delay's is left out. Its feature is the effort's slope, so each hit would raise its own
-        threshold, and the noise has a term for quick changes.
+        The delay's fades with the activity, as the noise's terms for quick changes take over. Its
+        feature is the effort's slope, so each hit would raise its own threshold.
         """
-        return UNCERTAINTY_FACTOR * self.kalman.covariance_of(rows * self.regressor.but_delay)
+        shares = np.maximum(self.regressor.but_delay, 1.0 - activity)
+        return UNCERTAINTY_FACTOR * self.kalman.covariance_of(rows * shares)
 
     def friction_band(self, sample: Prediction) -> tuple[Vector, Vector]:
         """Return by how much each joint's true friction can be below, and above, the predicted."""
