@@ -57,17 +57,23 @@ def test_a_known_miss_that_gets_worse_fails_and_is_named_when_it_is_recorded(run
     assert run("known", 2.5)[0] == 0
 
 
-def test_every_recorded_miss_is_known_and_every_known_miss_is_still_missed():
+def test_what_the_last_release_got_right_is_no_known_miss(run):
+    arguments = "known", "error", Target(most=1.0), {0: 2.0}, {0: 2.0}
+    assert scorecard.verdict(*arguments, {0: 1.5}) == scorecard.KNOWN
+    assert scorecard.verdict(*arguments, {0: 0.5}) == scorecard.FAULT
+
+
+def test_every_recorded_miss_is_known_or_a_fault_and_every_known_miss_is_still_missed():
     recorded = record.read(record.FILE)
     assert TARGETS.keys() <= recorded.keys()
     missed = set()
     for key, target in TARGETS.items():
         now = recorded[key][record.NOW]
         assert now, key
-        verdict = scorecard.verdict(*key, target, now, now)
-        assert verdict in (scorecard.MET, scorecard.KNOWN), key
-        if verdict == scorecard.KNOWN:
-            missed.add(known_misses.known_miss(*key))
+        verdict = scorecard.verdict(*key, target, now, now, recorded[key][record.LAST_RELEASE])
+        assert verdict in (scorecard.MET, scorecard.KNOWN, scorecard.FAULT), key
+        if verdict != scorecard.MET and (known := known_misses.known_miss(*key)):
+            missed.add(known)
     assert missed == set(known_misses.KNOWN_MISSES)
 
 

@@ -29,6 +29,7 @@ from benchmarks.scorecard.record import NOW, Record, Values, as_text, worse_seed
 MET = "yes"
 KNOWN = "known miss"
 _FAILS = "**no**"
+FAULT = f"{_FAILS}: the last release met it"
 
 Results = dict[tuple[str, str], Values]
 
@@ -39,11 +40,15 @@ def all_cases() -> list[Case]:
     return [case for module in modules for case in module.cases()]
 
 
-def verdict(case: str, figure: str, target: Target, values: Values, recorded: Values) -> str:
+def verdict(
+    case: str, figure: str, target: Target, values: Values, recorded: Values, released: Values
+) -> str:
     """Judge a figure. A miss passes only if it is known, within its ceiling, and no worse."""
     missed = {seed: value for seed, value in values.items() if not target.met(value)}
     if not missed:
         return MET
+    if record.is_fault(target, values, released):
+        return FAULT
     if worse_seeds(figure, target, missed, recorded):
         return f"{_FAILS}: worse than recorded"
     if not (known := known_miss(case, figure)):
@@ -65,7 +70,7 @@ def main() -> int:
     targets = {(case.name, name): each for case in cases for name, each in case.targets.items()}
     recorded = record.read(record.FILE)
     verdicts = {
-        key: verdict(*key, targets[key], values, recorded.get(key, {}).get(NOW, {}))
+        key: verdict(*key, targets[key], values, *_versions(recorded, key))
         for key, values in results.items()
         if key in targets
     }
@@ -129,9 +134,12 @@ def _shown(values: Mapping[int, float]) -> str:
     return " ".join(f"{value:.3g}" for value in values.values())
 
 
+def _versions(recorded: Record, key: tuple[str, str]) -> list[Values]:
+    return [recorded.get(key, {}).get(version, {}) for version in (NOW, record.LAST_RELEASE)]
+
+
 def _beside(recorded: Record, key: tuple[str, str], seeds: Values) -> Iterator[str]:
-    for version in (NOW, record.LAST_RELEASE):
-        values = recorded.get(key, {}).get(version, {})
+    for values in _versions(recorded, key):
         yield _shown({seed: values[seed] for seed in seeds if seed in values})
 
 

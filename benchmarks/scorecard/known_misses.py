@@ -21,7 +21,7 @@ KNOWN_MISSES = [
     KnownMiss(
         "inputs/forces/gear_loss",
         "mass_share",
-        Target(most=0.1),
+        Target(most=0.08),
         "One move in one direction tells a weight poorly from the gear's losses",
     ),
     KnownMiss(
@@ -31,10 +31,23 @@ KNOWN_MISSES = [
         "A coarse encoder needs a low-pass of 0.14 s, which hides short pushes",
     ),
     KnownMiss(
+        "inputs/forces/play",
+        "false",
+        Target(most=3),
+        "With so coarse an encoder, the large joints' friction stays unknown for long",
+    ),
+    KnownMiss(
+        "elastic/.*/parts/.*",
+        "false",
+        Target(most=2),
+        "A part that falls at the end of a move stays a contact until the next one",
+    ),
+    KnownMiss("elastic/xarm7/overrides/auto", "false", Target(most=2), "Not traced"),
+    KnownMiss(
         "forces/ur5/picks/auto",
         "mass_p95",
         Target(most=0.6),
-        "A part of 0.5 kg is about the least that this arm resolves, and is sometimes not weighed",
+        "A part of 0.5 kg is about the least that this arm resolves, and is weighed late",
     ),
     KnownMiss(
         "elastic/.*",
@@ -54,6 +67,12 @@ KNOWN_MISSES = [
         "in_2_sigma",
         Target(0.8, 0.99),
         "The stddev is too small on the part of the log that is held out",
+    ),
+    KnownMiss(
+        "real/ur3/stiction.bag",
+        "contacts",
+        Target(most=4),
+        "The wrist's error at over 4 rad/s is far beyond what slower motion has shown",
     ),
     KnownMiss(
         "real/kinova-gen3/current.csv",

@@ -75,5 +75,11 @@ def worse_seeds(figure: str, target: Target | None, values: Values, before: Valu
     return [seed for seed in shared if is_worse(figure, target, values[seed], before[seed])]
 
 
+def is_fault(target: Target, values: Values, released: Values) -> bool:
+    """Tell whether a target is missed on a seed on which a release met it."""
+    shared = values.keys() & released.keys()
+    return any(target.met(released[seed]) and not target.met(values[seed]) for seed in shared)
+
+
 def _values(text: str) -> Values:
     return {seed: float(word) for seed, word in enumerate(text.split()) if word != "-"}

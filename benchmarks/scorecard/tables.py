@@ -15,6 +15,7 @@ from benchmarks.scorecard.record import (
     NOW,
     Record,
     as_text,
+    is_fault,
     is_worse,
     worse_seeds,
 )
@@ -36,7 +37,16 @@ def as_markdown(record: Record, targets: Targets) -> str:
         [f"`{each.cases}`".replace("|", r"\|"), f"`{each.figure}`", each.ceiling, each.cause]
         for each in KNOWN_MISSES
     )
-    sections = [_HEAD, _section("Known misses", ["Cases", "Figure", "Ceiling", "Cause"], known)]
+    faults = [
+        key
+        for key, row in record.items()
+        if key in targets and is_fault(targets[key], row[NOW], row[LAST_RELEASE])
+    ]
+    sections = [
+        _HEAD,
+        _figures(f"Faults: targets that {LAST_RELEASE} met", faults, record, targets, LAST_RELEASE),
+        _section("Known misses", ["Cases", "Figure", "Ceiling", "Cause"], known),
+    ]
     for version, title in ((LAST_RELEASE, "Worse than"), (FIRST_RELEASE, "To win back from")):
         keys = [key for key in record if _has_lost(record, targets, key, version)]
         sections.append(_figures(f"{title} {version}", keys, record, targets, version))
