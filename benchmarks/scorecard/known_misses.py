@@ -26,12 +26,6 @@ KNOWN_MISSES = [
     ),
     KnownMiss(
         "inputs/forces/play",
-        "missed_pushes",
-        Target(most=2),
-        "A coarse encoder needs a low-pass of 0.14 s, which hides short pushes",
-    ),
-    KnownMiss(
-        "inputs/forces/play",
         "false",
         Target(most=3),
         "With so coarse an encoder, the large joints' friction stays unknown for long",
