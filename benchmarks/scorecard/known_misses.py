@@ -66,7 +66,7 @@ KNOWN_MISSES = [
         "real/ur3/stiction.bag",
         "contacts",
         Target(most=4),
-        "The wrist's error at over 4 rad/s is far beyond what slower motion has shown",
+        "They are on spikes of effort, which may be real touches",
     ),
     KnownMiss(
         "real/kinova-gen3/current.csv",
