@@ -159,7 +159,7 @@ class Narrator:
         elif event.kind == "ready" and event.ready:
             self._say("ready: every joint has moved enough")
         elif event.kind == "load" and event.mass > event.before:
-            self._say(f"the part weighs {event.mass - event.before:.2f} kg")
+            self._say(f"the part weighs {event.part:.2f} kg")
         elif event.kind == "dropped":
             self._say(f"the part has fallen: {event.mass:.2f} kg is gone")
 

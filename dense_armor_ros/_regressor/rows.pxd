@@ -1,7 +1,7 @@
 cimport cython
 from libc cimport math
 
-from dense_armor_ros._signals.motion cimport Motion
+from dense_armor_ros._signals.motion cimport Motion, Prediction
 
 cdef double SHARP_SPEED, SOFT_SPEED
 cdef Py_ssize_t _LAGGING_FILTER, _ONE, _ANGLE, _VELOCITY, _SPEED, _ACCELERATION, _DIRECTION
@@ -15,7 +15,7 @@ cdef class RowWriter:
     cdef const Py_ssize_t[::1] _starts
     cdef const Py_ssize_t[:, ::1] _factors
     cdef Py_ssize_t _tip, _load, _filter_mix, _coupling, _counterbalance, _bearing_joint
-    cdef Py_ssize_t _rotor, _load_friction, _holding
+    cdef Py_ssize_t _rotor, _coulomb, _load_friction, _holding
     cdef bint _load_has_own_gravity
     cdef list _coupled
 
@@ -25,9 +25,21 @@ cdef class RowWriter:
     )
     cpdef tuple write(self, Motion motion)
 
-    @cython.locals(rows=double[:, ::1], gain=double[::1], urdf="const double[:]", losses=double)
+    @cython.locals(
+        rows=double[:, ::1], gain=double[::1], urdf="const double[:]", of_load=double,
+        sizes=double, slope=double, loss=double, row=Py_ssize_t,
+    )
     cpdef through_gears(
         self, all_rows, urdf_torque, Motion motion, const double[:] parameters
+    )
+
+    @cython.locals(
+        external=double[::1], urdf="const double[:]", standing="const double[:]", kept=double,
+        loss=double, own=double, effort=double, row=Py_ssize_t,
+    )
+    cpdef behind_gears(
+        self, const double[:] residual, const double[:, :] rows, Prediction sample,
+        const double[:] parameters,
     )
 
     @cython.locals(links="const double[:, :]", change="const double[:]")

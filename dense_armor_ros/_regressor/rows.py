@@ -8,7 +8,7 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._signals.filters import FILTERS
 from dense_armor_ros._signals.friction import SHARP_SPEED, SOFT_SPEED
-from dense_armor_ros._signals.motion import Motion
+from dense_armor_ros._signals.motion import Motion, Prediction
 
 SIGNALS = {
     "one": "1.0",
@@ -66,6 +66,7 @@ class RowWriter:
         self._counterbalance = blocks["counterbalance"].start
         self._bearing_joint = robot.bearing_joint
         self._rotor = blocks["rotor_inertia"].start
+        self._coulomb = blocks["coulomb"].start
         self._load_friction = blocks["load_friction"].start
         self._holding = blocks["holding"].start
         self._load_has_own_gravity = robot.load_gravity != robot.gravity
@@ -107,8 +108,8 @@ class RowWriter:
     ) -> Vector:
         """Turn the load's rows into the effort that it takes, and return the gears' gain.
 
-        A gear loses the same share of the load's torque as of the URDF's, and holds the same share
-        of it at rest. So these rows depend on what has been learned of those two shares.
+        A gear loses a share of the size of all its torque, the load's with the URDF's, and holds a
+        share of it at rest. So these rows depend on what has been learned of those two shares.
         """
         if self._load_has_own_gravity:
             weight = self._robot.weight_regressor(motion.position)
@@ -118,13 +119,36 @@ class RowWriter:
         urdf = urdf_torque
         result = gain = np.empty(len(urdf))
         for j in range(len(urdf)):
-            gain[j] = 1.0
-            if urdf[j]:
-                losses = parameters[self._load_friction + j] * rows[self._load_friction + j, j]
-                losses += parameters[self._holding + j] * rows[self._holding + j, j]
-                gain[j] += losses / urdf[j]
+            of_load = 0.0
+            for row in range(10):
+                of_load += parameters[self._load + row] * rows[self._load + row, j]
+            sizes = abs(urdf[j] + of_load) + abs(urdf[j])
+            slope = (2.0 * urdf[j] + of_load) / sizes if sizes else 0.0  # of |u|, over the load
+            loss = parameters[self._load_friction + j] * rows[self._coulomb + j, j]
+            gain[j] = 1.0 + loss * slope - parameters[self._holding + j] * motion.typed_standing[j]
             for row in range(10):
                 rows[self._load + row, j] *= gain[j]
+        return result
+
+    def behind_gears(
+        self, residual: Vector, rows: Vector, sample: Prediction, parameters: Vector
+    ) -> Vector:
+        """Return the torque from outside that leaves this residual in the effort.
+
+        A gear that passes on the torque u takes the effort (1 - held) u + loss |u|. A force can
+        turn the sign of u, so that is solved for u. The loss goes by the direction in `rows`.
+        """
+        urdf = sample.urdf
+        standing = sample.motion.typed_standing
+        result = external = np.empty(len(urdf))
+        for j in range(len(urdf)):
+            kept = 1.0 - parameters[self._holding + j] * standing[j]
+            loss = parameters[self._load_friction + j] * rows[self._coulomb + j, j]
+            own = urdf[j]
+            for row in range(4):
+                own += parameters[self._load + row] * rows[self._load + row, j]
+            effort = kept * own + loss * abs(own) + residual[j]
+            external[j] = own - effort / (kept + (loss if effort > 0.0 else -loss))
         return result
 
     def add_acceleration(self, rows: Vector, position: Vector, acceleration: Vector) -> None:

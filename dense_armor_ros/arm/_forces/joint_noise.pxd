@@ -6,6 +6,8 @@ from dense_armor_ros._signals.motion cimport Motion, Prediction
 cdef double _TURNING_SHARE, _GAIN_ERROR, _STICTION_ERROR, BREAKAWAY_SPEED, SHARP_SPEED
 cdef Py_ssize_t DRIVE_TERMS
 
+cdef double _sooner(Motion motion) except? -1
+
 cdef class ContactNoise:
     cdef readonly object model, smoothness
     cdef double[::1] _smoothness
@@ -28,6 +30,7 @@ cdef class WrenchNoise:
     @cython.locals(
         motion=Motion, terms="const double[:, :]", variances=double[::1], rows=double[:, ::1],
         variance=double, beyond_noise=double, j=Py_ssize_t, term=Py_ssize_t, axis=Py_ssize_t,
+        sooner=double, factor=double,
     )
     cpdef wrench(
         self, Prediction sample, const double[:] torque, const double[:, :] mapping,

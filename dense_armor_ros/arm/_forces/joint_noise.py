@@ -17,6 +17,14 @@ _GAIN_ERROR = 0.02  # of a residual: sensors' gains and gears' efficiencies are 
 _STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its limits are known
 
 
+def _sooner(motion: Motion) -> float:
+    """Return a factor on the variance from the acceleration's error, for an arm that starts.
+
+    It accelerates before it is fast, so that error sets in with the square root of the activity.
+    """
+    return 1.0 / math.sqrt(motion.activity) if motion.activity else 1.0
+
+
 class ContactNoise:
     """What a sample is allowed in the test for contact: the learned noise, and stiction's error.
 
@@ -33,14 +41,10 @@ class ContactNoise:
         self.smoothness = self._smoothness = np.ones(len(model.noise.speed))
 
     def of(self, sample: Prediction, common: float) -> Vector:
-        """Return each joint's variance, with one that is common to all.
-
-        An arm that starts briskly accelerates before it is fast. So here the acceleration's error
-        sets in sooner: with the square root of the activity, instead of with the activity.
-        """
+        """Return each joint's variance, with one that is common to all."""
         motion = sample.motion
         terms = squared_terms(motion, sample.inertia, self._speed)
-        sooner = 1.0 / math.sqrt(motion.activity) if motion.activity else 1.0
+        sooner = _sooner(motion)
         result = variance = np.empty(terms.shape[1])
         result[:] = sample.doubt
         for j in range(terms.shape[1]):
@@ -74,11 +78,13 @@ class WrenchNoise:
         terms = squared_terms(motion, sample.inertia, self._speed)
         doubt = variances = np.empty(len(torque))
         doubt[:] = sample.doubt
+        sooner = _sooner(motion)
         result = rows = np.zeros((2, len(slow_variance)))
         for j in range(len(torque)):
             variance = variances[j] + (_GAIN_ERROR * torque[j]) ** 2
             for term in range(terms.shape[0]):
-                variance += terms[term, j] * self._weights[term, j]
+                factor = 1.0 if term < DRIVE_TERMS else sooner
+                variance += factor * terms[term, j] * self._weights[term, j]
             beyond_noise = max(abs(torque[j]) - 2.0 * math.sqrt(variance), 0.0)
             variance += self._of_friction(j, motion, beyond_noise)
             for axis in range(len(slow_variance)):

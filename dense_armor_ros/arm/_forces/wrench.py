@@ -45,7 +45,8 @@ def external_torque(model: Model, equation: Equation, tare: Block | None) -> Vec
     residual = equation.residual(model.kalman.mean)
     if tare:  # by today's parameters, or what is learned meanwhile would be taken off twice
         residual -= tare.target - tare.rows.dot(model.kalman.mean)
-    return -residual / equation.gain
+    writer = model.regressor.writer
+    return writer.behind_gears(residual, equation.rows, equation.sample, model.kalman.mean)
 
 
 class TipWrench:

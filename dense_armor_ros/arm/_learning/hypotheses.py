@@ -136,7 +136,8 @@ class Transitions:
     def continued(self, parent: Hypothesis) -> Iterator[Hypothesis]:
         """Yield the ways in which a cause can go on, and its end."""
         if parent.cause is Cause.NONE:
-            yield parent
+            is_arriving = parent.load is Load.NEW and parent.seconds < _SUDDEN
+            yield self._with_load_growing(parent) if is_arriving else parent
             return
         yield self._with_cause(parent, priors.RELEASE, Cause.NONE, np.zeros(0))
         if parent.cause.is_force:
@@ -174,6 +175,8 @@ class Transitions:
         if is_fresh:  # a part comes at once, whereas a force may creep in
             lifetime = priors.MIMICKING * (since_jump >= _SUDDEN)
         carrying = Carrying(self._observation.tip, lifetime)
+        if parent.carrying and parent.carrying.seconds < _SUDDEN:  # one change, weighed better
+            carrying = parent.carrying
         for probability, load, change, stddev in arrivals:
             if load is not parent.load or load is Load.NEW:
                 loaded = free.restarted(probability, LOAD, change, stddev)
@@ -205,6 +208,13 @@ class Transitions:
                 effects = effects[hypothesis.link] if hypothesis.cause.is_force else effects
                 own[:, : effects.shape[1]] = effects
         return rows
+
+    def _with_load_growing(self, parent: Hypothesis) -> Hypothesis:
+        """Allow for a gripper that is still taking over the weight."""
+        covariance = parent.covariance.copy()
+        change = priors.FORCE_CHANGE * parent.mean[LOAD]
+        covariance[LOAD, LOAD] += np.outer(change, change)
+        return parent._replace(covariance=covariance)
 
     def _with_cause(
         self, parent: Hypothesis, probability: float, cause: Cause, stddev: Vector

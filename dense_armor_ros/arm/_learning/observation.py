@@ -54,8 +54,7 @@ class Observation:
         motion = block.motion
         residual = block.target - block.rows.dot(model.kalman.mean)
         learned = model.noise.variance(block.mean_noise_terms, BLOCK_MEAN)
-        velocities = np.array([each.motion.velocity for each in block.samples])
-        stiction = model.stiction.variance(velocities).sum(axis=0) / len(velocities)
+        stiction = model.stiction.variance(block.velocities).sum(axis=0) / len(block.samples)
         unmodelled = learned + stiction + cable_variance(model) + with_doubt * block.doubt
         noise = _WHITE_SHARE * learned + (priors.CAUSE_ERROR * residual) ** 2
         projected = UNCERTAINTY_FACTOR * block.rows.dot(model.kalman.covariance)

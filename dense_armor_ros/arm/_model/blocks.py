@@ -55,10 +55,20 @@ class Block:
     interval: float
     touched: bool
 
-    @property
+    @cached_property
+    def middle(self) -> Prediction:
+        """The sample in the middle of the block."""
+        return self.samples[(len(self.samples) - 1) // 2]
+
+    @cached_property
     def motion(self) -> Motion:
-        """The state in the middle of the block."""
-        return self.samples[(len(self.samples) - 1) // 2].motion
+        """The state of that sample."""
+        return self.middle.motion
+
+    @cached_property
+    def velocities(self) -> Vector:
+        """Those of the `samples`."""
+        return np.array([each.motion.velocity for each in self.samples])
 
     @cached_property
     def sample_rows(self) -> Vector:
@@ -73,7 +83,7 @@ class Block:
     @cached_property
     def sliding(self) -> Vector:
         """1 for a joint that slides one way throughout, and 0 for one that stands or reverses."""
-        velocities = np.array([each.motion.velocity for each in self.samples])
+        velocities = self.velocities
         slowest = np.maximum(np.maximum(velocities.min(axis=0), -velocities.max(axis=0)), 0.0)
         return slowest**2 / (slowest**2 + SHARP_SPEED**2)
 

@@ -400,9 +400,7 @@ class Model:
         """Learn from the mean of a block's equation, and return the new noise too."""
         noise = self.noise
         innovations = block.target - block.rows.dot(kalman.mean)
-        # Where friction turns over, the error of its timing would be taken for a delay.
-        rows = block.rows.copy()
-        rows[:, self.regressor.blocks["delay"]] *= block.sliding
+        rows = self._rows_to_learn_by(block, kalman.mean)
         held = block.doubt
         if not moved or in_first_pose(block.motion):
             # The arm has not moved since the filters started. Its joints may hold any torque within
@@ -422,6 +420,22 @@ class Model:
         of_samples = block.sample_targets - block.sample_rows.dot(self.kalman.mean)
         unsure = abs(correction.uncertainty) + held
         return kalman.corrected(correction), noise.updated(block, of_samples, innovations, unsure)
+
+    def _rows_to_learn_by(self, block: Block, parameters: Vector) -> Vector:
+        """Return H for a block's mean. It differs from the block's rows in two ways.
+
+        Where friction turns over, the error of its timing would be taken for a delay or for a
+        rotor's inertia, so only sliding joints teach those. And the gears lose a share of the
+        load's torque too. That is a product of two parameters, so H has its derivative by each.
+        """
+        blocks = self.regressor.blocks
+        rows = block.rows.copy()
+        rows[:, blocks["delay"]] *= block.sliding
+        rows[:, blocks["rotor_inertia"]] *= block.sliding
+        urdf = block.middle.urdf
+        more = abs(urdf + rows[:, blocks["load"]].dot(parameters[blocks["load"]])) - abs(urdf)
+        rows[:, blocks["load_friction"]] += more * rows[:, blocks["coulomb"]]
+        return rows
 
     def _with_rare_terms(self, kalman: Estimate, seconds_moved: float) -> Estimate:
         """Switch on the rare term that explains most, if that is much of a joint's error."""
