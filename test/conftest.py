@@ -6,15 +6,19 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import hypothesis
+import numpy as np
 import pytest
 
 import dense_armor_ros
 from benchmarks.recordings import write_csv
 from benchmarks.scenarios import PANDA, run
 from dense_armor_ros._cli.main import main
+from dense_armor_ros._storage.checkpoints.archive import write_state
 from dense_armor_ros.arm import ArmLearner
+from dense_armor_ros.arm._internal import estimator_of, state_of
 from dense_armor_ros.optim._presets import OPTIMIZERS
 from test import ROOT
+from test.learners import shift
 
 PACKAGE = Path(dense_armor_ros.__file__).parent
 
@@ -93,6 +97,20 @@ def trained(readings):
 def arm_csv(tmp_path_factory):
     """Six seconds of the simulated Panda."""
     return write_csv(tmp_path_factory.mktemp("recording") / "arm.csv", PANDA.arm(6.0))
+
+
+@pytest.fixture
+def saved(trained):
+    """Saves a Panda as that of an arm on a day, with more of one term on the third joint."""
+
+    def save(arm, day=0, by=0.0, block="coulomb", **facts):
+        shift(learner := trained(), block, by * np.eye(7)[2])
+        state = state_of(estimator_of(learner))
+        state.facts.update(arm_name=str(arm), data_time=1.9e9 + day * 86400.0, **facts)
+        write_state(state, path := Path(f"{arm}-{day}.npz"))
+        return str(path)
+
+    return save
 
 
 @pytest.fixture

@@ -104,3 +104,21 @@ def test_a_damaged_list_of_runs_is_not_all_clear(unwatched, damage):
     runs = Path(journal("arm", [RELEASE]), "runs.json")
     runs.write_text(runs.read_text().replace(*damage))
     assert "does not say when" in unwatched("arm")
+
+
+def test_a_touch_on_the_elbow_just_before_a_release_is_a_collision(concerns):
+    touch, *rest = set_downs(58, 60, 63)
+    folder = journal("arm", [touch | {"on_wrist": False}, *rest], seconds_apart=0.5)
+    assert concerns(folder) == ["Collision or push: Said."]
+
+
+def test_a_heavy_part_excuses_only_the_force_of_its_own_handling(concerns):
+    def picked(force, mass):
+        message = f"{force} N. It turned out that the load had changed."
+        lifted = {"kind": "contact", "start": 0, "end": 0.4, "force": force, "message": message}
+        return [lifted, {"kind": "load", "mass": mass, "before": 0.0}, *[{"kind": "load"}] * 2]
+
+    picks = (10, 1.0), (150, 15.0), (11, 1.0), (140, 1.0), (9, 1.0)
+    folder = journal("arm", [event for pick in picks for event in picked(*pick)], 0.5)
+    (sentence,) = concerns(folder)
+    assert sentence.startswith("Hard pick or set-down, where 11 N is usual: 140 N.")

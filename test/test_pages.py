@@ -15,10 +15,12 @@ from benchmarks.recordings import write_csv
 from benchmarks.scenarios import PANDA
 from dense_armor_ros import checkpoint
 from dense_armor_ros._cli.main import main
-from dense_armor_ros.datasets import Fault
+from dense_armor_ros.datasets import Fault, SyntheticArm
 from test.journals import EVENING, journal
 from test.learners import shift
-from test.messages import clean
+from test.messages import JOINTS, clean
+from test.test_check import write
+from test.test_gears import with_ripple
 
 MARKUP = '<img src=x onerror="window.ran=1"></script><a href="x">{{ 7*7 }}</a>'
 
@@ -274,3 +276,76 @@ def test_the_page_of_models_starts_with_the_joint_that_stands_out(torques, train
     page.pdf(path=Path(os.environ.get("SCREENSHOTS", "."), "models.pdf"))
     torques("report", files[0], "--html", "page.html")
     expect(opened().locator("#attention")).to_contain_text("No joint stands out")
+
+
+def test_a_filter_never_turns_a_card_green_and_a_zoom_counts_its_parts(torques, opened):
+    pick = {"kind": "load", "mass": 1.0, "before": 0.0, "part": 1.0}
+    folder = journal("arm", [{"kind": "dropped", "message": "It fell."}, *[pick] * 10])
+    torques("events", folder, "--kind", "wear", "--html", "page.html")
+    expect(opened().locator(".card.concern")).to_contain_text("It fell.")
+    torques("events", folder, "--html", "page.html")
+    page = opened()
+    expect(page.locator("#totals")).to_contain_text("Parts picked: 10.")
+    page.fill("#to", "2031-05-18T07:04:30")
+    expect(page.locator("#totals")).to_contain_text("Parts picked: 4.")
+
+
+def test_the_card_has_the_true_peak_of_a_contact_that_turned_out_to_be_a_part(torques, opened):
+    touches = [
+        {"kind": "contact", "force": force, "message": "It turned out that the load had changed."}
+        for force in (60, 112, 58)
+    ]
+    pick = {"kind": "load", "mass": 1.0, "before": 0.0, "part": 1.0}
+    torques("events", journal("arm", [*touches, pick]), "--html", "page.html")
+    expect(opened().locator(".card")).to_contain_text(re.compile("112 N.*cannot be told", re.S))
+
+
+def test_a_model_of_a_wrong_set_up_is_not_green(torques, saved, opened):
+    torques("report", saved("arm", findings=["effort looks negated"]), "--html", "page.html")
+    expect(opened().locator("#attention .concern")).to_contain_text("effort looks negated")
+
+
+def test_a_checkpoint_without_signatures_says_that_its_ripple_was_not_measured(
+    torques, opened, real
+):
+    released = Path(os.environ["RECORDINGS"]).with_name("released") / "format-3-panda-rls.npz"
+    if not released.exists():
+        pytest.skip("the released samples are not beside the recordings")
+    torques("report", released, "--html", "page.html")
+    page = opened()
+    expect(page.get_by_text("Its ripple was not measured.")).to_have_count(7)
+    expect(page.locator(".spectrum")).to_have_count(0)
+
+
+def test_a_replayed_history_has_its_own_dates_and_its_worst_fault_first(torques, opened):
+    """From the second day on, the second joint has five times the ripple."""
+    readings = list(SyntheticArm("panda", 10.0, 100.0, 12).readings())[:10000]
+    readings = with_ripple(readings, lambda time: 0.2 if time < 50.0 else 1.0)
+    files = ["first.npz", "second.npz"]
+    for day, file in enumerate(files):
+        start = 1.9e9 + 86400.0 * day
+        own = readings[5000 * day :][:5000]
+        recording = write(JOINTS, [each._replace(time=start + each.time) for each in own])
+        torques("replay", recording, "--save", file, *["--load", files[0]] * day)
+    shift(learner := checkpoint.load(files[1]), "coulomb", 0.2 * np.eye(7)[0])
+    checkpoint.save(learner, files[1])
+    torques("report", *files, "--html", "page.html")
+    page = opened()
+    expect(page.locator("#attention p")).to_contain_text(
+        [re.compile("joint2.*ripple.*rose on 2030-03-18"), re.compile("joint1.*friction")]
+    )
+    expect(page.locator("#attention .advice").first).to_contain_text("Listen to the joint")
+    card = page.locator(".joint").first
+    points = "chart => [chart.data[0].y, chart.data[0].marker.color]"
+    (before, after), colours = card.locator(".ripple").evaluate(points)
+    assert after > 3 * before
+    assert len(set(colours)) == 2
+    for sound in (".coulomb", ".offset"):
+        assert card.locator(sound).evaluate(points)[1] == [colours[0]] * 2
+    lines = "chart => chart.data.filter(each => each.line.width < 2).map(each => each.line.color)"
+    assert card.locator(".friction").evaluate(lines) == card.locator(".spectrum").evaluate(lines)
+
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    expect(card).to_have_css("break-inside", "avoid")
+    assert card.bounding_box()["height"] < 1000  # pixels of a sheet of A4 or Letter

@@ -14,22 +14,6 @@ from dense_armor_ros.arm import ArmLearner, Sample
 from dense_armor_ros.arm._internal import estimator_of, state_of
 from test.learners import shift
 
-DAY = 86400.0
-
-
-@pytest.fixture
-def saved(trained):
-    """Saves a Panda as that of an arm on a day, with more of one term on the third joint."""
-
-    def save(arm, day=0, by=0.0, block="coulomb", **facts):
-        shift(learner := trained(), block, by * np.eye(7)[2])
-        state = state_of(estimator_of(learner))
-        state.facts.update(arm_name=str(arm), data_time=1.9e9 + day * DAY, **facts)
-        write_state(state, path := Path(f"{arm}-{day}.npz"))
-        return str(path)
-
-    return save
-
 
 def test_it_says_what_is_not_determined(torques, trained):
     checkpoint.save(ArmLearner(), "new.npz")

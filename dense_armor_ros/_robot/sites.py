@@ -17,6 +17,7 @@ class Sites:
 
     Attributes:
         links: The name of each site's link.
+        wrist: The names of the link that carries the tip, and of the two before it.
         tool: The site at the tip.
         places: Where each site was at the latest `jacobians`, in the base's frame.
     """
@@ -37,6 +38,7 @@ class Sites:
         self.places = self._points.reshape(-1, 3)
         self.tool = 2 * robot.tip_link + 1
         self.links = [first[joint] for joint in joints for _ in range(2)]
+        self.wrist = {first[joint] for joint in list(model.supports[robot.tip_link + 1])[1:][-3:]}
 
     def jacobians(self, position: Vector) -> Vector:
         """Return each site's velocity per unit of each joint's, in the base's six axes."""

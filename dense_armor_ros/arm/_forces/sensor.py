@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.events import Event
@@ -174,7 +174,7 @@ class ForceSensor:
         if before is None:
             link = self._locate(self._sample, self.detector.signal).link
             text = f"Something touches {link} with {force:.0f} N."
-            self._emit(Event.of("contact", time, text, link=link, force=force))
+            self._emit(Event.of("contact", time, text, **self._fields(link, force)))
 
     def _end_contact(self, time: float, explained_by: str = "", explanation: str = "") -> None:
         if self._contact is None:
@@ -183,11 +183,14 @@ class ForceSensor:
         self._contact = None
         link = self._locate(sample, signal).link
         text = f"Something touched {link} for {time - start:.1f} s, with up to {force:.0f} N."
-        event = Event.of("contact", start, text, time, link=link, force=force)
+        event = Event.of("contact", start, text, time, **self._fields(link, force))
         if explained_by:
             event["message"] += f" It turned out that {explanation}."
             event["explained_by"] = explained_by
         self._emit(event)
+
+    def _fields(self, link: str, force: float) -> dict[str, Any]:
+        return {"link": link, "force": force, "on_wrist": link in self._sites.wrist}
 
 
 def _level(wrench: Wrench) -> float:
