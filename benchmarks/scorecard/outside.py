@@ -200,6 +200,6 @@ def cases() -> Iterator[Case]:
             version = "aloha" if name.endswith("Panda") else "v3.0"
             measure = partial(annotated, name, version=version)
             yield Case(f"annotated/{name}", measure, _ANNOTATED, at_hand, seeded=False)
-        for rate in LOW_RATES * (name == "policy-Panda"):
+        for rate in LOW_RATES * (name in ("policy-Panda", "guide-Panda")):
             measure = partial(annotated, name, rate)
             yield Case(f"annotated/{name}-{rate}hz", measure, _ANNOTATED, at_hand, seeded=False)

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.optimize import nnls
 
 from dense_armor_ros._storage.datasets import DataSet, Episode
 from dense_armor_ros._stream.diagnostics.problems import stream_problems
@@ -22,6 +24,7 @@ _LONGEST = 60.0  # s of each that are used
 _ENOUGH = 240.0  # s, beyond which more episodes teach little
 _PAUSE = 1.0  # s between two episodes, so that the learner takes them as two runs
 _HIGH = 95  # percent: a contact in any part of an episode must count
+_SMOOTHING = 0.3  # s, over which the errors of the acceleration at a low rate cancel
 _POINTS = 200  # of an episode, at which its residual is taken
 
 
@@ -71,7 +74,10 @@ def learned(arm: Arm, sample: Sequence[Episode], settings: Settings, load: Path 
 
 
 def _residual(arm: Arm, episode: Episode, pipeline: Pipeline) -> float:
-    """Return a high value of what neither the URDF nor any friction and rotor explains."""
+    """Return the 95th percentile of what neither the URDF nor any friction and rotor explains.
+
+    Those must not be negative, or they would explain a hand that leads the arm.
+    """
     robot = pipeline.estimator.robot
     time = episode.time
     position = episode.position[:, arm.columns.position]
@@ -80,9 +86,12 @@ def _residual(arm: Arm, episode: Episode, pipeline: Pipeline) -> float:
         return np.inf
     velocity = np.gradient(position, time, axis=0)
     acceleration = np.gradient(velocity, time, axis=0)
+    width = round(_SMOOTHING / np.median(np.diff(time))) | 1
+    signals = np.array([effort, np.sign(velocity), velocity, acceleration])
     some = np.s_[:: -(-len(time) // _POINTS)]
-    states = zip(position[some], velocity[some], acceleration[some], strict=True)
-    residual = (effort[some] - [robot.torque(*state).copy() for state in states]).T[..., None]
-    drives = np.array([np.sign(velocity), velocity, acceleration])[:, some].T
-    left = (residual - drives @ (np.linalg.pinv(drives) @ residual))[..., 0].T
+    smoothed = uniform_filter1d(signals, width, axis=1)[:, some]
+    states = zip(position[some], *smoothed[2:], strict=True)
+    residual = smoothed[0] - [robot.torque(*state).copy() for state in states]
+    joints = zip(smoothed[1:].T, residual.T, strict=True)
+    left = np.array([own - drive @ nnls(drive, own)[0] for drive, own in joints]).T
     return float(np.percentile(np.linalg.norm(left / robot.nominal_error**0.5, axis=1), _HIGH))
