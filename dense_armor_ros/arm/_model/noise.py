@@ -48,6 +48,7 @@ DRIVE_TERMS = len(_OF_DRIVE)
 _FIRST_EVIDENCE = np.array([0.3, 0.05, 0.05, 0.3])  # s of data that the first guesses count for
 _MOST_EVIDENCE = 5.0  # s: the weights' memory, counted while their term matters
 _EVIDENCE_GROWTH = 0.2  # of each new second; under 1, since the model was worse before
+_LOOKING_AHEAD = 2.0  # on the parameters' variance: a prediction also rests on the filters' mix
 _ROUGH = 4.0  # times the noise of the drives
 _SPIKE_AT_REST = 3.0  # variances that one residual can count as: more would be a touch
 _SPIKE_IN_MOTION = 12.0  # the same in motion, where the tails are heavier
@@ -153,7 +154,7 @@ class Noise(NamedTuple):
         ticks = block.noise_terms, block.seconds
         whole = block.mean_noise_terms[None], np.array([block.duration]), of_block[None]
         data = (
-            (*ticks, of_samples, uncertainty, _SPIKE_IN_MOTION),
+            (*ticks, of_samples, _LOOKING_AHEAD * uncertainty, _SPIKE_IN_MOTION),
             (*ticks, tested, motion.activity * uncertainty, spike),
             (*ticks, filtered, uncertainty, _SPIKE_IN_MOTION),
             (*whole, uncertainty, _SPIKE_IN_MOTION),
