@@ -63,9 +63,9 @@ def test_an_outlier_moves_the_filter_little():
 
 def test_an_estimate_far_outside_its_prior_widens_that_prior():
     kalman = Estimate(np.array([1.0, 30.0]), np.zeros((2, 2)), np.ones(2))
-    kalman = kalman.drifted(np.zeros(2), np.zeros((1, 2)))
+    kalman = kalman.drifted(np.zeros(2), np.zeros((1, 2)), 0.5)
     np.testing.assert_allclose(kalman.prior, [1.0, 100.0])
-    np.testing.assert_allclose(kalman.covariance.diagonal(), [0.0, 99.0])
+    np.testing.assert_allclose(kalman.covariance.diagonal(), [0.0, 49.5])
 
 
 def test_of_two_rare_terms_only_the_one_that_explains_more_is_switched_on():

@@ -82,11 +82,15 @@ class Estimate(NamedTuple):
         covariance[:, own] = rows.T
         return Estimate(mean, covariance, self.prior)
 
-    def drifted(self, shares: Vector, together: Vector) -> Estimate:
-        """Add process noise: as shares of the prior variance, and along each row of `together`."""
+    def drifted(self, shares: Vector, together: Vector, of_tails: float = 0.0) -> Estimate:
+        """Add process noise: as shares of the prior variance, and along each row of `together`.
+
+        An estimate far out in its prior widens that. The share `of_tails` of that widening is added
+        too. It speeds up the learning of that parameter, but forgets some of the data so far.
+        """
         prior = np.maximum(self.prior, (self.mean / PRIOR_TAIL) ** 2 * (self.prior > 0.0))
         covariance = plus_gram(self.covariance, together, 1.0)
-        add_to_diagonal(covariance, prior - self.prior + shares * prior)
+        add_to_diagonal(covariance, of_tails * (prior - self.prior) + shares * prior)
         return Estimate(self.mean, covariance, prior)
 
     def with_wider_prior(
