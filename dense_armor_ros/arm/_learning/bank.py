@@ -206,12 +206,9 @@ def _aged(
     believed: dict[tuple[Cause, bool], float] = defaultdict(float)
     for each in kept:
         believed[each.cause, each.is_weight] += math.exp(each.log_weight)
-    # A new load is carried whether or not the arm seems to have changed with it.
-    changed = (h for h in kept if h.cause is Cause.CHANGED_ARM and h.load is not Load.SAME)
-    with_changed_arm = sum(math.exp(each.log_weight) for each in changed)
     for each in kept:
         share = believed[each.cause, each.is_weight]
-        of_travel = min(2 * (share + with_changed_arm), 1.0) * each.is_weight
+        of_travel = min(2 * share, 1.0) * each.is_weight
         proved = each.seconds_proved + share * block.duration * block.motion.moving
         carrying = each.carrying and each.carrying.extended(observation, reach, of_travel)
         if carrying and carrying.lifetime and each.cause.is_force:
