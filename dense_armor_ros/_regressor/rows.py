@@ -170,14 +170,14 @@ class RowWriter:
     def _add_bodies(self, rows: Vector, links: Vector) -> None:
         """Add pinocchio's regressor to the rows of the links, and to those of the load."""
         load_to_link = self._load_to_link
-        for j in range(links.shape[0]):
-            for row in range(links.shape[1]):
+        for row in range(links.shape[1]):
+            for j in range(links.shape[0]):
                 rows[row, j] += links[j, row]
-            for row in range(10):
-                value = 0.0
-                for k in range(10):
-                    value += load_to_link[row, k] * links[j, self._tip + k]
-                rows[self._load + row, j] += value
+        for row in range(10):
+            for k in range(10):
+                value = load_to_link[row, k]
+                for j in range(links.shape[0] if value else 0):  # most are zero
+                    rows[self._load + row, j] += value * links[j, self._tip + k]
 
     def _write_mix(
         self, rows: Vector, torque: Vector, accelerations: Vector, inertia: Vector

@@ -10,3 +10,4 @@ cdef class Motion:
 cdef class Prediction:
     cdef readonly object torque, urdf, rows, inertia, doubt, gain
     cdef readonly Motion motion
+    cdef object noise_terms

@@ -83,6 +83,7 @@ class Prediction:
         rows, inertia: The regressor, and the mass matrix.
         doubt: A variance in Nm² that this sample has beyond the learned noise, as on a moving base.
         gain: The effort that a joint needs for one more Nm of load: 1, but for its gear's losses.
+        noise_terms: None, until `squared_terms` has worked them out.
     """
 
     def __init__(
@@ -103,3 +104,4 @@ class Prediction:
         self.inertia = inertia
         self.doubt = doubt
         self.gain = np.ones(len(torque)) if gain is None else gain
+        self.noise_terms: Vector | None = None

@@ -603,11 +603,10 @@ class Estimator:
             return "base_unknown"
         if self.gate.saturation.active:
             return "saturated"
-        best = self.state.bank.best
-        if self.contact or not (self.state.is_free or best.load is not Load.SAME):
+        if self.contact:
             return "contact"
         if not self.state.is_free:
-            return "load_change"
+            return "contact" if self.state.bank.best.load is Load.SAME else "load_change"
         return "at_rest" if motion.weight <= LEAST_WEIGHT else None
 
 

@@ -45,7 +45,7 @@ class Aliasing:
         self._count += 1
         self._age = sample.motion.age
         urdf = sample.urdf
-        terms = squared_terms(sample.motion, sample.inertia, noise.speed)
+        terms = squared_terms(sample, noise.speed)
         weights = noise.weights[PREDICTION]
         scale = math.pi / 8.0 * (step**2 / (step**2 + _SETTLING**2)) ** 2
         rate = max(step / (step + _MEMORY), 1.0 / max(self._count - _KEPT + 1, 1))

@@ -43,7 +43,7 @@ class ContactNoise:
     def of(self, sample: Prediction, common: float) -> Vector:
         """Return each joint's variance, with one that is common to all."""
         motion = sample.motion
-        terms = squared_terms(motion, sample.inertia, self._speed)
+        terms = squared_terms(sample, self._speed)
         sooner = _sooner(motion)
         result = variance = np.empty(terms.shape[1])
         result[:] = sample.doubt
@@ -75,7 +75,7 @@ class WrenchNoise:
     ) -> Vector:
         """Return two rows: `mapping @ torque`, and its stddev, with a further variance."""
         motion = sample.motion
-        terms = squared_terms(motion, sample.inertia, self._speed)
+        terms = squared_terms(sample, self._speed)
         doubt = variances = np.empty(len(torque))
         doubt[:] = sample.doubt
         sooner = _sooner(motion)
@@ -98,7 +98,7 @@ class WrenchNoise:
         """Return a bound on how many stddevs any entry of that residual's wrench is from zero."""
         sample = equation.sample
         gain = equation.gain
-        terms = squared_terms(sample.motion, sample.inertia, self._speed)
+        terms = squared_terms(sample, self._speed)
         squares = 0.0
         for j in range(len(residual)):
             torque = residual[j] / gain[j]

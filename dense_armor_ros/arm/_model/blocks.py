@@ -131,7 +131,7 @@ class BlockBuilder:
             return None
         samples, targets, residuals, seconds = zip(*self._ticks, strict=True)
         mean = Equation(self._sum / self._seconds, samples[-1], self._seconds)
-        terms = [squared_terms(each.motion, each.inertia, self._speed_limit) for each in samples]
+        terms = [squared_terms(each, self._speed_limit) for each in samples]
         block = Block(
             mean.rows.T,
             mean.target,

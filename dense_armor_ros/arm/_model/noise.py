@@ -113,7 +113,7 @@ class Noise(NamedTuple):
 
     def of(self, sample: Prediction, kind: int) -> Vector:
         """Return the variance for one sample."""
-        terms = squared_terms(sample.motion, sample.inertia, self.speed)
+        terms = squared_terms(sample, self.speed)
         return self.variance(terms, kind) + sample.doubt
 
     def variance(self, terms: Vector, kind: int) -> Vector:

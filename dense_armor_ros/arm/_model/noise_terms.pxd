@@ -1,6 +1,6 @@
 cimport cython
 
-from dense_armor_ros._signals.motion cimport Motion
+from dense_armor_ros._signals.motion cimport Motion, Prediction
 
 cdef double SHARP_SPEED
 cdef Py_ssize_t _FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP
@@ -9,8 +9,9 @@ cdef Py_ssize_t _SLOW, _FAST, _UNFILTERED
 @cython.locals(
     velocity="const double[:]", accelerations="const double[:, :]", sticking=double,
     terms=double[:, :], activity=double, inertial=double, jerk=double, snap=double,
+    motion=Motion, inertia="const double[:, :]",
 )
-cpdef squared_terms(Motion motion, const double[:, :] inertia, const double[:] speed_limit)
+cpdef squared_terms(Prediction sample, const double[:] speed_limit)
 
 @cython.locals(sums=double[:, :, :], variance=double, ratio=double, exposure=double)
 cpdef exposure_and_surprise(

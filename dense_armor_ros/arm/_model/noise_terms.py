@@ -5,14 +5,18 @@ import numpy as np
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._signals.filters import FILTERS
 from dense_armor_ros._signals.friction import SHARP_SPEED
-from dense_armor_ros._signals.motion import Motion
+from dense_armor_ros._signals.motion import Prediction
 
 _FLOOR, _MOVING, _STICTION, _SPEED, _INERTIA, _JERK, _SNAP = range(7)  # as in `noise.TERMS`
 _SLOW, _FAST, _UNFILTERED = map(list(FILTERS).index, ("100 ms", "12 ms", "unfiltered"))
 
 
-def squared_terms(motion: Motion, inertia: Vector, speed_limit: Vector) -> Vector:
-    """Return g², by term and joint."""
+def squared_terms(sample: Prediction, speed_limit: Vector) -> Vector:
+    """Return g², by term and joint. The sample keeps them, since several parts need them."""
+    if sample.noise_terms is not None:
+        return sample.noise_terms
+    motion = sample.motion
+    inertia = sample.inertia
     velocity = motion.typed_velocity
     accelerations = motion.typed_accelerations
     activity = motion.activity
@@ -32,6 +36,7 @@ def squared_terms(motion: Motion, inertia: Vector, speed_limit: Vector) -> Vecto
         terms[_INERTIA, j] = activity * inertial**2
         terms[_JERK, j] = activity * jerk**2
         terms[_SNAP, j] = activity * snap**2
+    sample.noise_terms = result
     return result
 
 
