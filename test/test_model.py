@@ -68,6 +68,11 @@ def test_an_estimate_far_outside_its_prior_widens_that_prior():
     np.testing.assert_allclose(kalman.covariance.diagonal(), [0.0, 49.5])
 
 
+def test_a_variance_that_has_outgrown_its_prior_switches_no_rare_term_on():
+    kalman = Estimate(np.array([0.1]), np.array([[1.0101]]), np.ones(1))
+    assert kalman.with_wider_prior([(slice(0, 1), np.array([100.0]))], 50.0) is kalman
+
+
 def test_of_two_rare_terms_only_the_one_that_explains_more_is_switched_on():
     rows = (
         np.random.default_rng(0).normal(size=(200, 1)) * [1.0, 1.0]

@@ -107,8 +107,14 @@ class Estimate(NamedTuple):
             if not prior.size or (prior > 0.5 * variance).any():
                 continue
             cross = self.covariance[block]
-            whiten = inverse_root(np.diag(1.0 / (1.0 / prior - 1.0 / variance)) - cross[:, block])
+            least = prior**2 / (variance - prior)
+            spread = np.diag(prior + least) - cross[:, block]
+            whiten = inverse_root(spread)
             if whiten is None or (pull := whiten.dot(self.mean[block])).dot(pull) < least_gain:
+                continue
+            # Data only lowers a variance, so `spread` is at least `least`. After inexact updates
+            # it may be less, and the gain is then only that of a matrix that is nearly singular.
+            if inverse_root(spread - np.diag(0.5 * least)) is None:
                 continue
             least_gain = pull.dot(pull)
             gain = whiten.dot(cross)
