@@ -82,7 +82,7 @@ class Estimate(NamedTuple):
         covariance[:, own] = rows.T
         return Estimate(mean, covariance, self.prior)
 
-    def drifted(self, shares: Vector, together: Vector, of_tails: float = 0.0) -> Estimate:
+    def drifted(self, shares: Vector, together: Vector, of_tails: Vector | float = 0.0) -> Estimate:
         """Add process noise: as shares of the prior variance, and along each row of `together`.
 
         An estimate far out in its prior widens that. The share `of_tails` of that widening is added

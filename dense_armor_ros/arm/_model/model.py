@@ -37,7 +37,7 @@ KNOWN = 0.2  # of its friction, or of an `offset_scale`: the standard deviation 
 FIRST_MOTION = 3.0  # s of motion in which the scale of the arm's errors is still being found
 _SAMPLE_FACTOR = 12.0  # on a sample's variance, since its block's mean is learned too
 _FIRST_NOISE = 0.07  # of the URDF's error: the least noise then, lest early data count too much
-_TAILS_TIME = 6.0  # s of motion: few enough data to forget, for the sake of a surprising parameter
+_TAILS_TIME = 6.0  # s of motion: so little data may be forgotten for a rare term's sake
 _MIX_MEMORY = 30.0  # s of motion for which the range of the filters' mix is kept: a few cycles
 _FALLBACK_FILTER = picking("12 ms twice")  # beyond that range: it lags little, and does not spike
 _LOAD_ZERO_AFTER = 12.0  # s of motion, by when the zero of the load has settled
@@ -361,7 +361,8 @@ class Model:
     def _drifted(self, kalman: Estimate, seconds: float) -> Estimate:
         forgotten = (1.0 - self.rls.forgetting) * seconds / CORRELATION_TIME
         together = _WARMING * forgotten**0.5 * self._warmth
-        of_tails = 1.0 / (1.0 + (self.seconds_moved / _TAILS_TIME) ** 2)
+        # A rare term's parameters can stand in for each other, and would run away if they forgot.
+        of_tails = 1.0 / (1.0 + self.regressor.is_rare * (self.seconds_moved / _TAILS_TIME) ** 2)
         return kalman.drifted(forgotten * self.regressor.drift**2, together, of_tails)
 
     @property
