@@ -182,7 +182,7 @@ TERMS = [
          ("angle",), "offset", widening=50.0),
     # The share of its load that a standing gear holds, so that the motor's current relaxes.
     Term("holding", "1", lambda s: np.full(s.robot.size, 0.013), ("held_load",),
-         of_arm=False),
+         of_arm=False, widening=15.0),
     # By which the effort comes later than the velocity. The prior is narrow, since a wrong delay
     # distorts every quick force.
     Term("delay", "s", lambda s: np.full(s.robot.size, 0.003), of_arm=False),
