@@ -38,7 +38,7 @@ class Regressor:
         looking_ahead: Where those are that only predictions use.
         from_samples: Where those are that single samples always correct: none of them an inertia.
         but_delay: A row that marks all parameters but the delays.
-        is_rare: Marks those of the terms that most arms lack.
+        is_redundant: Marks those of a rare term that has several parameters for one joint.
         nominal_error: The robot's, unless its effort limits have proved too low.
         offset_scale: The unit of offsets, in Nm. A wrist's sensor errs by more than its share.
         friction_masks: A row that marks all friction parameters, and one for the viscous ones.
@@ -69,7 +69,8 @@ class Regressor:
         of_drives = np.isin(self.each("group"), ("friction", "offset"))
         self.from_samples = np.flatnonzero(of_drives | self.each("looks_ahead"))
         self.but_delay = 1.0 * (self.each("name") != "delay")
-        self.is_rare = self.each("widening") > 1.0
+        of_one_joint = np.isin(self.each("name"), [term.name for term in self.joint_terms])
+        self.is_redundant = (self.each("widening") > 1.0) & ~of_one_joint
         self.stddev = np.concatenate([stddev.ravel() for stddev in priors.values()])
         self.drift = self.each("drift")
 

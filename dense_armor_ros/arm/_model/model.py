@@ -361,8 +361,9 @@ class Model:
     def _drifted(self, kalman: Estimate, seconds: float) -> Estimate:
         forgotten = (1.0 - self.rls.forgetting) * seconds / CORRELATION_TIME
         together = _WARMING * forgotten**0.5 * self._warmth
-        # A rare term's parameters can stand in for each other, and would run away if they forgot.
-        of_tails = 1.0 / (1.0 + self.regressor.is_rare * (self.seconds_moved / _TAILS_TIME) ** 2)
+        # Parameters that can stand in for each other would run away if they went on forgetting.
+        fading = self.regressor.is_redundant * (self.seconds_moved / _TAILS_TIME) ** 2
+        of_tails = 1.0 / (1.0 + fading)
         return kalman.drifted(forgotten * self.regressor.drift**2, together, of_tails)
 
     @property
