@@ -39,6 +39,11 @@ class Carrying(NamedTuple):
     farthest: tuple[float, ...] = (0.0, 0.0, 0.0)
     odds: tuple[float, ...] = (0.0, 0.0, 0.0)
 
+    @property
+    def has_left(self) -> bool:
+        """Whether the tool has been farther than L from the origin."""
+        return self.farthest[0] >= 1.0
+
     def extended(self, observation: Observation, reach: float, share: float = 1.0) -> Carrying:
         """Take the next block, which counts with that share."""
         offset = (observation.tip - self.origin) / (priors.CARRYING * reach)

@@ -136,7 +136,8 @@ class Transitions:
     def continued(self, parent: Hypothesis) -> Iterator[Hypothesis]:
         """Yield the ways in which a cause can go on, and its end."""
         if parent.cause is Cause.NONE:
-            is_arriving = parent.load is Load.NEW and parent.seconds < _SUDDEN
+            in_place = not (parent.carrying and parent.carrying.has_left)
+            is_arriving = parent.load is Load.NEW and parent.seconds < _SUDDEN and in_place
             yield self._with_load_growing(parent) if is_arriving else parent
             return
         yield self._with_cause(parent, priors.RELEASE, Cause.NONE, np.zeros(0))
@@ -210,7 +211,7 @@ class Transitions:
         return rows
 
     def _with_load_growing(self, parent: Hypothesis) -> Hypothesis:
-        """Allow for a gripper that is still taking over the weight."""
+        """Allow for a gripper that is taking over the weight. What grows with travel is a cable."""
         covariance = parent.covariance.copy()
         change = priors.FORCE_CHANGE * parent.mean[LOAD]
         covariance[LOAD, LOAD] += np.outer(change, change)
