@@ -208,7 +208,7 @@ def _aged(
         believed[each.cause, each.is_weight] += math.exp(each.log_weight)
     for each in kept:
         share = believed[each.cause, each.is_weight]
-        of_travel = min(2 * share, 1.0) * each.is_weight
+        of_travel = min(2 * share, 1.0) * (each.cause in (Cause.NONE, Cause.CHANGED_ARM))
         proved = each.seconds_proved + share * block.duration * block.motion.moving
         carrying = each.carrying and each.carrying.extended(observation, reach, of_travel)
         if carrying and carrying.lifetime and each.cause.is_force:

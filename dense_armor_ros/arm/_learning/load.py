@@ -189,6 +189,17 @@ def stepped(step: Step, time: float, observation: Observation, scale: Scale) -> 
     return _finished(step, time, scale) if _is_over(step, scale) else step
 
 
+def log_odds_of_weight(step: Step, scale: Scale) -> float:
+    """Return the log odds that the likeliest load is no force that only mimics a weight."""
+    best = step.bank.best
+    if not best.carrying:  # it is the load that was last confirmed
+        return math.inf
+    as_said = _is_as_said(step, scale)
+    foreseen = as_said or best.load is Load.EMPTY
+    lifts_tool = _part_by(best, step)[0] < -0.5 * scale.resolution and not as_said
+    return best.carrying.log_odds(lifts_tool, foreseen) + _FORESEEN_ODDS * foreseen
+
+
 def _part_of(announcement: Announcement, model: Model, scale: Scale) -> Vector | None:
     """Return the ten parameters of the part that an announcement stands for, if it has a mass."""
     mass, com, of_part = announcement
@@ -265,9 +276,7 @@ def _is_proved(step: Step, scale: Scale) -> bool:
     model = step.history.trusted
     part = _part_by(best, step)
     change = step.load.change
-    as_said = bool(
-        change and change.part_announced is not None and agrees(change, model, scale, part[0])
-    )
+    as_said = _is_as_said(step, scale)
     size = abs(part[0] - model.part[0] + step.load.unconfirmed[0])
     # The longer it has been carried, the more of friction's error has cancelled.
     least = scale.resolution * max(1.0 - best.carrying.seconds / priors.AVERAGING, 0.5)
@@ -276,13 +285,18 @@ def _is_proved(step: Step, scale: Scale) -> bool:
     )
     if not (is_clear and _is_possible(part, model, scale)):
         return False
-    foreseen = as_said or best.load is Load.EMPTY
-    lifts_tool = part[0] < -0.5 * scale.resolution and not as_said
-    odds = best.carrying.log_odds(lifts_tool, foreseen) + _FORESEEN_ODDS * foreseen
     likely = step.bank.probability(lambda each: each.is_weight)
     if as_said and change and change.seconds_carried > priors.ARRIVAL_TIME:
         return True
-    return likely / (1.0 + math.exp(-odds)) > priors.SURE
+    return likely / (1.0 + math.exp(-log_odds_of_weight(step, scale))) > priors.SURE
+
+
+def _is_as_said(step: Step, scale: Scale) -> bool:
+    """Tell whether the likeliest hypothesis has the part that was announced."""
+    change = step.load.change
+    if not change or change.part_announced is None:
+        return False
+    return agrees(change, step.history.trusted, scale, _part_by(step.bank.best, step)[0])
 
 
 def _confirmed(step: Step, time: float, scale: Scale) -> Step:
