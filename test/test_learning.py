@@ -135,6 +135,20 @@ def test_a_pull_towards_one_place_is_no_load_however_far_it_is_carried():
     assert LOAD not in started().work(20, ACROSS, cable)
 
 
+def test_a_downward_pull_that_grows_with_the_travel_is_no_load():
+    blocks = started()
+    for mass in np.linspace(1.0, 2.5, 6):
+        assert blocks.work(1, ACROSS, weight(mass)) == [None]
+
+
+@pytest.mark.parametrize(("mass", "changed"), [(0.0, True), (-0.5, False)])
+def test_more_friction_under_a_table_that_bears_the_tool_is_a_wipe(mass, changed):
+    blocks = started()
+    blocks.work(10, torque=weight(mass))
+    causes = blocks.work(60, ACROSS, lambda each: of_load(mass, each) + 2.0 * (JOINT[0] + JOINT[3]))
+    assert (Explanation.CHANGED_ARM in causes) == changed
+
+
 def test_a_push_on_a_weight_that_is_not_yet_carried_is_a_new_force():
     def pushed(prediction):
         return of_load(1.0, prediction) + of_force([15.0, 0.0, 0.0])
