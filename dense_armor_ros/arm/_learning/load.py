@@ -27,7 +27,6 @@ from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Change, Scale, agrees, verdict
 from dense_armor_ros.arm._model.model import Model
 
-_FORESEEN_ODDS = 1.0  # their logarithm: few forces happen to match the very weight expected
 _NO_PART = np.zeros(10)
 
 
@@ -197,7 +196,7 @@ def log_odds_of_weight(step: Step, scale: Scale) -> float:
     as_said = _is_as_said(step, scale)
     foreseen = as_said or best.load is Load.EMPTY
     lifts_tool = _part_by(best, step)[0] < -0.5 * scale.resolution and not as_said
-    return best.carrying.log_odds(lifts_tool, foreseen) + _FORESEEN_ODDS * foreseen
+    return best.carrying.log_odds(lifts_tool, foreseen) + math.log(priors.FORESEEN) * foreseen
 
 
 def _part_of(announcement: Announcement, model: Model, scale: Scale) -> Vector | None:

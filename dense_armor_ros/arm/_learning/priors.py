@@ -31,7 +31,8 @@ TAILS = 8.0  # degrees of freedom of Student's t
 # What proves it.
 SURE = 0.95  # the probability from which a cause is taken into the model
 CARRYING = 0.012  # of the reach: the travel over which a force that mimics a weight dies out
-HOLDING = 0.3  # s for which a force may mimic the very weight that is expected
+FORESEEN = 4.5  # the factor on the odds of the very weight that is expected: few forces match it
+HOLDING = 0.3  # s for which a force may mimic that weight
 MIMICKING = 1.2  # s of motion, the same for a changed arm, or a weight that built up slowly
 GUIDING = 30.0  # s of motion, the same for one that mimics less friction
 AVERAGING = 6.0  # s of carrying; half of it halves the least load that can be told
