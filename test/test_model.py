@@ -68,6 +68,16 @@ def test_an_estimate_far_outside_its_prior_widens_that_prior():
     np.testing.assert_allclose(kalman.covariance.diagonal(), [0.0, 49.5])
 
 
+def test_errors_that_repeat_cannot_draw_a_gears_loss_far_from_its_prior():
+    model = replace(known(), seconds_moved=60.0).widened("load_friction", 0.05**2 * ONES)
+    place = REGRESSOR.blocks["load_friction"].stop - 1  # the last joint bears next to nothing
+    model.kalman.mean[place] = 0.1
+    moving = block(sample(model, 1.0))
+    for _ in range(100):
+        model = model.learned(moving, 1.0)
+    assert 0.0 < model.kalman.mean[place] < 0.08
+
+
 def test_a_variance_that_has_outgrown_its_prior_switches_no_rare_term_on():
     kalman = Estimate(np.array([0.1]), np.array([[1.0101]]), np.ones(1))
     assert kalman.with_wider_prior([(slice(0, 1), np.array([100.0]))], 50.0) is kalman

@@ -37,6 +37,7 @@ class Regressor:
         size, learnable: The number of parameters; that of those before the load, the arm's own.
         looking_ahead: Where those are that only predictions use.
         from_samples: Where those are that single samples always correct: none of them an inertia.
+        scaling_force: Where those are by which forces are corrected for the gears.
         but_delay: A row that marks all parameters but the delays.
         is_redundant: Marks those of a rare term that has several parameters for one joint.
         nominal_error: The robot's, unless its effort limits have proved too low.
@@ -68,6 +69,7 @@ class Regressor:
         self.looking_ahead = slice(int(self.each("looks_ahead").argmax()), self.learnable)
         of_drives = np.isin(self.each("group"), ("friction", "offset"))
         self.from_samples = np.flatnonzero(of_drives | self.each("looks_ahead"))
+        self.scaling_force = np.flatnonzero(self.each("scales_force"))
         self.but_delay = 1.0 * (self.each("name") != "delay")
         of_one_joint = np.isin(self.each("name"), [term.name for term in self.joint_terms])
         self.is_redundant = (self.each("widening") > 1.0) & ~of_one_joint

@@ -73,6 +73,7 @@ class Term:
         at_rest: Whether an arm that has not yet moved can tell anything of it.
         of_arm: False for what only `rls` learns, such as the load and the filter's own records.
         widening: For a term that is small on most arms: its prior's factor once one shows it.
+        scales_force: Whether it is a share of the gear's torque, by which forces are corrected.
         usual_share: Its usual size as a share of its prior, for the gradient optimizers' steps.
         exported_as: Its key in the exported YAML, if not its name. Terms with one key are summed.
     """
@@ -88,6 +89,7 @@ class Term:
     at_rest: bool = False
     of_arm: bool = True
     widening: float = 1.0
+    scales_force: bool = False
     usual_share: float = 1.0
     exported_as: str = ""
     coupled: bool = False
@@ -170,7 +172,8 @@ TERMS = [
     Term("hysteresis", "Nm", lambda s: 2.0 * s.error,
          ("gear_travel",), "friction", exported_as="curve_sharp"),
     Term("load_friction", "Nm/Nm", lambda s: np.full(s.robot.size, 10.0 * NOMINAL_ERROR),
-         ("urdf_load", "direction"), "friction", positive=True, exported_as="curve_load"),
+         ("urdf_load", "direction"), "friction", positive=True, scales_force=True,
+         exported_as="curve_load"),
     # By which an elastic joint's torque lags, as a share of its own inertial torque.
     Term("lag", "1", lambda s: np.full(s.robot.size, 0.2), ("lagging_torque",),
          looks_ahead=True),
@@ -182,7 +185,7 @@ TERMS = [
          ("angle",), "offset", widening=50.0),
     # The share of its load that a standing gear holds, so that the motor's current relaxes.
     Term("holding", "1", lambda s: np.full(s.robot.size, 0.013), ("held_load",),
-         of_arm=False, widening=15.0),
+         of_arm=False, widening=15.0, scales_force=True),
     # By which the effort comes later than the velocity. The prior is narrow, since a wrong delay
     # distorts every quick force.
     Term("delay", "s", lambda s: np.full(s.robot.size, 0.003), of_arm=False),

@@ -124,6 +124,17 @@ class Estimate(NamedTuple):
             best = Estimate(self.mean + pull.dot(gain), covariance, wider)
         return best
 
+    def with_prior_again(self, own: NDArray[np.intp], share: float) -> Estimate:
+        """Measure some parameters as zero, with that share of their prior's information.
+
+        The errors of work that repeats would else outweigh any prior, and in time draw a parameter
+        that the work hardly shows to any value. The covariance stays, since nothing new is known.
+        """
+        rows = np.zeros((len(own), len(self.mean)))
+        rows[range(len(own)), own] = 1.0
+        pull = self.correction(rows, -self.mean[own], self.prior[own], share, np.inf)
+        return self.shifted(pull.whiten.dot(pull.innovations).dot(pull.whiten).dot(pull.cross))
+
     def widened(self, variances: Vector) -> Estimate:
         """Admit that each parameter may have changed, with that variance."""
         covariance = self.covariance.copy()

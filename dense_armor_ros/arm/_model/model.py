@@ -39,6 +39,7 @@ _SAMPLE_FACTOR = 12.0  # on a sample's variance, since its block's mean is learn
 _FIRST_NOISE = 0.07  # of the URDF's error: the least noise then, lest early data count too much
 _TAILS_TIME = 6.0  # s of motion: so little data may be forgotten for a rare term's sake
 _MIX_MEMORY = 30.0  # s of motion for which the range of the filters' mix is kept: a few cycles
+_NOVEL_MOTION = 30.0  # s of motion, after which work mostly repeats itself, and so do its errors
 _FALLBACK_FILTER = picking("12 ms twice")  # beyond that range: it lags little, and does not spike
 _LOAD_ZERO_AFTER = 12.0  # s of motion, by when the zero of the load has settled
 _USUAL_MEMORY = 60.0  # s over which the usual speed and torque are averaged: a few cycles
@@ -311,6 +312,8 @@ class Model:
         kalman = self._drifted(kalman, weight * block.duration)
         if moved >= FIRST_MOTION and int(moved) > int(self.seconds_moved):
             kalman = self._with_rare_terms(kalman, moved)
+            if moved > _NOVEL_MOTION:
+                kalman = kalman.with_prior_again(self.regressor.scaling_force, 1.0 / _NOVEL_MOTION)
         if self.seconds_moved < _LOAD_ZERO_AFTER <= moved:
             kalman = self._with_load_zero(kalman)
 
