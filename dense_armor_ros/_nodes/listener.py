@@ -25,6 +25,7 @@ from dense_armor_ros.arm._internal import Wrench
 _FIELDS: dict[str, Callable[[str], Any]] = {
     "mass": float,
     "before": float,
+    "part": float,
     "force": float,
     "link": str,
     "ready": ast.literal_eval,
