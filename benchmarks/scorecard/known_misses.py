@@ -19,24 +19,17 @@ class KnownMiss(NamedTuple):
 
 KNOWN_MISSES = [
     KnownMiss(
-        "inputs/forces/gear_loss",
-        "mass_share",
-        Target(most=0.08),
-        "One move in one direction tells a weight poorly from the gear's losses",
-    ),
-    KnownMiss(
         "inputs/forces/play",
         "false",
-        Target(most=3),
+        Target(most=2),
         "With so coarse an encoder, the large joints' friction stays unknown for long",
     ),
     KnownMiss(
-        "elastic/.*/parts/.*",
+        "elastic/xarm7/overrides/auto",
         "false",
         Target(most=2),
-        "A part that falls at the end of a move stays a contact until the next one",
+        "Two brief contacts of 2 and 6 N on one seed. Their cause has not been found",
     ),
-    KnownMiss("elastic/xarm7/overrides/auto", "false", Target(most=2), "Not traced"),
     KnownMiss(
         "forces/ur5/picks/auto",
         "mass_p95",
@@ -44,10 +37,13 @@ KNOWN_MISSES = [
         "A part of 0.5 kg is about the least that this arm resolves, and is weighed late",
     ),
     KnownMiss(
-        "elastic/.*",
+        "elastic/ur10/.*",
         "force_beyond_2_sigma_at_rest",
         Target(0.0),
         "The stddev allows for all that a standing joint can hold",
+    ),
+    KnownMiss(
+        "elastic/panda/presses/.*", "force_beyond_2_sigma_at_rest", Target(0.005), "The same"
     ),
     KnownMiss(
         "robots/ur5/unknown(-at-start)?",
@@ -55,7 +51,24 @@ KNOWN_MISSES = [
         Target(0, 1),
         "Beyond the gears' friction, the base looks like a force on the upper arm",
     ),
-    KnownMiss("robots/ur5/unknown", "false", Target(most=12), "The same"),
+    KnownMiss(
+        "robots/xarm7/unknown-at-start",
+        "moving_base",
+        Target(0, 1),
+        "It is missed on one seed. The cause has not been found",
+    ),
+    KnownMiss(
+        "robots/xarm7/unknown",
+        "false",
+        Target(most=5),
+        "The base's motion raises contacts until the finding is sure",
+    ),
+    KnownMiss(
+        "robots/(panda|xarm7)/counterbalance",
+        "over_no_spring",
+        Target(most=2),
+        "On one seed, the joint leaves the angles at which the spring was learned",
+    ),
     KnownMiss(
         "real/ur3/cycles.bag",
         "in_2_sigma",

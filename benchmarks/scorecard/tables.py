@@ -25,7 +25,7 @@ FILE = Path(__file__).with_name("FIGURES.md")
 _HEAD = """# The scorecard's figures
 
 `make scorecard CASES=--record` writes this page from figures.csv. [README.md](README.md) explains
-the cases and the figures. A simulated case has a value for each recorded seed, from 0 to at most 4.
+the cases and the figures. A simulated case has a value for each of the seeds 0 to 4.
 """
 
 Targets = Mapping[tuple[str, str], Target]
