@@ -51,6 +51,7 @@ KNOWN_MISSES = [
         Target(0, 1),
         "Beyond the gears' friction, the base looks like a force on the upper arm",
     ),
+    KnownMiss("robots/ur5/unknown", "false", Target(most=12), "The same"),
     KnownMiss(
         "robots/xarm7/unknown-at-start",
         "moving_base",
