@@ -110,6 +110,14 @@ def test_a_lighter_load_must_leave_the_plane_in_which_a_table_could_bear_it(step
     assert (LOAD in started().work(12, step, weight(-0.5))) == load
 
 
+@pytest.mark.parametrize(("seconds_moved", "part"), [(0.5, 0.0), (30.0, 1.0)])
+def test_a_load_that_shows_in_the_first_motion_is_the_tool(seconds_moved, part):
+    blocks = started(replace(MODEL, seconds_moved=seconds_moved))
+    blocks.work(24, ACROSS, weight(1.0))
+    assert blocks.mass == pytest.approx(1.0, abs=0.05)
+    assert blocks.state.history.trusted.part[0] == pytest.approx(part, abs=0.05)
+
+
 def test_a_release_takes_away_exactly_what_was_weighed():
     blocks = started()
     for mass in (0.7, 1.3, 0.7):

@@ -25,7 +25,7 @@ from dense_armor_ros.arm._learning.history import History
 from dense_armor_ros.arm._learning.hypotheses import LOAD, Arrival, Cause, Hypothesis, Load
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._learning.verdicts import Change, Scale, agrees, verdict
-from dense_armor_ros.arm._model.model import Model
+from dense_armor_ros.arm._model.model import FIRST_MOTION, Model
 
 _NO_PART = np.zeros(10)
 
@@ -308,7 +308,9 @@ def _confirmed(step: Step, time: float, scale: Scale) -> Step:
     load = step.load
     model = step.history.rolled_back()
     if load.change is None:
-        load = load._replace(change=Change.of(time, model), found=load.found + 1)
+        # Stiction hides a tool's weight until the first motion, so that may have been there always.
+        change = Change.of(time, model)._replace(at_start=model.seconds_moved < FIRST_MOTION)
+        load = load._replace(change=change, found=load.found + 1)
     assert load.change
     size = abs(part - model.part + load.unconfirmed)
     if abs(part[0]) < min(0.5 * scale.resolution + priors.KNOWN_MASS * size[0], 0.5 * size[0]):

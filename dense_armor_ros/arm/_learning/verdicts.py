@@ -51,7 +51,7 @@ class Change(NamedTuple):
 
     Attributes:
         load_before, part_before: The whole load's mass, and the part's ten parameters.
-        at_start: Whether it may have come while the learner was not running.
+        at_start: Whether it may have come before the learner could see it.
         expected: Whether it follows an announcement or a gap.
         part_announced: The part that the announcement stands for, if that has a mass.
         carrying: The tool's travel since the start.
