@@ -37,7 +37,7 @@ class Regressor:
         size, learnable: The number of parameters; that of those before the load, the arm's own.
         looking_ahead: Where those are that only predictions use.
         from_samples: Where those are that single samples always correct: none of them an inertia.
-        scaling_force: Where those are by which forces are corrected for the gears.
+        scaling_force: Where the gears' losses are, which scale every estimate of a force.
         but_delay: A row that marks all parameters but the delays.
         is_redundant: Marks those of a rare term that has several parameters for one joint.
         nominal_error: The robot's, unless its effort limits have proved too low.

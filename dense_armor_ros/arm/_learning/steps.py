@@ -197,10 +197,9 @@ def judged(
     if state.base_moves:
         return held(state)._replace(explanation=state.explanation), ()
     state = _with_travel_of_change(state, block)
-    step = load.Step(state.load, state.history, bank)
-    if changed := _with_changed_arm(state, block, load.log_odds_of_weight(step, scale)):
+    if changed := _with_changed_arm(state, block, scale):
         return changed, ()
-    step = load.stepped(step, time, observation, scale)
+    step = load.stepped(load.Step(state.load, state.history, bank), time, observation, scale)
     if step.jumped and startup.has_impossible_tool(model):
         fresh = Model.of_urdf(model.regressor, model.rls)
         return _with_model(state, fresh, Explanation.TOUCHED_AT_START), ()
@@ -336,7 +335,7 @@ def _with_travel_of_change(state: Learning, block: Block) -> Learning:
     return state._replace(changed_at=start, changed_over=max(state.changed_over, travel))
 
 
-def _with_changed_arm(state: Learning, block: Block, odds_of_load: float) -> Learning | None:
+def _with_changed_arm(state: Learning, block: Block, scale: Scale) -> Learning | None:
     """Return the state after a change of the arm itself, if one has been proved.
 
     If it explains the torques only together with a new load, that load must be proved too.
@@ -348,7 +347,8 @@ def _with_changed_arm(state: Learning, block: Block, odds_of_load: float) -> Lea
         # Less friction may be a guiding hand, unless the model was plainly learned under a press.
         may_be_led = _drives_arm(best, model) and not startup.has_impossible_tool(model)
         mimicking = priors.GUIDING if may_be_led else priors.MIMICKING
-        odds = min(best.seconds_proved / mimicking, odds_of_load)
+        of_load = load.log_odds_of_weight(load.Step(state.load, state.history, state.bank), scale)
+        odds = min(best.seconds_proved / mimicking, of_load)
     elif best.cause is Cause.NEW_OFFSETS:  # a force seldom begins just during a gap
         odds = best.seconds / (_ZEROING_TIME / 6)
     likely = state.bank.probability(lambda each: each.cause is best.cause)
