@@ -36,8 +36,9 @@ from dense_armor_ros.arm._model.model import Model
 
 _MOST_KEPT = 8
 _LEAST_LOG_WEIGHT = -25.0  # beside the best one; that of a changed arm starts far below it
-_LEAST_FOR_CAUSE = -10.0  # the same while the best one is that the model holds: for a cause
-_LEAST_FOR_LOAD = -16.0  # and for a load, whose evidence builds up slowly
+# The same while the best one is that the model holds. A load's evidence builds up slowly, and a
+# base's acceleration passes through zero in each move.
+_LEAST_WHILE_QUIET = dict.fromkeys(Cause, -10.0) | {Cause.NONE: -16.0, Cause.MOVING_BASE: -25.0}
 _SURPRISE = 5.0  # by which a chi-squared must exceed its mean before a new cause is worth trying
 
 
@@ -179,7 +180,7 @@ def _corrected(
     is_quiet = children[int(weights.argmax())].is_nothing
     merged: dict[object, list[float]] = {}  # for each label: its best child, and its whole weight
     for index in np.argsort(-weights).tolist():
-        least = _LEAST_FOR_LOAD if children[index].cause is Cause.NONE else _LEAST_FOR_CAUSE
+        least = _LEAST_WHILE_QUIET[children[index].cause]
         if weights[index] > (least if is_quiet else _LEAST_LOG_WEIGHT):
             merged.setdefault(children[index].label, [index, 0.0])[1] += math.exp(weights[index])
     ranked = sorted(merged.values(), key=lambda entry: -entry[1])

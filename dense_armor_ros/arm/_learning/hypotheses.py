@@ -18,7 +18,7 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.sites import Sites
-from dense_armor_ros.arm._learning import priors
+from dense_armor_ros.arm._learning import base_motion, priors
 from dense_armor_ros.arm._learning.carrying import Carrying, lifetime_after
 from dense_armor_ros.arm._learning.observation import Observation
 from dense_armor_ros.arm._model.model import FIRST_MOTION, Model
@@ -35,7 +35,6 @@ _WANDER_SHAPE = np.repeat([1.0, 0.3], [3, 5])
 _USUAL_LEVER = 0.3  # of the reach, that turns the residual into the size of a force
 _DRAG_SPEED = 0.2  # of the reach in a second, at which the two drags are alike
 _STANDING = 0.005  # m/s below which a drag has no direction
-_BASE_AXES = np.array([1.0, 1.0, 0.3, 0.3, 0.3, 0.5])  # most bases drive and turn on a floor
 _SUDDEN = 0.25  # s within which a gripper takes over a weight
 
 
@@ -87,7 +86,7 @@ class Hypothesis(NamedTuple):
     @classmethod
     def first(cls, joints: int) -> Hypothesis:
         """Return that the model holds."""
-        size = LOAD.stop + joints + max(_FORCE_SIZE, len(ARM_TERMS) * joints)
+        size = LOAD.stop + joints + max(_FORCE_SIZE, base_motion.SIZE, len(ARM_TERMS) * joints)
         return cls(0.0, np.zeros(size), np.zeros((size, size)))
 
     @property
@@ -124,6 +123,7 @@ class Transitions:
         robot = model.regressor.robot
         self.error = slice(LOAD.stop, LOAD.stop + robot.size)
         self.cause = slice(self.error.stop, None)
+        self._base = slice(self.error.stop, self.error.stop + base_motion.SIZE)
         self._model = model
         self._sites = sites
         self._observation = observation
@@ -149,11 +149,9 @@ class Transitions:
             for cause, newtons in wander.items():
                 stays = 1.0 - priors.SWITCH if cause is parent.cause else priors.SWITCH
                 stddev = newtons * _WANDER_SHAPE
-                yield self._wandered(parent, stays, 1.0, stddev)._replace(cause=cause)
+                yield self._wandered(parent, stays, cause, stddev)
         elif parent.cause is Cause.MOVING_BASE:
-            keep = 1.0 - priors.FORCE_CHANGE**2
-            stddev = priors.BASE_ACCELERATION * (1.0 - keep**2) ** 0.5 * np.ones(6)
-            yield self._wandered(parent, 1.0, keep, stddev)
+            yield self._with_base_moved_on(parent)
         else:
             yield parent
 
@@ -194,8 +192,9 @@ class Transitions:
         for _, load, change, stddev in arrivals[-1:]:  # a load may have come with it
             loaded = changed.restarted(priors.SWITCH, LOAD, change, stddev)
             yield loaded._replace(load=load, carrying=carrying)
-        stddev = np.full(6, priors.BASE_ACCELERATION)
-        yield self._with_cause(parent, priors.CHANGED_ARM, Cause.MOVING_BASE, stddev)
+        base = self._with_cause(parent, priors.CHANGED_ARM, Cause.MOVING_BASE, np.zeros(0))
+        base.covariance[self._base, self._base] = base_motion.COVARIANCE
+        yield base
 
     def rows(self, hypotheses: Sequence[Hypothesis]) -> Vector:
         """Return [Y I E] for each hypothesis."""
@@ -224,15 +223,21 @@ class Transitions:
         return Hypothesis(*child[:3], cause, 0, parent.load, 0.0, 0.0, parent.carrying)
 
     def _wandered(
-        self, parent: Hypothesis, probability: float, keep: float, stddev: Vector
+        self, parent: Hypothesis, probability: float, cause: Cause, stddev: Vector
     ) -> Hypothesis:
+        covariance = parent.covariance.copy()
+        covariance.ravel()[:: len(covariance) + 1][self.cause][: len(stddev)] += stddev**2
+        log_weight = parent.log_weight + math.log(probability)
+        return Hypothesis(log_weight, parent.mean, covariance, cause, *parent[4:])
+
+    def _with_base_moved_on(self, parent: Hypothesis) -> Hypothesis:
+        own = self._base
         mean, covariance = parent.mean.copy(), parent.covariance.copy()
-        if keep < 1.0:
-            mean[self.cause] *= keep
-            covariance[self.cause] *= keep
-            covariance[:, self.cause] *= keep
-        covariance.ravel()[:: len(mean) + 1][self.cause][: len(stddev)] += stddev**2
-        return Hypothesis(parent.log_weight + math.log(probability), mean, covariance, *parent[3:])
+        mean[own] = base_motion.TRANSITION.dot(mean[own])
+        covariance[own] = base_motion.TRANSITION.dot(covariance[own])
+        covariance[:, own] = covariance[:, own].dot(base_motion.TRANSITION.T)
+        covariance[own, own] += base_motion.PROCESS_NOISE
+        return Hypothesis(parent.log_weight, mean, covariance, *parent[3:])
 
     def _effects_of(self, cause: Cause) -> Vector:
         """Return E. That of a force is by link."""
@@ -246,7 +251,7 @@ class Transitions:
             elif cause is Cause.MOVING_BASE:
                 still = np.zeros(robot.size)
                 dynamics = robot.dynamics_on(robot.fixed_base, block.motion.position, still, still)
-                effects = dynamics[2] * _BASE_AXES
+                effects = dynamics[2] * base_motion.AXES
             else:
                 effects = block.rows[:, regressor.indices(*ARM_TERMS)]
             self._effects[key] = effects

@@ -21,6 +21,8 @@ MASS = 0.1  # of the arm's mass
 KNOWN_MASS = 0.07  # of a change of the load, by which it may miss the mass that was announced
 ARM_CHANGE = 4.0  # `offset_scale`s, of an offset or a joint's friction
 BASE_ACCELERATION = 0.7  # m/s²
+BASE_VIBRATION = 0.1  # m/s² of it that are new in each block
+BASE_TIME = 0.5  # s over which the rest of it changes: 1 / ω
 
 # How the model errs.
 ERROR_TIME = 0.3  # s of motion over which its error becomes another

@@ -40,7 +40,7 @@ _LONG_STOP = 120.0  # s in one pose, in which the arm cools down and its sensors
 _FIRST_RESOLUTION = 0.003  # of the arm's mass, until a block has shown what it can weigh
 _ZEROING_TIME = 0.45  # s after a gap in which new offsets raise no contact, and can be proved
 _RELEARNING_TIME = 2.7  # s of motion after a change of the arm, in which all is trusted at once
-_BASE_MOVES, _BASE_STANDS = 0.1, 0.03  # the mean probability at which each begins to hold
+_BASE_MOVES, _BASE_STANDS = 0.15, 0.03  # the mean probability at which each begins to hold
 _STEADY_TIME = 0.5  # s for which a residual must have held still for a further force to be new
 _FURTHER_FORCE = 7.0  # standard deviations by which such a force must move the residual
 
