@@ -24,13 +24,12 @@ cdef class ContactNoise:
 
 cdef class WrenchNoise:
     cdef object _speed
-    cdef const double[:] _expected, _limit, _holding
+    cdef const double[:] _expected, _unlearned, _holding
     cdef const double[:, :] _weights
 
     @cython.locals(
         motion=Motion, terms="const double[:, :]", variances=double[::1], rows=double[:, ::1],
         variance=double, beyond_noise=double, j=Py_ssize_t, term=Py_ssize_t, axis=Py_ssize_t,
-        sooner=double, factor=double,
     )
     cpdef wrench(
         self, Prediction sample, const double[:] torque, const double[:, :] mapping,

@@ -25,6 +25,17 @@ def _sooner(motion: Motion) -> float:
     return 1.0 / math.sqrt(motion.activity) if motion.activity else 1.0
 
 
+def variance_of_start(model: Model, sample: Prediction) -> Vector:
+    """Return the variance of the acceleration's error, as tested for contact, if the arm speeds up.
+
+    An elastic gear's motor starts before its link does. A collision slows the arm, and gets none.
+    """
+    motion = sample.motion
+    parts = squared_terms(sample, model.noise.speed) * model.noise.weights[DETECTION]
+    power = motion.velocity.dot(sample.inertia).dot(motion.accelerations[0])
+    return (power > 0.0) * _sooner(motion) * parts[DRIVE_TERMS:].sum(axis=0)
+
+
 class ContactNoise:
     """What a sample is allowed in the test for contact: the learned noise, and stiction's error.
 
@@ -67,7 +78,8 @@ class WrenchNoise:
         self._speed = model.noise.speed
         self._weights = model.noise.weights[kind]
         self._expected = model.stiction.expected
-        self._limit = model.stiction.limit
+        # Once a joint is known, its friction's error is in the covariance of the parameters.
+        self._unlearned = (model.stiction.limit - model.stiction.expected) * ~model.known_joints
         self._holding = model.holding_friction
 
     def wrench(
@@ -78,13 +90,11 @@ class WrenchNoise:
         terms = squared_terms(sample, self._speed)
         doubt = variances = np.empty(len(torque))
         doubt[:] = sample.doubt
-        sooner = _sooner(motion)
         result = rows = np.zeros((2, len(slow_variance)))
         for j in range(len(torque)):
             variance = variances[j] + (_GAIN_ERROR * torque[j]) ** 2
             for term in range(terms.shape[0]):
-                factor = 1.0 if term < DRIVE_TERMS else sooner
-                variance += factor * terms[term, j] * self._weights[term, j]
+                variance += terms[term, j] * self._weights[term, j]
             beyond_noise = max(abs(torque[j]) - 2.0 * math.sqrt(variance), 0.0)
             variance += self._of_friction(j, motion, beyond_noise)
             for axis in range(len(slow_variance)):
@@ -119,6 +129,6 @@ class WrenchNoise:
         turning = _TURNING_SHARE * min(beyond_noise, self._expected[j])
         # The wrench was zeroed under unknown friction too, so a turned gear shows it twice.
         turned = motion.typed_hysteresis[0, j]
-        unlearned = (self._limit[j] - self._expected[j]) ** 2 * (1.0 + 3.0 * turned**2)
+        unlearned = self._unlearned[j] ** 2 * (1.0 + 3.0 * turned**2)
         creeping = 1.0 / (1.0 + (velocity / SHARP_SPEED) ** 2)
         return held**2 + (turning**2 + unlearned) * creeping**2

@@ -7,12 +7,15 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._common.events import Event
 from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._signals.motion import Prediction
 from dense_armor_ros.arm._forces.aliasing import Aliasing
 from dense_armor_ros.arm._forces.contact import ContactDetector, cable_variance
+from dense_armor_ros.arm._forces.joint_noise import variance_of_start
 from dense_armor_ros.arm._forces.location import Touch, locate
 from dense_armor_ros.arm._forces.wrench import TipWrench, Wrench, external_torque
 from dense_armor_ros.arm._model.blocks import TICK, Block, Residuals
@@ -157,7 +160,11 @@ class ForceSensor:
         untared = self._tip_wrench(self.model, None, None)
         if untared.noise.most_stddevs(self._filter.output, residual) < _LOW_LEVEL * _CLEAR_FORCE:
             return 0.0
-        level = _level(untared.of(self._filter.output, self._recent))
+        value, stddev = untared.of(self._filter.output, self._recent)
+        if not self.detector.active:  # a brisk start must not raise the flag
+            of_start = untared.spread(variance_of_start(self.model, self._sample))
+            stddev = np.hypot(stddev, of_start)
+        level: float = max(map(abs, (value / stddev).tolist()[:3])) / _CLEAR_FORCE
         return level if level >= _LOW_LEVEL else 0.0
 
     def _locate(self, sample: Prediction, signal: Vector) -> Touch:
@@ -191,8 +198,3 @@ class ForceSensor:
 
     def _fields(self, link: str, force: float) -> dict[str, Any]:
         return {"link": link, "force": force, "on_wrist": link in self._sites.wrist}
-
-
-def _level(wrench: Wrench) -> float:
-    in_stddevs: list[float] = (wrench.value / wrench.stddev).tolist()
-    return max(map(abs, in_stddevs[:3])) / _CLEAR_FORCE

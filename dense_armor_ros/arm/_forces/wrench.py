@@ -83,6 +83,10 @@ class TipWrench:
         self._latest = Wrench(rows[0], rows[1])
         return self._latest
 
+    def spread(self, variance: Vector) -> Vector:
+        """Return the stddev that these variances of the joints' torques give the latest wrench."""
+        return np.sqrt(np.square(self._mapping).dot(variance))
+
     def _inverse(self, sample: Prediction) -> tuple[Vector, Vector]:
         """Return A J, and J."""
         robot = self._model.regressor.robot
