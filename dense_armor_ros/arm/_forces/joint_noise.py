@@ -8,8 +8,8 @@ from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED
 from dense_armor_ros._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._model.equation import Equation
-from dense_armor_ros.arm._model.model import Model
-from dense_armor_ros.arm._model.noise import DETECTION, DRIVE_TERMS
+from dense_armor_ros.arm._model.model import CORRELATION_TIME, Model
+from dense_armor_ros.arm._model.noise import DETECTION, DRIVE_TERMS, FLOOR
 from dense_armor_ros.arm._model.noise_terms import squared_terms
 
 _TURNING_SHARE = 0.5  # of a slow joint's residual, as far as that is within its friction
@@ -47,7 +47,11 @@ class ContactNoise:
         """Keep what all samples share while the model stays the same."""
         self.model = model
         self._speed = model.noise.speed
-        self._weights = model.noise.weights[DETECTION]
+        # At first the noise at rest is known from few samples, ν. Student's t allows for that with
+        # about 1 + 2 / ν times the variance.
+        weights = model.noise.weights[DETECTION].copy()
+        weights[FLOOR] *= 1.0 + 2.0 * CORRELATION_TIME / model.noise.evidence[DETECTION, FLOOR]
+        self._weights = weights
         self._expected = model.stiction.expected
         self.smoothness = self._smoothness = np.ones(len(model.noise.speed))
 

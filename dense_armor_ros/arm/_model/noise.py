@@ -42,7 +42,7 @@ _OF_ACCELERATION = {  # as shares of a torque
     "snap": _Term((0.5, 0.5, 0.3, 0.03), (0.0, 0.3, 0.0, 0.0)),  # its change in 0.01 s
 }
 TERMS = _OF_DRIVE | _OF_ACCELERATION
-_FLOOR, _MOVING, _SPEED = map(list(TERMS).index, ("floor", "moving", "speed"))
+FLOOR, _MOVING, _SPEED = map(list(TERMS).index, ("floor", "moving", "speed"))
 DRIVE_TERMS = len(_OF_DRIVE)
 
 _FIRST_EVIDENCE = np.array([0.3, 0.05, 0.05, 0.3])  # s of data that the first guesses count for
@@ -100,8 +100,8 @@ class Noise(NamedTuple):
         """Start the floor again from a guess, in Nm."""
         weights = self.weights.copy()
         evidence = self.evidence.copy()
-        weights[:, _FLOOR] = stddev**2
-        evidence[:, _FLOOR] = _FIRST_EVIDENCE[DETECTION]
+        weights[:, FLOOR] = stddev**2
+        evidence[:, FLOOR] = _FIRST_EVIDENCE[DETECTION]
         return self._replace(weights=weights, evidence=evidence)
 
     def at_least(self, stddev: Vector) -> Noise:
@@ -123,7 +123,7 @@ class Noise(NamedTuple):
     def in_steady_motion(self, share_of_speed_limit: float) -> Vector:
         """Return the standard deviation of the predictions for joints that slide at that speed."""
         own = self.weights[PREDICTION]
-        return np.sqrt(own[_FLOOR] + own[_MOVING] + share_of_speed_limit**2 * own[_SPEED])
+        return np.sqrt(own[FLOOR] + own[_MOVING] + share_of_speed_limit**2 * own[_SPEED])
 
     def of_drives(self, terms: Vector) -> Vector:
         """Return the variance of predictions, without that of the acceleration's error.
