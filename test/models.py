@@ -8,6 +8,7 @@ from dense_armor_ros._regressor.regressor import Regressor
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._signals.motion import Motion
+from dense_armor_ros._signals.motion_table import motion_table
 from dense_armor_ros.arm._model.blocks import BlockBuilder, Residuals
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.kalman import Estimate
@@ -44,10 +45,9 @@ def sample(model, speed=0.0, *, activity=None, rest=0.0, pose=POSE, filters=0.0)
     """Predict at a steady speed. `filters` is by how much the others differ from the main one."""
     exact = Motion.exact(pose, speed * ONES, ZEROS)
     exact.accelerations[1:] = filters
+    table = motion_table(pose, exact.velocity, exact.hysteresis, exact.accelerations)
     activity = float(np.any(speed)) if activity is None else activity
-    motion = Motion(
-        pose, exact.velocity, exact.accelerations, exact.hysteresis, 1.0, activity, rest
-    )
+    motion = Motion(table, 1.0, activity, rest)
     return Snapshot(model, model.kalman.mean).predict(motion)
 
 

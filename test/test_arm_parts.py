@@ -16,6 +16,7 @@ from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._signals.motion import Motion
 from dense_armor_ros._signals.motion_filter import MotionFilter
+from dense_armor_ros._signals.motion_table import motion_table
 from dense_armor_ros._signals.steps import StepEstimator
 from dense_armor_ros.arm._model.descent import whitened_axes
 
@@ -115,7 +116,7 @@ def test_the_regressor_gives_the_torque_of_a_load_and_of_friction():
 
 
 def test_each_drive_acts_on_its_own_joint_with_its_own_shape():
-    motion = Motion(POSE, VELOCITY, MOVING.accelerations, np.outer([0.3, -0.6], ONES))
+    motion = Motion(motion_table(POSE, VELOCITY, np.outer([0.3, -0.6], ONES), MOVING.accelerations))
     rows, urdf, _ = REGRESSOR.compute(motion)
     sharp = np.tanh(VELOCITY / 0.03)
     for name, effect in {

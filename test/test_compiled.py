@@ -12,6 +12,7 @@ import pytest
 
 from dense_armor_ros._signals.compiled import COMPILED
 from dense_armor_ros._signals.motion import Motion
+from dense_armor_ros._signals.motion_table import ROWS
 from dense_armor_ros.arm import ArmLearner
 from dense_armor_ros.arm._internal import estimator_of
 from test import ROOT
@@ -93,9 +94,7 @@ def test_a_node_that_is_not_compiled_says_so_once(ros, readings, sources, monkey
     assert learner.process.log.count("without its compiled modules") == 1
 
 
-@pytest.mark.parametrize("short", range(4))
-def test_an_array_that_is_too_short_raises_and_is_not_read_beyond(short):
-    arrays = [np.zeros(shape) for shape in (7, 7, (12, 7), (2, 7))]
-    arrays[short] = arrays[short][:1]
+@pytest.mark.parametrize("shape", [(ROWS, 1), (ROWS, 6), (1, 7), (6, 7)])
+def test_an_array_that_is_too_short_raises_and_is_not_read_beyond(shape):
     with pytest.raises((IndexError, ValueError)):
-        estimator_of(ArmLearner()).served.snapshot.predict(Motion(*arrays))
+        estimator_of(ArmLearner()).served.snapshot.predict(Motion(np.zeros(shape)))

@@ -258,7 +258,8 @@ def test_only_a_rate_that_is_too_low_puts_a_joint_in_doubt(residuals, efforts, s
     prediction = sample(model, 0.5)
     for residual, effort in zip(residuals, efforts, strict=True):
         aliasing.add(residual * JOINT[1], effort * JOINT[1], prediction, step, model.noise)
-    stddev = np.sqrt(aliasing.added_to(prediction).doubt * ONES)
+    aliasing.add_to(prediction)
+    stddev = np.sqrt(prediction.doubt * ONES)
     assert least <= stddev[1] <= most
     assert not np.delete(stddev, 1).any()
 

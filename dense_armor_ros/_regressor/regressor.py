@@ -98,7 +98,8 @@ class Regressor:
 
     def compute(self, motion: Motion) -> tuple[Vector, Vector, Vector]:
         """Return the rows, the URDF's torque, and the mass matrix."""
-        return self.writer.write(motion)[:3]
+        sample = self.writer.write(motion)
+        return sample.rows, sample.urdf, sample.inertia
 
     def indices(self, *blocks: str) -> NDArray[np.intp]:
         """Return where the parameters of those blocks are."""

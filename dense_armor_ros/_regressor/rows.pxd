@@ -19,19 +19,14 @@ cdef class RowWriter:
     cdef bint _load_has_own_gravity
     cdef list _coupled
 
-    @cython.locals(
-        rows=double[:, ::1], torque=double[::1],
-        filtered="const double[:, :]", mass="const double[:, :]",
-    )
-    cpdef tuple write(self, Motion motion)
+    @cython.locals(rows=double[:, ::1], sample=Prediction)
+    cpdef Prediction write(self, Motion motion)
 
     @cython.locals(
         rows=double[:, ::1], gain=double[::1], urdf="const double[:]", of_load=double,
-        sizes=double, slope=double, loss=double, row=Py_ssize_t,
+        sizes=double, slope=double, loss=double, row=Py_ssize_t, motion=Motion,
     )
-    cpdef through_gears(
-        self, all_rows, urdf_torque, Motion motion, const double[:] parameters
-    )
+    cpdef through_gears(self, Prediction sample, const double[:] parameters)
 
     @cython.locals(
         external=double[::1], urdf="const double[:]", standing="const double[:]", kept=double,

@@ -79,14 +79,13 @@ class RowWriter:
             factors[index, : len(signals)] = [list(SIGNALS).index(name) for name in signals]
         self._factors = factors
 
-    def write(self, motion: Motion) -> tuple[Vector, Vector, Vector, Vector | float]:
-        """Return the rows, the URDF's torque, the mass matrix, and the variance from the base."""
+    def write(self, motion: Motion) -> Prediction:
+        """Return a prediction whose `torque` and `gain` have yet to be filled in."""
         position = motion.position
         base = motion.base
         state = position, motion.velocity, motion.accelerations[0]
-        # The second name of each pair is typed when compiled.
-        all_rows = rows = np.zeros((len(self._of_urdf), len(position)))
-        urdf_torque = torque = np.empty(len(position))
+        joints = len(position)
+        all_rows = np.zeros((len(self._of_urdf), joints))
         doubt: Vector | float = 0.0
         if base is None:
             links, inertia = self._robot.dynamics(*state)
@@ -94,30 +93,30 @@ class RowWriter:
             links, inertia, per_acceleration = self._robot.dynamics_on(base, *state)
             doubt = np.square(per_acceleration).dot(base.variance)
             all_rows[self._imu_bias] = -per_acceleration[:, :3].T * base.from_imu
-        filtered = motion.typed_accelerations
-        mass = inertia
+        torque, urdf, gain = np.empty(joints), np.empty(joints), np.empty(joints)
+        sample = Prediction(torque, urdf, motion, all_rows, inertia, doubt, gain)
+        rows = sample.typed_rows
         self._add_bodies(rows, links)
-        self._write_mix(rows, torque, filtered, mass)
-        self._write_joints(rows, torque, motion, mass)
+        self._write_mix(rows, sample.typed_urdf, motion.typed_accelerations, sample.typed_inertia)
+        self._write_joints(rows, sample.typed_urdf, motion, sample.typed_inertia)
         self._write_coupling(rows)
         self._write_counterbalance(rows, motion.typed_position[self._bearing_joint])
-        return all_rows, urdf_torque, inertia, doubt
+        return sample
 
-    def through_gears(
-        self, all_rows: Vector, urdf_torque: Vector, motion: Motion, parameters: Vector
-    ) -> Vector:
-        """Turn the load's rows into the effort that it takes, and return the gears' gain.
+    def through_gears(self, sample: Prediction, parameters: Vector) -> None:
+        """Turn the load's rows into the effort that it takes, and fill in the gears' gain.
 
         A gear loses a share of the size of all its torque, the load's with the URDF's, and holds a
         share of it at rest. So these rows depend on what has been learned of those two shares.
         """
+        motion = sample.motion
         if self._load_has_own_gravity:
             weight = self._robot.weight_regressor(motion.position)
-            all_rows[self._weight] += weight
-            all_rows[self._compensated_load] = -weight
-        rows = all_rows
-        urdf = urdf_torque
-        result = gain = np.empty(len(urdf))
+            sample.rows[self._weight] += weight
+            sample.rows[self._compensated_load] = -weight
+        rows = sample.typed_rows
+        urdf = sample.typed_urdf
+        gain = sample.typed_gain
         for j in range(len(urdf)):
             of_load = 0.0
             for row in range(10):
@@ -128,7 +127,6 @@ class RowWriter:
             gain[j] = 1.0 + loss * slope - parameters[self._holding + j] * motion.typed_standing[j]
             for row in range(10):
                 rows[self._load + row, j] *= gain[j]
-        return result
 
     def behind_gears(
         self, residual: Vector, rows: Vector, sample: Prediction, parameters: Vector
@@ -138,7 +136,7 @@ class RowWriter:
         A gear that passes on the torque u takes the effort (1 - held) u + loss |u|. A force can
         turn the sign of u, so that is solved for u. The loss goes by the direction in `rows`.
         """
-        urdf = sample.urdf
+        urdf = sample.typed_urdf
         standing = sample.motion.typed_standing
         result = external = np.empty(len(urdf))
         for j in range(len(urdf)):

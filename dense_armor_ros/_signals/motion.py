@@ -8,8 +8,15 @@ import numpy as np
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.base import BaseMotion
-from dense_armor_ros._signals.filters import FILTERS
 from dense_armor_ros._signals.friction import steady_hysteresis
+from dense_armor_ros._signals.motion_table import (
+    ACCELERATIONS,
+    HYSTERESIS,
+    POSITION,
+    STANDING,
+    VELOCITY,
+    motion_table,
+)
 
 MOVING_SPEED = 0.1  # rad/s or m/s, over all joints, from which the activity is 1
 SETTLING_TIME = 0.3  # s over which the activity falls after a stop, while the arm still vibrates
@@ -27,7 +34,7 @@ class Motion:
         activity: From 0 for an arm that has come to rest to 1 for one that moves.
         rest: Seconds in this pose.
         base: How the base moves, unless it is fixed.
-        standing: For each joint, from 0 while it moves to 1 once it has stood for a while.
+        typed_standing: For each joint, from 0 while it moves to 1 once it has stood for a while.
         is_derived: Whether the velocity is the position's slope, and so is half a step late.
         moving: Whether the arm moves by its drives, and does not merely give way to a touch.
         weight: The weight in learning. Hours in one pose must not outweigh the motion before them.
@@ -35,31 +42,31 @@ class Motion:
 
     def __init__(
         self,
-        position: Vector,
-        velocity: Vector,
-        accelerations: Vector,
-        hysteresis: Vector,
+        table: Vector,
         age: float = 0.0,
         activity: float = 1.0,
         rest: float = 0.0,
         base: BaseMotion | None = None,
-        standing: Vector | None = None,
         is_derived: bool = False,
     ) -> None:
-        """Keep the arrays, without copying them."""
-        self.position = self.typed_position = position
-        self.velocity = self.typed_velocity = velocity
-        self.accelerations = self.typed_accelerations = accelerations
-        self.hysteresis = self.typed_hysteresis = hysteresis
+        """Keep a table as `motion_table.py` lays it out, without copying it."""
+        self._take(table)
         self.age = age
         self.activity = activity
         self.rest = rest
         self.base = base
-        self.standing = np.zeros(len(position)) if standing is None else standing
-        self.typed_standing = self.standing
         self.is_derived = is_derived
         self.moving = self.activity > _LEAST_ACTIVITY
         self.weight = 1.0 / (1.0 + (self.rest / _POSE_LEARNED) ** 2)
+
+    def _take(self, table: Vector) -> None:
+        typed = table
+        self.position, self.typed_position = table[POSITION], typed[POSITION]
+        self.velocity, self.typed_velocity = table[VELOCITY], typed[VELOCITY]
+        self.typed_standing = typed[STANDING]
+        self.hysteresis = table[HYSTERESIS:ACCELERATIONS]
+        self.typed_hysteresis = typed[HYSTERESIS:ACCELERATIONS]
+        self.accelerations, self.typed_accelerations = table[ACCELERATIONS:], typed[ACCELERATIONS:]
 
     @classmethod
     def exact(
@@ -70,13 +77,13 @@ class Motion:
         base: BaseMotion | None = None,
     ) -> "Motion":
         """Return a planned state, in which no filter disagrees with another."""
-        accelerations = np.zeros((len(FILTERS), len(position)))
-        accelerations[0] = acceleration
-        return cls(position, velocity, accelerations, steady_hysteresis(velocity), base=base)
+        table = motion_table(position, velocity, steady_hysteresis(velocity), 0.0)
+        table[ACCELERATIONS] = acceleration
+        return cls(table, base=base)
 
 
 class Prediction:
-    """A sample's torque in Nm, and what went into it. It is never changed.
+    """A sample's torque in Nm, and what went into it. Once `predict` has returned it, it stays.
 
     Attributes:
         urdf: The torque by the URDF alone.
@@ -97,11 +104,11 @@ class Prediction:
         gain: Vector | None = None,
     ) -> None:
         """Keep the arrays, without copying them."""
-        self.torque = torque
-        self.urdf = urdf
+        self.torque = self.typed_torque = torque
+        self.urdf = self.typed_urdf = urdf
         self.motion = motion
-        self.rows = rows
-        self.inertia = inertia
+        self.rows = self.typed_rows = rows
+        self.inertia = self.typed_inertia = inertia
         self.doubt = doubt
-        self.gain = np.ones(len(torque)) if gain is None else gain
+        self.gain = self.typed_gain = np.ones(len(torque)) if gain is None else gain
         self.noise_terms: Vector | None = None

@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 
-from dense_armor_ros._common.blas import Vector, dot
+from dense_armor_ros._common.blas import Vector
 from dense_armor_ros._robot.base import BaseMotion
 from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._robot.ranges import ABSURD, check_state
 from dense_armor_ros._signals import LONGEST_STEP
 from dense_armor_ros._signals.filter_bank import FilterBank
-from dense_armor_ros._signals.filters import FILTERS
 from dense_armor_ros._signals.friction import (
     BREAKAWAY_SPEED,
     GEAR_HYSTERESIS,
@@ -18,6 +17,15 @@ from dense_armor_ros._signals.friction import (
     RELAXING_TIME,
 )
 from dense_armor_ros._signals.motion import MOVING_SPEED, SETTLING_TIME, Motion
+from dense_armor_ros._signals.motion_table import (
+    ACCELERATIONS,
+    HYSTERESIS,
+    POSITION,
+    ROWS,
+    STANDING,
+    VELOCITY,
+    motion_table,
+)
 from dense_armor_ros._signals.repeats import is_last_reading
 from dense_armor_ros._signals.steps import StepEstimator
 from dense_armor_ros._signals.velocity_filter import VelocityFilter
@@ -54,11 +62,7 @@ class MotionFilter:
         self._travel = np.zeros(joints)
         self._from_pose = np.zeros(joints)
         self._standing = np.zeros(joints)
-        hysteresis = self._hysteresis = np.zeros((2, joints))
-        accelerations = np.zeros((len(FILTERS), joints))
-        self._motion = Motion(
-            position, velocity, accelerations, hysteresis, activity=0.0, base=base
-        )
+        self._motion = Motion(motion_table(position, velocity, 0.0, 0.0), activity=0.0, base=base)
         return self._motion
 
     def update(
@@ -73,15 +77,16 @@ class MotionFilter:
             return last
         longest = max(stamped, self._step)
         fastest = ABSURD * self._top_speed
-        plausible = reported is None or dot(reported, reported) < fastest * fastest
+        table = typed = np.empty((ROWS, len(position)))  # the second name is typed when compiled
+        cleaned = typed[VELOCITY]
+        filtered = typed[ACCELERATIONS:]
+        plausible = reported is None or _copy(reported, cleaned) < fastest * fastest
         if not (_SHORTEST_STEP < stamped <= LONGEST_STEP and plausible):
             return self._restart(time, position, reported, base)
         if not distance < fastest * longest:
             return self._restart(time, position, reported, base)
 
-        # Each of these is returned as an array, and filled through a typed name when compiled.
-        velocity = cleaned = np.empty(len(position)) if reported is None else reported.copy()
-        accelerations = filtered = np.empty((len(FILTERS), len(position)))
+        table[POSITION] = position
         travel = self._travel
         before = bank.velocity
         if reported is None:
@@ -99,19 +104,9 @@ class MotionFilter:
         self._step = step
         self._age += step
         self._follow_rest(step)
-        hysteresis = self._follow_hysteresis()
-        self._motion = Motion(
-            position,
-            velocity,
-            accelerations,
-            hysteresis,
-            self._age,
-            self._activity,
-            self._rest,
-            base,
-            self._follow_standing(cleaned, step),
-            reported is None,
-        )
+        self._follow_hysteresis(typed[HYSTERESIS:ACCELERATIONS])
+        self._follow_standing(cleaned, step, typed[STANDING])
+        self._motion = Motion(table, self._age, self._activity, self._rest, base, reported is None)
         return self._motion
 
     def _measure_travel(self, position: Vector) -> float:
@@ -138,23 +133,28 @@ class MotionFilter:
         activity = min(squared_speed / MOVING_SPEED**2, 1.0) ** 2
         self._activity = max(activity, self._activity * math.exp(-step / SETTLING_TIME))
 
-    def _follow_hysteresis(self) -> Vector:
-        """Return the h of `friction.py`: the travel in widths, held between -1 and 1."""
-        before = self._hysteresis
-        hysteresis = self._hysteresis = np.empty((2, len(self._travel)))
+    def _follow_hysteresis(self, out: Vector) -> None:
+        """Write the h of `friction.py`: the travel in widths, held between -1 and 1."""
+        before = self._motion.typed_hysteresis
         for row in range(2):
             width = PRESLIDING if row else GEAR_HYSTERESIS
             for j in range(len(self._travel)):
                 moved = before[row, j] + self._travel[j] / width
-                self._hysteresis[row, j] = min(max(moved, -1.0), 1.0)
-        return hysteresis
+                out[row, j] = min(max(moved, -1.0), 1.0)
 
-    def _follow_standing(self, velocity: Vector, step: float) -> Vector:
-        """Return `Motion.standing`."""
+    def _follow_standing(self, velocity: Vector, step: float, out: Vector) -> None:
+        """Write `Motion.typed_standing`."""
         keep = math.exp(-step / RELAXING_TIME)
-        standing = result = np.empty(len(velocity))
         for j in range(len(velocity)):
             stands = abs(velocity[j]) < BREAKAWAY_SPEED
             self._standing[j] = keep * self._standing[j] + (1.0 - keep) * stands
-            result[j] = stands * self._standing[j]
-        return standing
+            out[j] = stands * self._standing[j]
+
+
+def _copy(values: Vector, out: Vector) -> float:
+    """Copy a vector, and return its squared length."""
+    squares = 0.0
+    for j in range(len(out)):
+        out[j] = values[j]
+        squares += values[j] * values[j]
+    return squares

@@ -42,8 +42,8 @@ class Saturation:
     def uncensored(self, sample: Prediction, effort: Vector) -> tuple[Prediction, Vector]:
         """Return the sample and the effort to learn from. A clipped joint has no rows."""
         values = effort
-        urdf = sample.urdf
-        torque = sample.torque
+        urdf = sample.typed_urdf
+        torque = sample.typed_torque
         motion = sample.motion
         changed = 0
         for j in range(len(values)):

@@ -114,13 +114,14 @@ class Estimator:
     def predict(
         self, time: float, position: Vector, velocity: Vector | None, base: BaseMotion | None = None
     ) -> Prediction:
-        """Take the next sample. Its arrays must not be changed afterwards."""
+        """Take the next sample. Its velocity must not be changed afterwards."""
         if self.state.base_moves:
             base = (base or self.robot.fixed_base).in_doubt()
         motion = self._motion.update(float(time), position, velocity, base)
-        sample = self.health.gears.by_angle.added_to(self.served.snapshot.predict(motion))
-        self.latest = self.sensor.aliasing.added_to(sample)
-        return self.latest
+        self.latest = sample = self.served.snapshot.predict(motion)
+        self.health.gears.by_angle.add_to(sample)
+        self.sensor.aliasing.add_to(sample)
+        return sample
 
     def observe(
         self,

@@ -96,7 +96,7 @@ class ArmLearner:
         """Return the joint torques in Nm (N for a prismatic joint). Give the samples in order."""
         time = self._time(x)
         unlabelled = self._unlabelled
-        velocity = None if x[2] is None else self._vector("velocity", x[2])
+        velocity = None if x[2] is None else self._vector("velocity", x[2]).copy()
         prediction = self._estimator.predict(time, self._vector("position", x[1]), velocity)
         if unlabelled and time < next(reversed(unlabelled)):
             unlabelled.clear()
@@ -137,7 +137,7 @@ class ArmLearner:
                 A wrong one is corrected from the data, with a warning and an event.
             com: Its centre in the tip frame, in m.
         """
-        centre = None if com is None else self._vector("com", com, (3,))
+        centre = None if com is None else self._vector("com", com, (3,)).copy()
         mass = Spec(None, "Kilograms.").check("mass", mass)
         if doubt := load_problem(self._estimator.robot, mass, centre, ABSURD):
             raise SampleError(doubt)
@@ -334,7 +334,7 @@ class ArmLearner:
 
     def _vector(self, name: str, values: ArrayLike, shape: tuple[int, ...] = ()) -> Vector:
         try:
-            vector: Vector = np.array(values, np.float64)
+            vector: Vector = np.asarray(values, np.float64)
         except (TypeError, ValueError):
             raise SampleError(f"{name} must be numbers, not {values!r}") from None
         if vector.shape != (shape or self._shape):

@@ -22,6 +22,6 @@ cdef class Aliasing:
         self, const double[:] residual, const double[:] target, Prediction sample, double step,
         object noise,
     )
-    cpdef Prediction added_to(self, Prediction sample)
+    cpdef add_to(self, Prediction sample)
     @cython.locals(kept=double[::1], age=Py_ssize_t)
     cdef double _product(self, Py_ssize_t signal, Py_ssize_t j, double value) except? -1

@@ -44,7 +44,7 @@ class Aliasing:
         """Take an interval of that length, and its sample's effort less the URDF's torque."""
         self._count += 1
         self._age = sample.motion.age
-        urdf = sample.urdf
+        urdf = sample.typed_urdf
         terms = squared_terms(sample, noise.speed)
         weights = noise.weights[PREDICTION]
         scale = math.pi / 8.0 * (step**2 / (step**2 + _SETTLING**2)) ** 2
@@ -60,13 +60,10 @@ class Aliasing:
                 self._excess[j] += rate * (excess - self._excess[j])
                 self._is_present |= self._excess[j] > 0.0
 
-    def added_to(self, sample: Prediction) -> Prediction:
-        """Return a prediction with that doubt, unless the efforts have stopped coming."""
-        if not (self._is_present and sample.motion.age - self._age < _MEMORY):
-            return sample
-        doubt = sample.doubt + np.maximum(self._excess, 0.0)
-        motion, rows, inertia = sample.motion, sample.rows, sample.inertia
-        return Prediction(sample.torque, sample.urdf, motion, rows, inertia, doubt, sample.gain)
+    def add_to(self, sample: Prediction) -> None:
+        """Give a new prediction that doubt, unless the efforts have stopped coming."""
+        if self._is_present and sample.motion.age - self._age < _MEMORY:
+            sample.doubt = sample.doubt + np.maximum(self._excess, 0.0)
 
     def _product(self, signal: int, j: int, value: float) -> float:
         """Keep a signal's next value, and return |d_k d_(k-3)|."""

@@ -6,6 +6,7 @@ from dense_armor_ros._signals.motion cimport Motion, Prediction
 cdef double _TURNING_SHARE, _GAIN_ERROR, _STICTION_ERROR, BREAKAWAY_SPEED, SHARP_SPEED
 cdef Py_ssize_t DRIVE_TERMS
 
+cdef double[:, ::1] _terms(Prediction sample, speed_limit) except *
 cdef double _sooner(Motion motion) except? -1
 
 cdef class ContactNoise:

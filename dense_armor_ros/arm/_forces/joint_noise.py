@@ -17,6 +17,11 @@ _GAIN_ERROR = 0.02  # of a residual: sensors' gains and gears' efficiencies are 
 _STICTION_ERROR = 0.15  # of the friction, as a standard deviation: how well its limits are known
 
 
+def _terms(sample: Prediction, speed_limit: Vector) -> Vector:
+    squared_terms(sample, speed_limit)
+    return sample.typed_noise_terms
+
+
 def _sooner(motion: Motion) -> float:
     """Return a factor on the variance from the acceleration's error, for an arm that starts.
 
@@ -58,7 +63,7 @@ class ContactNoise:
     def of(self, sample: Prediction, common: float) -> Vector:
         """Return each joint's variance, with one that is common to all."""
         motion = sample.motion
-        terms = squared_terms(sample, self._speed)
+        terms = _terms(sample, self._speed)
         sooner = _sooner(motion)
         result = variance = np.empty(terms.shape[1])
         result[:] = sample.doubt
@@ -91,7 +96,7 @@ class WrenchNoise:
     ) -> Vector:
         """Return two rows: `mapping @ torque`, and its stddev, with a further variance."""
         motion = sample.motion
-        terms = squared_terms(sample, self._speed)
+        terms = _terms(sample, self._speed)
         doubt = variances = np.empty(len(torque))
         doubt[:] = sample.doubt
         result = rows = np.zeros((2, len(slow_variance)))
@@ -112,7 +117,7 @@ class WrenchNoise:
         """Return a bound on how many stddevs any entry of that residual's wrench is from zero."""
         sample = equation.sample
         gain = equation.gain
-        terms = squared_terms(sample, self._speed)
+        terms = _terms(sample, self._speed)
         squares = 0.0
         for j in range(len(residual)):
             torque = residual[j] / gain[j]

@@ -2,6 +2,7 @@ cimport cython
 from libc cimport math
 
 from dense_armor_ros._signals.motion cimport Motion, Prediction
+from dense_armor_ros.arm._health.joint_sums cimport JointSums
 
 cdef double _TURN
 
@@ -10,7 +11,8 @@ cdef class ByAngle:
     cdef const double[:] _centre, _share
     cdef const double[:, :] _doubt
     cdef const double[:, :, :] _waves
-    cdef object _motion, _ripple
+    cdef object _motion
+    cdef double[:] _ripple, _residual
     cdef bint _binds, _is_empty
 
     @cython.locals(
@@ -18,16 +20,18 @@ cdef class ByAngle:
         j=Py_ssize_t, line=Py_ssize_t,
         angle=double, forward=double, phase=double, cosine=double, sine=double,
     )
-    cpdef ripple(self, Motion motion)
+    cdef _find_ripple(self, Motion motion)
 
     @cython.locals(
-        position="const double[:]", before="const double[:]", typed_torque=double[:],
-        typed_binding=double[:], j=Py_ssize_t, bins=Py_ssize_t, place=Py_ssize_t,
+        position="const double[:]", typed_binding=double[:], j=Py_ssize_t, bins=Py_ssize_t,
+        place=Py_ssize_t,
     )
-    cpdef Prediction added_to(self, Prediction sample)
+    cpdef add_to(self, Prediction sample)
 
-    @cython.locals(urdf="const double[:]", torque="const double[:]", residual=double[:])
-    cpdef residual_with_ripple(self, Prediction sample, const double[:] target, const double[:] ripple)
+    @cython.locals(error=double, j=Py_ssize_t)
+    cpdef score(
+        self, Prediction sample, const double[:] target, double step, bint touched, JointSums sums
+    )
 
     @cython.locals(turns=double)
     cdef double _turns(self, Py_ssize_t j, double position) except? -1

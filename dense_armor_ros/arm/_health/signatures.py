@@ -124,9 +124,7 @@ class SignatureTracker:
             sums = self._sums = JointSums(
                 self.signatures.centre.copy(), model.regressor.nominal_error
             )
-        predicted = self.by_angle.ripple(sample.motion)
-        residual = self.by_angle.residual_with_ripple(sample, target, predicted)
-        sums.add(sample.motion, sample.urdf, residual, predicted, step, touched)
+        self.by_angle.score(sample, target, step, touched, sums)
         self._since_reading += step
         if sums.seconds >= 1.0:
             if not sums.touched:

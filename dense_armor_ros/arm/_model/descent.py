@@ -17,6 +17,7 @@ from dense_armor_ros._regressor.regressor import Regressor
 from dense_armor_ros._signals.filters import FILTERS
 from dense_armor_ros._signals.friction import SHARP_SPEED
 from dense_armor_ros._signals.motion import Motion
+from dense_armor_ros._signals.motion_table import motion_table
 from dense_armor_ros.arm._model.blocks import Block
 from dense_armor_ros.optim import GradientOptimizer
 
@@ -39,7 +40,8 @@ def whitened_axes(regressor: Regressor) -> Vector:
         accelerations = spread * rng.standard_normal(spread.shape)
         accelerations[0] = acceleration
         hysteresis = np.sign(velocity + SHARP_SPEED * rng.standard_normal((2, robot.size)))
-        rows = regressor.compute(Motion(position, velocity, accelerations, hysteresis))[0]
+        table = motion_table(position, velocity, hysteresis, accelerations)
+        rows = regressor.compute(Motion(table))[0]
         effects.append(rows[: len(scale)] * scale[:, None] / regressor.nominal_error)
     stacked = np.hstack(effects)
     sizes, directions = np.linalg.eigh(stacked @ stacked.T / _STATES)

@@ -17,7 +17,7 @@ cdef class EquationBuilder:
     cdef double _has_mass, _seconds
     cdef Prediction _first
     cdef object _silent, _is_friction
-    cdef double[:] _latest, _aligned, _integral, _at_first
+    cdef double[:] _latest, _aligned, _integral, _at_first, _friction_change, _plain
 
     @cython.locals(
         rows="const double[:, :]", inertia="const double[:, :]", motion=Motion,
@@ -30,9 +30,9 @@ cdef class EquationBuilder:
 
     @cython.locals(
         table=double[:, ::1], first="const double[:, ::1]", last="const double[:, ::1]",
-        inertias="const double[:, :]", change=double[:], plain=double[:], gains="const double[:]",
+        inertias=double, change=double[:], plain=double[:],
         start=Motion, end=Motion, size=Py_ssize_t, row=Py_ssize_t, inertial=double,
-        per_second=double, mean=double, friction_change=double[::1], weight=double, rise=double,
+        per_second=double, mean=double, friction_change=double[:], weight=double, rise=double,
     )
     cdef Equation _closed(self, Prediction sample)
 

@@ -66,6 +66,7 @@ class EquationBuilder:
         self._seconds = 0.0
         zeros = np.zeros((4, regressor.robot.size))
         self._latest, self._aligned, self._integral, self._at_first = zeros
+        self._friction_change, self._plain = np.zeros((2, regressor.robot.size))  # for `_closed`
 
     def use(self, parameters: Vector) -> None:
         """Take friction from these parameters."""
@@ -79,8 +80,8 @@ class EquationBuilder:
         `target` is its effort less the URDF's torque. Joints that are `silent` tell nothing.
         """
         motion = sample.motion
-        rows = sample.rows
-        inertia = sample.inertia
+        rows = sample.typed_rows
+        inertia = sample.typed_inertia
         accelerations = motion.typed_accelerations
         starts = self._starts_anew(motion, step)
         for j in range(len(target)):
@@ -120,12 +121,13 @@ class EquationBuilder:
         assert self._first is not None
         start = self._first.motion
         end = sample.motion
-        first = self._first.rows
-        last = sample.rows
+        first = self._first.typed_rows
+        last = sample.typed_rows
         size = last.shape[0]
         joints = last.shape[1]
         result = table = np.empty((size + 2, joints))
-        friction_change = np.zeros(joints)
+        friction_change = self._friction_change
+        friction_change[:] = 0.0
         for row in range(size):
             weight = self._friction[row]
             for j in range(joints):
@@ -134,7 +136,7 @@ class EquationBuilder:
                     friction_change[j] += weight * (last[row, j] - first[row, j])
         table[self._first_ahead : self._last_ahead] = 0.0
         per_second = 1.0 / self._seconds if self._seconds else 0.0
-        plain = np.empty(joints)
+        plain = self._plain
         correction = change = np.empty(joints)
         for j in range(joints):
             plain[j] = (end.typed_velocity[j] - start.typed_velocity[j]) * per_second
@@ -142,17 +144,16 @@ class EquationBuilder:
                 start.typed_accelerations[0, j] + end.typed_accelerations[0, j]
             )
         self._writer.add_acceleration(table, end.position, correction)
-        inertias = self._first.inertia + sample.inertia
-        gains = sample.gain
         for j in range(joints):
             inertial = 0.0
             for k in range(joints):
-                inertial += 0.5 * self._has_mass * inertias[k, j] * plain[k]
+                inertias = self._first.typed_inertia[k, j] + sample.typed_inertia[k, j]
+                inertial += 0.5 * self._has_mass * inertias * plain[k]
             rise = self._aligned[j] - self._at_first[j] - friction_change[j]
             table[self._delay + j, j] = -rise * per_second
             mean = self._integral[j] * per_second if per_second else self._aligned[j]
             table[size, j] = mean - inertial
-            table[size + 1, j] = gains[j]
+            table[size + 1, j] = sample.typed_gain[j]
         if self._silent is not None:
             result[:-1, self._silent] = 0.0
         return Equation(result, sample, self._seconds)

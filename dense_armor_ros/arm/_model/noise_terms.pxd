@@ -8,10 +8,10 @@ cdef Py_ssize_t _SLOW, _FAST, _UNFILTERED
 
 @cython.locals(
     velocity="const double[:]", accelerations="const double[:, :]", sticking=double,
-    terms=double[:, :], activity=double, inertial=double, jerk=double, snap=double,
-    motion=Motion, inertia="const double[:, :]",
+    terms=double[:, ::1], activity=double, inertial=double, jerk=double, snap=double,
+    motion=Motion, inertia="const double[:, :]", limit="const double[:]",
 )
-cpdef squared_terms(Prediction sample, const double[:] speed_limit)
+cpdef squared_terms(Prediction sample, speed_limit)
 
 @cython.locals(sums=double[:, :, :], variance=double, ratio=double, exposure=double)
 cpdef exposure_and_surprise(

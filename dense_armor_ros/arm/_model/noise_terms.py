@@ -15,8 +15,9 @@ def squared_terms(sample: Prediction, speed_limit: Vector) -> Vector:
     """Return g², by term and joint. The sample keeps them, since several parts need them."""
     if sample.noise_terms is not None:
         return sample.noise_terms
+    limit = speed_limit
     motion = sample.motion
-    inertia = sample.inertia
+    inertia = sample.typed_inertia
     velocity = motion.typed_velocity
     accelerations = motion.typed_accelerations
     activity = motion.activity
@@ -32,11 +33,11 @@ def squared_terms(sample: Prediction, speed_limit: Vector) -> Vector:
         terms[_FLOOR, j] = 1.0
         terms[_MOVING, j] = activity
         terms[_STICTION, j] = activity * sticking**2
-        terms[_SPEED, j] = (velocity[j] / speed_limit[j]) ** 2
+        terms[_SPEED, j] = (velocity[j] / limit[j]) ** 2
         terms[_INERTIA, j] = activity * inertial**2
         terms[_JERK, j] = activity * jerk**2
         terms[_SNAP, j] = activity * snap**2
-    sample.noise_terms = result
+    sample.noise_terms, sample.typed_noise_terms = result, terms
     return result
 
 

@@ -29,13 +29,13 @@ class Snapshot:
 
     def predict(self, motion: Motion) -> Prediction:
         """Return the torque for a state of motion."""
-        rows, urdf, inertia, doubt = self._writer.write(motion)
-        gain = self._writer.through_gears(rows, urdf, motion, self._mean)
-        torque = self._with_urdf.dot(rows)
+        sample = self._writer.write(motion)
+        self._writer.through_gears(sample, self._mean)
+        torque = self._with_urdf.dot(sample.rows, sample.torque)
         excess = acceleration_extrapolation(motion, self._filter_weights, self._trusted)
         if excess is not None:
-            torque -= inertia.dot(excess)
-        return Prediction(torque, urdf, motion, rows, inertia, doubt, gain)
+            torque -= sample.inertia.dot(excess)
+        return sample
 
     def variance(self, sample: Prediction) -> Vector:
         """Return each joint's expected squared residual: noise, and the parameters' errors."""
