@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from dense_armor_ros._common.blas import Vector
-from dense_armor_ros._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED
+from dense_armor_ros._signals.friction import BREAKAWAY_SPEED, SHARP_SPEED, slowness
 from dense_armor_ros._signals.motion import Motion, Prediction
 from dense_armor_ros.arm._model.equation import Equation
 from dense_armor_ros.arm._model.model import CORRELATION_TIME, Model
-from dense_armor_ros.arm._model.noise import DETECTION, DRIVE_TERMS, FLOOR
+from dense_armor_ros.arm._model.noise import DETECTION, DRIVE_TERMS, FLOOR, JERK
 from dense_armor_ros.arm._model.noise_terms import squared_terms
 
 _TURNING_SHARE = 0.5  # of a slow joint's residual, as far as that is within its friction
@@ -31,14 +31,14 @@ def _sooner(motion: Motion) -> float:
 
 
 def variance_of_start(model: Model, sample: Prediction) -> Vector:
-    """Return the variance of the acceleration's error, as tested for contact, if the arm speeds up.
+    """Return what the test for contact allows for the jerk of slow joints, if the arm speeds up.
 
     An elastic gear's motor starts before its link does. A collision slows the arm, and gets none.
     """
     motion = sample.motion
-    parts = squared_terms(sample, model.noise.speed) * model.noise.weights[DETECTION]
+    jerk = squared_terms(sample, model.noise.speed)[JERK] * model.noise.least[DETECTION, JERK]
     power = motion.velocity.dot(sample.inertia).dot(motion.accelerations[0])
-    return (power > 0.0) * _sooner(motion) * parts[DRIVE_TERMS:].sum(axis=0)
+    return (power > 0.0) * _sooner(motion) * slowness(motion.velocity) * jerk
 
 
 class ContactNoise:
@@ -55,7 +55,8 @@ class ContactNoise:
         # At first the noise at rest is known from few samples, ν. Student's t allows for that with
         # about 1 + 2 / ν times the variance.
         weights = model.noise.weights[DETECTION].copy()
-        weights[FLOOR] *= 1.0 + 2.0 * CORRELATION_TIME / model.noise.evidence[DETECTION, FLOOR]
+        samples = model.noise.evidence[DETECTION].max(axis=0) / CORRELATION_TIME
+        weights[FLOOR] *= 1.0 + 2.0 / samples
         self._weights = weights
         self._expected = model.stiction.expected
         self.smoothness = self._smoothness = np.ones(len(model.noise.speed))

@@ -28,6 +28,12 @@ class Correction(NamedTuple):
     uncertainty: Vector
 
 
+def _span(rows: Vector) -> slice:
+    """Return the columns from the first to the last that is not zero. Only they need reading."""
+    (used,) = np.logical_or.reduce(rows, dtype=bool).nonzero()
+    return slice(used[0], used[-1] + 1) if len(used) else slice(0)
+
+
 class Estimate(NamedTuple):
     """The mean x, its covariance P, and each parameter's variance before any data."""
 
@@ -38,7 +44,9 @@ class Estimate(NamedTuple):
     @on_one_thread
     def covariance_of(self, rows: Vector) -> Vector:
         """Return the covariance of `rows @ mean`."""
-        return rows.dot(self.covariance).dot(rows.T)
+        own = _span(rows)
+        used = rows[:, own]
+        return used @ (self.covariance[own, own] @ used.T)
 
     def variances(self, rows: Vector) -> Vector:
         """Return the diagonal of that."""
@@ -52,7 +60,8 @@ class Estimate(NamedTuple):
         Each counts as that share of an independent one. An innovation beyond `outlier` standard
         deviations gets the noise that would make it usual (Huber 1964).
         """
-        cross = rows.dot(self.covariance)
+        own = _span(rows)
+        cross = rows[:, own] @ self.covariance[own]
         gram = cross.dot(rows.T)
         uncertainty = gram.diagonal().copy()
         noise = np.maximum(noise, (innovations / outlier) ** 2 - uncertainty)

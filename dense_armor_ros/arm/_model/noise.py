@@ -42,7 +42,7 @@ _OF_ACCELERATION = {  # as shares of a torque
     "snap": _Term((0.5, 0.5, 0.3, 0.03), (0.0, 0.3, 0.0, 0.0)),  # its change in 0.01 s
 }
 TERMS = _OF_DRIVE | _OF_ACCELERATION
-FLOOR, _MOVING, _SPEED = map(list(TERMS).index, ("floor", "moving", "speed"))
+FLOOR, _MOVING, _SPEED, JERK = map(list(TERMS).index, ("floor", "moving", "speed", "jerk"))
 DRIVE_TERMS = len(_OF_DRIVE)
 
 _FIRST_EVIDENCE = np.array([0.3, 0.05, 0.05, 0.3])  # s of data that the first guesses count for
