@@ -183,10 +183,13 @@ class RowWriter:
         """Write the mix of filters, and the URDF's torque from that and the links."""
         joints = len(torque)
         of_urdf = self._of_urdf
+        torque[:] = 0.0
+        for row in range(10 * joints):
+            value = of_urdf[row]
+            for j in range(joints):
+                torque[j] += value * rows[row, j]
         for j in range(joints):
-            urdf = 0.0
-            for row in range(10 * joints):
-                urdf += of_urdf[row] * rows[row, j]
+            urdf = torque[j]
             for other in range(1, len(accelerations)):
                 row = self._filter_mix + other - 1
                 value = 0.0

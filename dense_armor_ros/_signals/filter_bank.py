@@ -23,9 +23,21 @@ class FilterBank:
         self.velocity = velocity.copy()
         self.slope = velocity.copy()
         self._raw_slope = velocity.copy()
-        self._chains = [(each.source, each.time_constants) for each in FILTERS.values()]
-        stages = sum([len(time_constants) for _, time_constants in self._chains])
-        self._signals = np.zeros((2 + stages, len(velocity)))  # the two inputs, then each low-pass
+        # The signals are the two inputs, and then each low-pass, which has an earlier one as input.
+        sources, time_constants, outputs = [], [], []
+        for each in FILTERS.values():
+            signal = each.source
+            for time_constant in each.time_constants:
+                sources.append(signal)
+                time_constants.append(time_constant)
+                signal = 1 + len(sources)
+            outputs.append(signal)
+        self._sources = np.array(sources, np.intp)
+        self._outputs = np.array(outputs, np.intp)
+        self._time_constants = np.array(time_constants)
+        self._gains = np.zeros(len(sources))
+        self._step_of_gains = 0.0
+        self._signals = np.zeros((2 + len(sources), len(velocity)))
 
     def advance(
         self, step: float, travel: Vector, velocity: Vector, derivable: bool, out: Vector
@@ -47,13 +59,14 @@ class FilterBank:
             self.velocity[j] = velocity[j]
             self._raw_slope[j] = slope
 
-        stage = 2
-        for row, (source, time_constants) in enumerate(self._chains):
-            for time_constant in time_constants:
-                gain = 1.0 - math.exp(-rounded / time_constant)
-                for j in range(joints):
-                    signals[stage, j] += gain * (signals[source, j] - signals[stage, j])
-                source = stage
-                stage = stage + 1
+        for stage in range(len(self._sources)):
+            if rounded != self._step_of_gains:
+                self._gains[stage] = 1.0 - math.exp(-rounded / self._time_constants[stage])
+            source, gain = self._sources[stage], self._gains[stage]
+            for j in range(joints):
+                signals[2 + stage, j] += gain * (signals[source, j] - signals[2 + stage, j])
+        self._step_of_gains = rounded
+        for row in range(len(self._outputs)):
+            source = self._outputs[row]
             for j in range(joints):
                 out[row, j] = signals[source, j] - (out[0, j] if row else 0.0)

@@ -8,7 +8,7 @@ cdef class Motion:
     cdef const double[:] typed_position, typed_velocity, typed_standing
     cdef const double[:, :] typed_accelerations, typed_hysteresis
     cdef readonly double age, activity, rest, weight
-    cdef readonly bint moving, is_derived
+    cdef readonly bint moving, is_derived, base_is_known
 
     @cython.locals(typed="const double[:, :]")
     cdef _take(self, table)

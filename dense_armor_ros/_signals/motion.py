@@ -33,7 +33,7 @@ class Motion:
         age: Seconds since the filters started.
         activity: From 0 for an arm that has come to rest to 1 for one that moves.
         rest: Seconds in this pose.
-        base: How the base moves, unless it is fixed.
+        base, base_is_known: How the base moves, unless it is fixed; whether that is no guess.
         typed_standing: For each joint, from 0 while it moves to 1 once it has stood for a while.
         is_derived: Whether the velocity is the position's slope, and so is half a step late.
         moving: Whether the arm moves by its drives, and does not merely give way to a touch.
@@ -55,6 +55,7 @@ class Motion:
         self.activity = activity
         self.rest = rest
         self.base = base
+        self.base_is_known = base is None or base.known
         self.is_derived = is_derived
         self.moving = self.activity > _LEAST_ACTIVITY
         self.weight = 1.0 / (1.0 + (self.rest / _POSE_LEARNED) ** 2)

@@ -155,7 +155,8 @@ class Estimator:
         if repeated:
             return "repeated_values"
 
-        can_detect = startup.can_detect_contact(sensor.model, sample.motion)
+        motion = sample.motion
+        can_detect = startup.can_detect_contact(sensor.model, motion)
         if equation and equation.seconds:
             sensitivity = self.options.contact_sensitivity * can_detect
             own = target if step > 0.5 * equation.seconds else None
@@ -165,16 +166,17 @@ class Estimator:
         if self.suspended:
             self._unjudged = None
         else:
-            if can_detect and _base_is_known(sample.motion):
-                unexplained = self.contact or self._is_rough
-                self.health.gears.add(sensor.model, sample, target, step, unexplained)
-            is_due = self.state.due or self._review_due or self.health.gears.reading_is_due
+            gears = self.health.gears
+            if can_detect and motion.base_is_known:
+                unexplained = sensor.detector.active or self._is_rough
+                gears.add(sensor.model, sample, target, step, unexplained)
+            is_due = self.state.due or self._review_due or gears.reading_is_due
             # In a fast stream, the samples within an interval have time to spare.
             if (self._unjudged or is_due) and not (equation and step < 0.5 * equation.seconds):
-                self._work_on_blocks(sample.motion, all_at_once=step >= TICK)
+                self._work_on_blocks(motion, all_at_once=step >= TICK)
                 if equation:
                     self._renew_wrench()
-        cause = self._why_not_learned(sample.motion)
+        cause = self._why_not_learned(motion)
         self.learned += cause is None
         return cause
 
@@ -525,7 +527,7 @@ class Estimator:
         self._latest_block = block
         self._is_rough = self.model.noise.is_rough(block)
         self.base.add((each.motion.base for each in block.samples), block.duration)
-        if not (self.state.base_moves or _base_is_known(block.samples[-1].motion)):
+        if not (self.state.base_moves or block.samples[-1].motion.base_is_known):
             self._take(steps.held(self.state))
         elif self.state.base_moves or self._passes_watchdog(block):
             self.state, self._unjudged = steps.observed(self.state, block)
@@ -600,16 +602,12 @@ class Estimator:
     def _why_not_learned(self, motion: Motion) -> str | None:
         if self.suspended or not self.served.learning:
             return "learning_off"
-        if not _base_is_known(motion):
+        if not motion.base_is_known:
             return "base_unknown"
         if self.gate.saturation.active:
             return "saturated"
-        if self.contact:
+        if self.sensor.detector.active:
             return "contact"
         if not self.state.is_free:
             return "contact" if self.state.bank.best.load is Load.SAME else "load_change"
         return "at_rest" if motion.weight <= LEAST_WEIGHT else None
-
-
-def _base_is_known(motion: Motion) -> bool:
-    return motion.base is None or motion.base.known
