@@ -5,7 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from dense_armor_ros._signals.filters import FILTERS
+from dense_armor_ros._signals.motion import Motion
+from dense_armor_ros._signals.motion_table import motion_table
 from dense_armor_ros.arm._forces.aliasing import Aliasing
+from dense_armor_ros.arm._forces.joint_noise import variance_of_start
 from dense_armor_ros.arm._forces.wrench import TipWrench
 from dense_armor_ros.arm._health.watchdog import Watchdog
 from dense_armor_ros.arm._learning.history import History
@@ -19,6 +23,7 @@ from dense_armor_ros.optim import SGD
 from test.models import (
     JOINT,
     ONES,
+    POSE,
     REGRESSOR,
     ROBOT,
     UNTAUGHT,
@@ -236,6 +241,18 @@ def test_a_wrench_is_less_sure_if_it_is_large_or_if_stiction_may_hold_a_part_of_
     large = force_stddev(known(), of_force([0, 0, 200.0]))
     sticky = force_stddev(known(hysteresis=2.0), ZEROS)
     assert min(large, sticky) > 5 * free
+
+
+def test_the_flag_allows_for_the_jerk_of_a_start_but_not_of_a_collision_or_at_speed():
+    def allowed(speed, acceleration):
+        accelerations = np.full((len(FILTERS), 7), -acceleration)
+        accelerations[0] = acceleration
+        motion = Motion(motion_table(POSE, speed * ONES, 0.0, accelerations))
+        return variance_of_start(UNTAUGHT, Snapshot(UNTAUGHT, UNTAUGHT.kalman.mean).predict(motion))
+
+    assert allowed(0.02, 2.0).min() > 0.0
+    assert not allowed(0.02, -2.0).any()
+    assert (allowed(1.0, 2.0) < 0.02 * allowed(0.02, 2.0)).all()
 
 
 JUMPS = np.random.default_rng(0).normal(0.0, 5.0, 40)

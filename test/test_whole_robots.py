@@ -15,6 +15,8 @@ from benchmarks.scorecard.rigid import trial
 from benchmarks.scorecard.robots import messages, replayed
 from dense_armor_ros import checkpoint
 from dense_armor_ros._common.message import Message
+from dense_armor_ros._robot.model import Robot
+from dense_armor_ros._robot.sites import Sites
 from dense_armor_ros._robot.urdf import Urdf
 from dense_armor_ros._stream.diagnostics.monitor import Monitor
 from dense_armor_ros._stream.pipeline import Pipeline
@@ -157,6 +159,19 @@ def test_a_base_that_tips_and_stays_so_is_a_finding_and_no_string_of_contacts(re
     assert [finding.cause for finding in result.pipeline.findings()] == ["moving_base"]
     assert "set gravity" in result.pipeline.findings()[0].message
     assert result.summary["contacts"] <= 2
+
+
+def test_a_hand_that_leads_the_elbow_smoothly_is_no_moving_base():
+    log = cell_log(robots.wide_moves, PANDA, 0)
+    sites = Sites(Robot(Urdf(PANDA.urdf), tip_frame=PANDA.tip))
+    rates, phases = np.random.default_rng(0).uniform([[[0.5]], [[0]]], [[[3]], [[7]]], (2, 3, 4))
+    forces = 5.0 * np.sin(log.time[:, None, None] * rates + phases).sum(axis=2)
+    forces *= np.clip(log.time - 25.0, 0.0, 1.0)[:, None]
+    at_elbow = np.array([sites.jacobians(position)[7, :, :3] for position in log.position])
+    effort = log.effort - np.einsum("nij,nj->ni", at_elbow, forces)
+    result = replayed(messages(log._replace(effort=effort), PANDA.joints), PANDA)
+    assert not result.pipeline.findings()
+    assert result.column("contact")[log.time > 26.0].mean() > 0.9
 
 
 def test_two_arms_are_refused_with_their_prefixes(real):

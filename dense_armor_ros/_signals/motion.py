@@ -113,3 +113,4 @@ class Prediction:
         self.doubt = doubt
         self.gain = self.typed_gain = np.ones(len(torque)) if gain is None else gain
         self.noise_terms: Vector | None = None
+        self.typed_noise_terms: Vector

@@ -20,9 +20,9 @@ FORCE_LENGTH = 0.5  # of the reach: the travel over which a steady force changes
 MASS = 0.1  # of the arm's mass
 KNOWN_MASS = 0.07  # of a change of the load, by which it may miss the mass that was announced
 ARM_CHANGE = 4.0  # `offset_scale`s, of an offset or a joint's friction
-BASE_ACCELERATION = 0.7  # m/s²
-BASE_VIBRATION = 0.1  # m/s² of it that are new in each block
-BASE_TIME = 0.5  # s over which the rest of it changes: 1 / ω
+BASE_ACCELERATION = 0.7  # m/s², from its drives
+BASE_VIBRATION = 0.1  # m/s² that the floor adds, anew in each block
+BASE_TIME = 0.5  # s over which the drives' part changes: 1 / ω
 
 # How the model errs.
 ERROR_TIME = 0.3  # s of motion over which its error becomes another
