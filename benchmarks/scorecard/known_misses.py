@@ -25,12 +25,6 @@ KNOWN_MISSES = [
         "With so coarse an encoder, the large joints' friction stays unknown for long",
     ),
     KnownMiss(
-        "elastic/xarm7/overrides/auto",
-        "false",
-        Target(most=2),
-        "Two brief contacts of 2 and 6 N on one seed. Their cause has not been found",
-    ),
-    KnownMiss(
         "forces/ur5/picks/auto",
         "mass_p95",
         Target(most=0.6),
@@ -43,26 +37,16 @@ KNOWN_MISSES = [
         "The stddev allows for all that a standing joint can hold",
     ),
     KnownMiss(
-        "elastic/panda/presses/.*", "force_beyond_2_sigma_at_rest", Target(0.005), "The same"
-    ),
-    KnownMiss(
-        "robots/ur5/unknown(-at-start)?",
+        "robots/ur5/unknown-at-start",
         "moving_base",
         Target(0, 1),
-        "Beyond the gears' friction, the base looks like a force on the upper arm",
-    ),
-    KnownMiss("robots/ur5/unknown", "false", Target(most=12), "The same"),
-    KnownMiss(
-        "robots/xarm7/unknown-at-start",
-        "moving_base",
-        Target(0, 1),
-        "It is missed on one seed. The cause has not been found",
+        "Beyond the gears' friction, the base looks like an error that has always been there",
     ),
     KnownMiss(
-        "robots/xarm7/unknown",
+        "robots/ur5/unknown",
         "false",
         Target(most=5),
-        "The base's motion raises contacts until the finding is sure",
+        "On one seed, the base looks like a force on the upper arm for long",
     ),
     KnownMiss(
         "robots/(panda|xarm7)/counterbalance",
