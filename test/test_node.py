@@ -161,15 +161,32 @@ def test_silence_does_not_offer_the_silent_topic_itself(ros, readings):
     assert "joint_states:=" not in learner.complaint("it has a publisher")
 
 
-def test_a_stalled_node_drops_old_samples_and_says_so(ros, readings):
-    learner, messages = ros.learner(), clean(readings)
-    learner.send(messages[:50])
-    learner.process.popen.send_signal(signal.SIGSTOP)
-    for message in messages[50:250]:
+_STALLING = """
+import os, time
+from dense_armor_ros.arm._shadows import Shadows
+def stall(_):
+    while os.path.exists({path!r}):
+        time.sleep(0.01)
+Shadows.catch_up = stall
+"""
+
+
+def test_a_stalled_node_drops_old_samples_and_says_so(ros, readings, tmp_path):
+    """Only the callback stalls. After SIGSTOP it would race with DDS for the backlog."""
+    stall, messages = tmp_path / "stall", clean(readings)
+    learner = ros.learner(prelude=_STALLING.format(path=str(stall)))
+    learner.send(messages[:49])
+    stall.touch()
+    for message in messages[49:250]:
         learner.publish(message)
-    learner.process.popen.send_signal(signal.SIGCONT)
-    learner.complaint("dropped", messages[250:])
-    assert int(learner.values()["samples_dropped"]) >= 100
+        time.sleep(0.002)
+    stall.unlink()
+    learner.complaint("dropped", messages[250:300])
+    dropped = int(learner.values()["samples_dropped"])
+    stamps = [state.header.stamp for state in learner.got["predicted"]]
+    answered = {round(50 * (s.sec + 1e-9 * s.nanosec - messages[0].stamp)) for s in stamps}
+    assert dropped == max(answered) + 1 - len(answered) >= 100
+    assert 249 in answered
 
 
 _SLOW = """
