@@ -34,6 +34,9 @@ class Forked:
     def kill(self):
         self.send_signal(signal.SIGKILL)
 
+    def poll(self):
+        return self._process.exitcode
+
     def wait(self, timeout):
         self._process.join(timeout)
         assert self._process.exitcode is not None, "the process has not ended"

@@ -196,7 +196,7 @@ Shadows.catch_up = lambda _: time.sleep(0.008)
 """
 
 
-def test_diagnostics_go_on_under_a_lasting_overload(ros, readings):
+def test_diagnostics_go_on_and_a_signal_is_heard_under_a_lasting_overload(ros, readings):
     learner = ros.learner(prelude=_SLOW)
     messages, stamps = itertools.cycle(clean(readings)), itertools.count(1.0, 0.001)
 
@@ -207,6 +207,9 @@ def test_diagnostics_go_on_under_a_lasting_overload(ros, readings):
         return sum("max_rate" in report["timing"].message for report in learner.reports)
 
     assert ros.until(lambda: warnings_in_a_flood() >= 3)
+    learner.process.popen.send_signal(signal.SIGINT)
+    ros.until(lambda: warnings_in_a_flood() and learner.process.popen.poll() is not None)
+    assert learner.process.stop() == 0
 
 
 def test_steps_longer_than_the_period_are_reported(ros, readings):

@@ -17,6 +17,7 @@ from dense_armor_ros.errors import Error, SettingError
 
 NO_ROS = "ROS 2 is not installed: source its setup.bash, or install this package's [ros] extra"
 _STOP = signal.SIGINT, signal.SIGTERM
+_STOP_PERIOD = 0.1  # s between two looks at whether a node is to stop
 _TIME_TO_LEAVE = 10  # s
 
 
@@ -85,6 +86,8 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
+    from dense_armor_ros._nodes.background import STEADY
+
     arguments, files = _take_params_files(sys.argv)
     try:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -96,12 +99,21 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
     ros.callback(node.destroy_node)
     ros.callback(executor.shutdown)
     executor.add_node(node)
+    stopped = rclpy.Future()
+
+    def stop_if_due() -> None:
+        if signals or node.failure:
+            stopped.set_result(None)
+
+    node.create_timer(_STOP_PERIOD, stop_if_due, clock=STEADY)
     gc.collect()
     gc.freeze()  # later collections need not visit what start-up made
     with contextlib.closing(node):
         node.refuse_unused_overrides()
-        while not signals and not node.failure:
-            executor.spin_once(timeout_sec=0.1)  # EventsExecutor.spin() ignores signals
+        # Leaving the executor after each callback would cost 6% more CPU. Without a timeout, the
+        # EventsExecutor from PyPI runs no callback.
+        while not stopped.done():
+            executor.spin_until_future_complete(stopped, timeout_sec=3600.0)
     if node.failure:
         raise node.failure
 

@@ -9,6 +9,7 @@ from dense_armor_ros._robot.model import Robot
 from dense_armor_ros._signals.filters import FILTERS
 from dense_armor_ros._signals.friction import SHARP_SPEED, SOFT_SPEED
 from dense_armor_ros._signals.motion import Motion, Prediction
+from dense_armor_ros._signals.motion_table import ACCELERATIONS
 
 SIGNALS = {
     "one": "1.0",
@@ -83,7 +84,7 @@ class RowWriter:
         """Return a prediction whose `torque` and `gain` have yet to be filled in."""
         position = motion.position
         base = motion.base
-        state = position, motion.velocity, motion.accelerations[0]
+        state = position, motion.velocity, motion.table[ACCELERATIONS]
         joints = len(position)
         all_rows = np.zeros((len(self._of_urdf), joints))
         doubt: Vector | float = 0.0

@@ -4,7 +4,7 @@ cdef double _LEAST_ACTIVITY, _POSE_LEARNED
 cdef Py_ssize_t POSITION, VELOCITY, STANDING, HYSTERESIS, ACCELERATIONS
 
 cdef class Motion:
-    cdef readonly object position, velocity, accelerations, hysteresis, base
+    cdef readonly object table, position, velocity, base
     cdef const double[:] typed_position, typed_velocity, typed_standing
     cdef const double[:, :] typed_accelerations, typed_hysteresis
     cdef readonly double age, activity, rest, weight

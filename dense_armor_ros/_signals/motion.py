@@ -28,8 +28,6 @@ class Motion:
     """The arm's state at one sample. It is never changed.
 
     Attributes:
-        accelerations: A row for each of the `FILTERS`: the main one, then differences from that.
-        hysteresis: The h of `friction.py`, from -1 to 1: a row for the gears, one for presliding.
         age: Seconds since the filters started.
         activity: From 0 for an arm that has come to rest to 1 for one that moves.
         rest: Seconds in this pose.
@@ -61,13 +59,22 @@ class Motion:
         self.weight = 1.0 / (1.0 + (self.rest / _POSE_LEARNED) ** 2)
 
     def _take(self, table: Vector) -> None:
-        typed = table
+        self.table = typed = table
         self.position, self.typed_position = table[POSITION], typed[POSITION]
         self.velocity, self.typed_velocity = table[VELOCITY], typed[VELOCITY]
         self.typed_standing = typed[STANDING]
-        self.hysteresis = table[HYSTERESIS:ACCELERATIONS]
         self.typed_hysteresis = typed[HYSTERESIS:ACCELERATIONS]
-        self.accelerations, self.typed_accelerations = table[ACCELERATIONS:], typed[ACCELERATIONS:]
+        self.typed_accelerations = typed[ACCELERATIONS:]
+
+    @property
+    def accelerations(self) -> Vector:
+        """A row for each of the `FILTERS`: the main one, then differences from that."""
+        return self.table[ACCELERATIONS:]
+
+    @property
+    def hysteresis(self) -> Vector:
+        """The h of `friction.py`, from -1 to 1: a row for the gears, one for presliding."""
+        return self.table[HYSTERESIS:ACCELERATIONS]
 
     @classmethod
     def exact(

@@ -29,7 +29,7 @@ cdef class ByAngle:
     cpdef add_to(self, Prediction sample)
 
     @cython.locals(error=double, j=Py_ssize_t)
-    cpdef score(
+    cpdef add_residual(
         self, Prediction sample, const double[:] target, double step, bint touched, JointSums sums
     )
 

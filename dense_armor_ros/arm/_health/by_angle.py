@@ -41,7 +41,7 @@ class ByAngle:
                 typed_binding[j] = self._doubt[j, min(place, bins - 1)]
             sample.doubt = sample.doubt + binding
 
-    def score(
+    def add_residual(
         self, sample: Prediction, target: Vector, step: float, touched: bool, sums: JointSums
     ) -> None:
         """Add to the sums the effort less all of such a prediction but its ripple."""

@@ -13,6 +13,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dense_armor_ros._common.blas import Vector
 from dense_armor_ros.arm._health.joint_sums import ANGLE_BINS, CORNER_ORDER
@@ -47,17 +48,11 @@ class Spectrum(NamedTuple):
 
 def spectrum(sums: Vector, travel: Vector) -> Spectrum:
     """Take one joint's `JointSums.ripple` and `.travel`."""
-    points = len(_ORDERS)
-    transforms = np.fft.rfft(np.vstack((sums, travel)), _POINTS_PER_ORDER * ANGLE_BINS)[:, :points]
-    totals = travel.sum(axis=1, keepdims=True) + 1e-12
-    shares = (totals / totals.sum()).ravel()
-    waves = 2.0 * transforms[:2] / totals
-    amplitudes = np.sqrt(shares.dot(waves.real**2 + waves.imag**2))
-    leakage = np.sqrt(shares.dot(abs(transforms[2:] / totals) ** 2))
+    waves, amplitudes = _waves(2.0 * sums, travel)
     coarse = travel.sum(axis=0).reshape(128, -1).sum(axis=1)
     width = len(coarse) * coarse.dot(coarse) / (coarse.sum() ** 2 + 1e-24)
 
-    peaks = _clear_peaks(amplitudes, leakage, width)
+    peaks = _clear_peaks(amplitudes, travel, width)
     lines = np.zeros((MOST_LINES, 2))
     found = np.zeros((MOST_LINES, 5))
     for row, peak in enumerate(peaks):
@@ -75,7 +70,15 @@ def around(amplitudes: Vector, order: float, width: float) -> float:
     return float(amplitudes[max(int(order - width) - 1, 0) : int(order + width) + 2].max())
 
 
-def _clear_peaks(amplitudes: Vector, leakage: Vector, width: float) -> list[int]:
+def _waves(sums: Vector, travel: Vector) -> tuple[NDArray[np.complex128], Vector]:
+    """Return each direction's transform per unit of travel, and their root mean square."""
+    totals = travel.sum(axis=1, keepdims=True) + 1e-12
+    waves = np.fft.rfft(sums, _POINTS_PER_ORDER * ANGLE_BINS)[:, : len(_ORDERS)] / totals
+    shares = (totals / totals.sum()).ravel()
+    return waves, np.sqrt(shares.dot(waves.real**2 + waves.imag**2))
+
+
+def _clear_peaks(amplitudes: Vector, travel: Vector, width: float) -> list[int]:
     """Return the peaks that stand clear of the noise and of each other, the strongest first."""
     near = max(round(1.5 * width * _POINTS_PER_ORDER), 2)
     flank = round(max(5.0 * width, _LEAST_FLANK) * _POINTS_PER_ORDER)
@@ -88,6 +91,9 @@ def _clear_peaks(amplitudes: Vector, leakage: Vector, width: float) -> list[int]
     while len(candidates) < _CANDIDATES and salience[peak := int(salience.argmax())] > _CLEAR:
         candidates.append(peak)
         salience[max(peak - near, 0) : peak + near] = 0.0
+    if not candidates:
+        return []
+    _, leakage = _waves(travel, travel)
     peaks: list[int] = []
     for peak in sorted(candidates, key=lambda each: -amplitudes[each]):
         left = amplitudes[max(peak - near - flank, 0) : max(peak - near, 0)]

@@ -124,7 +124,7 @@ class SignatureTracker:
             sums = self._sums = JointSums(
                 self.signatures.centre.copy(), model.regressor.nominal_error
             )
-        self.by_angle.score(sample, target, step, touched, sums)
+        self.by_angle.add_residual(sample, target, step, touched, sums)
         self._since_reading += step
         if sums.seconds >= 1.0:
             if not sums.touched:

@@ -38,7 +38,10 @@ _MOST_KEPT = 8
 _LEAST_LOG_WEIGHT = -25.0  # beside the best one; that of a changed arm starts far below it
 # The same while the best one is that the model holds. A load's evidence builds up slowly, and a
 # base's acceleration passes through zero in each move.
-_LEAST_WHILE_QUIET = dict.fromkeys(Cause, -10.0) | {Cause.NONE: -16.0, Cause.MOVING_BASE: -25.0}
+_LEAST_WHILE_QUIET = dict.fromkeys(Cause, -10.0) | {
+    Cause.NONE: -16.0,
+    Cause.MOVING_BASE: _LEAST_LOG_WEIGHT,
+}
 _SURPRISE = 5.0  # by which a chi-squared must exceed its mean before a new cause is worth trying
 
 

@@ -139,9 +139,8 @@ def tested(
 
     per_newton = robot.tip_jacobian(position, base_axes=True)[:3]
     of_candidate = block.target - block.rows.dot(history.candidate.kalman.mean)
-    columns = np.vstack((observation.residual, of_candidate, per_newton)).dot(
-        observation.whitening.T
-    )
+    torques = np.concatenate(([observation.residual, of_candidate], per_newton))
+    columns = torques.dot(observation.whitening.T)
     products = move.products + (distance - move.distance) * columns.dot(columns.T)
     move = Move(move.start, distance, products, (*move.blocks[1 - _MOST_BLOCKS :], block))
     if distance < wide_move(history.latest):

@@ -9,6 +9,7 @@ learned noise of blocks. From one block to the next it is taken as a Markov proc
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -63,7 +64,7 @@ class Observation:
         felt = (motion.base or robot.fixed_base).acceleration[:3] + robot.gravity
         up = felt - robot.load_gravity
         tip = robot.tip_position(motion.position)
-        up /= np.linalg.norm(up) or 1.0
+        up /= math.sqrt(up.dot(up)) or 1.0
         whiten = inverse_root(error + np.diag(noise))
         whitening = np.zeros(error.shape) if whiten is None else whiten
         return cls(block, residual, noise, error, unmodelled**0.5, projected, whitening, tip, up)

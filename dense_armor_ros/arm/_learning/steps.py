@@ -340,7 +340,7 @@ def _with_changed_arm(state: Learning, block: Block, scale: Scale) -> Learning |
 
     If it explains the torques only together with a new load, that load must be proved too.
     """
-    model = state.history.rolled_back()
+    model = state.history.trusted
     best = state.bank.best
     odds = 0.0
     if best.cause is Cause.CHANGED_ARM and state.changed_over > history.wide_move(model):
@@ -362,7 +362,8 @@ def _with_changed_arm(state: Learning, block: Block, scale: Scale) -> Learning |
     if not proved:
         return None
     own = np.s_[LOAD.stop + len(block.target) :]
-    changed = model.with_drives_changed(ARM_TERMS, best.mean[own], best.covariance.diagonal()[own])
+    estimate = best.mean[own], best.covariance.diagonal()[own]
+    changed = state.history.rolled_back().with_drives_changed(ARM_TERMS, *estimate)
     return _with_model(state, with_lasting_change(changed), Explanation[best.cause.name])
 
 

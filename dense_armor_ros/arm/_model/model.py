@@ -60,10 +60,16 @@ def _moves(block: Block) -> bool:
 
 
 class Update(NamedTuple):
-    """A model, and its filter once that has taken in a block's single samples."""
+    """The first half of learning a block.
+
+    Attributes:
+        kalman: The filter of the model `before`, once it has taken in the block's single samples.
+        held: The variance that stiction and the samples' own doubt add to the block's mean.
+    """
 
     before: Model
     kalman: Estimate
+    held: Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -300,15 +306,19 @@ class Model:
         moved = self.seconds_moved + block.duration * _moves(block)
         start = self._without_first_pose() if moved and not self.seconds_moved else self
         if not moved or in_first_pose(block.motion):
-            return Update(self, start.kalman)
-        return Update(self, start._with_samples(block, weight))
+            # The arm has not moved since the filters started. Its joints may hold any torque within
+            # their friction, and only give way to touches. That tells nothing about its drives.
+            held = self.stiction.variance(block.motion.velocity, 1.0)
+            return Update(self, start.kalman, block.doubt + held)
+        held = (self.unknown_friction * (1.0 - block.sliding)) ** 2
+        return Update(self, start._with_samples(block, weight), block.doubt + held)
 
     def learned(self, block: Block, weight: float, update: Update | None = None) -> Model:
         """Learn from a block. `weight` is under 1 where it tells little that is new."""
-        kalman = (update or self.measurement_update(block, weight)).kalman
+        update = update or self.measurement_update(block, weight)
         moves = _moves(block)
         moved = self.seconds_moved + block.duration * moves
-        kalman, noise = self._with_mean(kalman, block, weight, moved)
+        kalman, noise = self._with_mean(update, block, weight, moved)
         kalman = self._drifted(kalman, weight * block.duration)
         if moved >= FIRST_MOTION and int(moved) > int(self.seconds_moved):
             kalman = self._with_rare_terms(kalman, moved)
@@ -329,12 +339,14 @@ class Model:
         poses = self.pose_range
         if moves:
             noise = noise.with_roughness(block, self.regressor.offset_scale, moved)
-            poses = np.vstack((block.motion.position, *(poses if self.seconds_moved else ())))
+            position = block.motion.position
+            lowest, highest = poses if self.seconds_moved else (position, position)
+            poses = np.array([np.minimum(lowest, position), np.maximum(highest, position)])
         return replace(
             self,
             kalman=kalman,
             noise=noise,
-            pose_range=np.array([poses.min(axis=0), poses.max(axis=0)]),
+            pose_range=poses,
             usual_torque=self.usual_torque
             + torque_rate * (abs(block.samples[0].urdf) - self.usual_torque),
             usual_speed=self.usual_speed + speed_rate * (speed - self.usual_speed),
@@ -402,22 +414,17 @@ class Model:
         return self.kalman.corrected_in(own, correction)
 
     def _with_mean(
-        self, kalman: Estimate, block: Block, weight: float, moved: float
+        self, update: Update, block: Block, weight: float, moved: float
     ) -> tuple[Estimate, Noise]:
         """Learn from the mean of a block's equation, and return the new noise too."""
+        _, kalman, held = update
         noise = self.noise
         innovations = block.target - block.rows.dot(kalman.mean)
         rows = self._rows_to_learn_by(block, kalman.mean)
-        held = block.doubt
         if not moved or in_first_pose(block.motion):
-            # The arm has not moved since the filters started. Its joints may hold any torque within
-            # their friction, and only give way to touches. That tells nothing about its drives.
             rows = rows * self.regressor.each("at_rest")
-            held = held + self.stiction.variance(block.motion.velocity, 1.0)
-        else:
-            held = held + (self.unknown_friction * (1.0 - block.sliding)) ** 2  # by stiction
-            if moved < FIRST_MOTION:
-                noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
+        elif moved < FIRST_MOTION:
+            noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
         share = block.duration / CORRELATION_TIME
         of_mean = share * noise.variance(block.mean_noise_terms, BLOCK_MEAN)
         variance = np.maximum(of_mean, self._least_variance) + held
