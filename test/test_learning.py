@@ -9,6 +9,7 @@ import pytest
 from dense_armor_ros.arm._learning import steps
 from dense_armor_ros.arm._learning.announcements import Announcement
 from dense_armor_ros.arm._learning.history import History
+from dense_armor_ros.arm._learning.hypotheses import Cause
 from dense_armor_ros.arm._learning.steps import Explanation, Learning
 from dense_armor_ros.arm._options import Options
 from test.models import JOINT, ONES, POSE, REGRESSOR, ROBOT, block, known, of_force, of_load, sample
@@ -116,6 +117,33 @@ def test_a_load_that_shows_in_the_first_motion_is_the_tool(seconds_moved, part):
     blocks.work(24, ACROSS, weight(1.0))
     assert blocks.mass == pytest.approx(1.0, abs=0.05)
     assert blocks.state.history.trusted.part[0] == pytest.approx(part, abs=0.05)
+
+
+def test_the_end_of_a_press_is_no_load_even_if_the_links_have_taken_over_the_press():
+    pressed = replace(MODEL.with_load_moved(-2.0 * np.eye(10)[0]), seconds_moved=4.0)
+    blocks = started(pressed)
+    blocks.model = spread = pressed.with_load_moved(1.5 * np.eye(10)[0])
+    blocks.state = blocks.state._replace(history=History.of(spread))
+    causes = blocks.work(10, ACROSS, weight(2.0))
+    assert next(filter(None, causes)) is Explanation.TOUCHED_AT_START
+
+
+@pytest.mark.parametrize(("stddev", "pressed"), [(0.1, True), (1.0, False)])
+def test_a_tool_that_is_too_light_is_a_press_only_if_it_is_well_known(stddev, pressed):
+    model = replace(MODEL.with_load_moved(-2.0 * np.eye(10)[0]), seconds_moved=1.0)
+    model = model.widened("load", stddev**2 * np.eye(10)[0])
+    assert started(model).state.pressed_at_start == pressed
+
+
+@pytest.mark.parametrize(("probability", "lasts"), [(0.7, True), (0.3, False)])
+def test_a_force_holds_the_flag_while_it_is_more_likely_than_not(probability, lasts):
+    blocks = started()
+    blocks.work(2, ACROSS)
+    bank = blocks.state.bank
+    force = bank.best._replace(cause=Cause.CHANGING_FORCE, log_weight=np.log(probability))
+    nothing = bank.best._replace(log_weight=np.log(1.0 - probability))
+    state = blocks.state._replace(bank=bank._replace(hypotheses=(force, nothing)))
+    assert steps.expectation(state, blocks.options).force_lasts == lasts
 
 
 def test_a_release_takes_away_exactly_what_was_weighed():

@@ -81,6 +81,7 @@ def test_a_part_is_announced_by_its_own_mass(ros, trained, tmp_path):
     messages = clean(list(PANDA.arm(25.0, faults=[Fault("payload", 21.2, 1.0)]).readings())[1000:])
     learner = ros.learner({"checkpoint": tmp_path / "a.npz"}, topics=["events"])
     publisher = ros.node.create_publisher(Float64, f"{learner.name}/part", 1)
+    ros.until(publisher.get_subscription_count)
     learner.send(messages[:50])
     publisher.publish(Float64(data=1.0))
     learner.report()

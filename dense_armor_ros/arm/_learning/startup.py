@@ -67,11 +67,18 @@ def was_touched_at_start(model: Model, block: Block, contact_seconds: float) -> 
     return bool((learned - now) * min(contact_seconds, 1.0) > _TOUCHED_AT_START)
 
 
-def has_impossible_tool(model: Model) -> bool:
-    """Tell whether a young model takes away most of the last link, as a press from below does."""
+def was_pressed_at_start(model: Model, so_far: bool) -> bool:
+    """Tell whether a young model has taken away most of the last link, as a press from below does.
+
+    That must be clear of the estimate's own error. Once it has been so, it stays so, since further
+    learning spreads the press over the links and hides it.
+    """
+    if model.seconds_moved >= YOUNG:
+        return False
     robot = model.regressor.robot
     least = -_MOST_MISSING * robot.masses[robot.tip_link] - light_load(robot)
-    return bool(model.seconds_moved < YOUNG and model.load[0] - model.part[0] < least)
+    mass = model.load[0] - model.part[0]
+    return so_far or bool(mass < least and mass < -3.0 * model.tool_stddev)
 
 
 def rescaled(model: Model, block: Block) -> Model | None:

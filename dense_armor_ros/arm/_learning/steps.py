@@ -94,6 +94,7 @@ class Learning(NamedTuple):
         site_odds, contact_seconds: For each site as the place of the present contact; its length.
         changed_at, changed_over: The pose in which a changed arm became likely; the travel since.
         arm_changes: How often friction or offsets have changed at once.
+        pressed_at_start: Whether the model is young, and has had a tool that no arm can have.
     """
 
     history: History
@@ -117,6 +118,7 @@ class Learning(NamedTuple):
     changed_at: Vector | None = None
     changed_over: float = 0.0
     arm_changes: int = 0
+    pressed_at_start: bool = False
 
     @classmethod
     def of(cls, models: History) -> Learning:
@@ -193,14 +195,15 @@ def judged(
         after_stop=not state.since_gap,
     )
     state = _with_base(_with_contact(state, bank, observation), block)
-    state = state._replace(since_gap=state.since_gap + block.duration)
+    pressed = startup.was_pressed_at_start(model, state.pressed_at_start)
+    state = state._replace(since_gap=state.since_gap + block.duration, pressed_at_start=pressed)
     if state.base_moves:
         return held(state)._replace(explanation=state.explanation), ()
     state = _with_travel_of_change(state, block)
     if changed := _with_changed_arm(state, block, scale):
         return changed, ()
     step = load.stepped(load.Step(state.load, state.history, bank), time, observation, scale)
-    if step.jumped and startup.has_impossible_tool(model):
+    if step.jumped and pressed:
         fresh = Model.of_urdf(model.regressor, model.rls)
         return _with_model(state, fresh, Explanation.TOUCHED_AT_START), ()
     state = _after(state, step)
@@ -248,7 +251,7 @@ def expectation(state: Learning, options: Options) -> Expectation:
     felt = state.bank.probability(
         lambda each: each.cause is not Cause.NONE or (each.is_weight and not change)
     )
-    lasts = moving and felt > priors.SURE
+    lasts = moving and felt > 0.5
     zeroed = state.bank.probability(lambda each: each.cause is Cause.NEW_OFFSETS)
     zeroing = state.since_gap < _ZEROING_TIME or zeroed > priors.EXPECTED
     # After a gap nobody has said that a weight is coming, so a standing arm reports it at once.
@@ -345,7 +348,7 @@ def _with_changed_arm(state: Learning, block: Block, scale: Scale) -> Learning |
     odds = 0.0
     if best.cause is Cause.CHANGED_ARM and state.changed_over > history.wide_move(model):
         # Less friction may be a guiding hand, unless the model was plainly learned under a press.
-        may_be_led = _drives_arm(best, model) and not startup.has_impossible_tool(model)
+        may_be_led = _drives_arm(best, model) and not state.pressed_at_start
         mimicking = priors.GUIDING if may_be_led else priors.MIMICKING
         of_load = load.log_odds_of_weight(load.Step(state.load, state.history, state.bank), scale)
         odds = min(best.seconds_proved / mimicking, of_load)
@@ -385,6 +388,7 @@ def _with_model(state: Learning, model: Model, explanation: Explanation) -> Lear
         since_gap=math.inf,
         since_arm_change=0.0,
         contact_seconds=0.0,
+        pressed_at_start=False,
         arm_changes=state.arm_changes + (explanation is Explanation.CHANGED_ARM),
     )
 

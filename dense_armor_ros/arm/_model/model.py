@@ -164,6 +164,11 @@ class Model:
         """The share of the load that is a part in the gripper. The rest is the empty tool."""
         return self.kalman.mean[self.regressor.blocks["part"]]
 
+    @property
+    def tool_stddev(self) -> float:
+        """The standard deviation of the empty tool's mass, in kg."""
+        return math.sqrt(UNCERTAINTY_FACTOR * self.kalman.variances(self._tool_rows[:1]).item())
+
     def with_part_moved(self, change: Vector, errors: Vector | None = None) -> Model:
         """Add to the part, and so to the load. `errors.T @ errors` is the change's covariance."""
         kalman = self.kalman.shifted(change.dot(self._part_rows))
