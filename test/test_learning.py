@@ -135,8 +135,9 @@ def test_a_tool_that_is_too_light_is_a_press_only_if_it_is_well_known(stddev, pr
     assert started(model).state.pressed_at_start == pressed
 
 
-@pytest.mark.parametrize(("probability", "lasts"), [(0.7, True), (0.3, False)])
-def test_a_force_holds_the_flag_while_it_is_more_likely_than_not(probability, lasts):
+@pytest.mark.parametrize(("probability", "lasts"), [(0.99, True), (0.7, False)])
+def test_only_a_force_that_is_sure_holds_the_flag(probability, lasts):
+    """One that is fading would else swallow the event of the next push."""
     blocks = started()
     blocks.work(2, ACROSS)
     bank = blocks.state.bank

@@ -36,7 +36,7 @@ class Expectation(NamedTuple):
         jump_stddev: By how much each parameter may be jumping, as after an announcement.
         weighing: Whether the estimate of the load is still being refined.
         site_odds: For each site, as the place of the present contact.
-        force_lasts: Whether a moving arm most likely has a force on it. That holds a raised flag.
+        force_lasts: Whether a moving arm surely has a force on it, which holds a contact's flag.
     """
 
     jump_stddev: Vector | None = None

@@ -247,11 +247,11 @@ def expectation(state: Learning, options: Options) -> Expectation:
     latest = state.bank.before
     moving = bool(latest and latest.block.motion.moving)
     refining = state.load.is_weighing or state.since_arm_change < _RELEARNING_TIME / 3
-    # A weight that nobody has announced is a force too, until it has been carried. It must be sure,
-    # since a light one also fits the model's own error.
-    force = state.bank.probability(lambda each: each.cause is not Cause.NONE)
-    weight = 0.0 if change else state.bank.probability(lambda each: each.is_weight)
-    lasts = moving and (force > 0.5 or force + weight > priors.SURE)
+    # A weight that nobody has announced is a force too, until it has been carried.
+    felt = state.bank.probability(
+        lambda each: each.cause is not Cause.NONE or (each.is_weight and not change)
+    )
+    lasts = moving and felt > priors.SURE
     zeroed = state.bank.probability(lambda each: each.cause is Cause.NEW_OFFSETS)
     zeroing = state.since_gap < _ZEROING_TIME or zeroed > priors.EXPECTED
     # After a gap nobody has said that a weight is coming, so a standing arm reports it at once.
