@@ -110,7 +110,7 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
     gc.freeze()  # later collections need not visit what start-up made
     with contextlib.closing(node):
         node.refuse_unused_overrides()
-        # Leaving the executor after each callback would cost 6% more CPU. Without a timeout, the
+        # Leaving the executor after each callback would cost more CPU. Without a timeout, the
         # EventsExecutor from PyPI runs no callback.
         while not stopped.done():
             executor.spin_until_future_complete(stopped, timeout_sec=3600.0)

@@ -85,7 +85,7 @@ class Outputs:
         wanted = self._wanted
         if "latency_us" in wanted:
             wanted["latency_us"].publish(Float64(data=1e6 * seconds))
-        if measured is not None:
+        if wanted and measured is not None:
             if "measured" in wanted:
                 self._send(wanted["measured"], measured)
             if "residual" in wanted:

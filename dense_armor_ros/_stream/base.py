@@ -164,9 +164,9 @@ class Base:
 
     def take_joints(self, message: Message) -> None:
         """Take any joint state, whether it has joints of the carrier or not."""
-        for index, name in enumerate(
-            message.names[: len(message.position)] if self._joints else ()
-        ):
+        if not self._joints:
+            return
+        for index, name in enumerate(message.names[: len(message.position)]):
             name = name if name in self._joints else name.removeprefix(self._prefix)
             if name in self._joints and math.isfinite(position := float(message.position[index])):
                 velocity = (

@@ -234,8 +234,9 @@ class Estimator:
 
     def take_events(self) -> list[Event]:
         """Return the events since the last call. There are none before the first sample."""
-        count = len(self._events) if self.gate.time > -math.inf else 0
-        return [self._events.popleft() for _ in range(count)]
+        if not self._events or self.gate.time == -math.inf:
+            return []
+        return [self._events.popleft() for _ in range(len(self._events))]
 
     def use(self, optimizer: Optimizer, descent: Descent | None = None) -> None:
         """Change the optimizer, or go over to one that has been learning, with no jump."""
