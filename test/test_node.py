@@ -212,6 +212,20 @@ def test_diagnostics_go_on_and_a_signal_is_heard_under_a_lasting_overload(ros, r
     assert learner.process.stop() == 0
 
 
+_HUMBLES_EXECUTOR = """
+from rclpy.executors import SingleThreadedExecutor
+from dense_armor_ros._nodes import main
+main.fastest_executor = SingleThreadedExecutor
+"""
+
+
+def test_the_node_runs_and_stops_without_an_events_executor(ros, readings):
+    learner, messages = ros.learner(prelude=_HUMBLES_EXECUTOR), clean(readings[:50])
+    np.testing.assert_allclose(learner.send(messages), replayed(messages), atol=1e-6)
+    assert learner.values()["samples_received"] == "50"
+    assert learner.process.stop() == 0
+
+
 def test_steps_longer_than_the_period_are_reported(ros, readings):
     fast = (
         m._replace(stamp=1 + 1e-5 * i, position=readings[0].position)

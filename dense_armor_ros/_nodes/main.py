@@ -99,7 +99,6 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
     ros.callback(node.destroy_node)
     ros.callback(executor.shutdown)
     executor.add_node(node)
-    stopped = rclpy.Future()
 
     def stop_if_due() -> None:
         if signals or node.failure:
@@ -110,10 +109,12 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
     gc.freeze()  # later collections need not visit what start-up made
     with contextlib.closing(node):
         node.refuse_unused_overrides()
-        # Leaving the executor after each callback would cost more CPU. Without a timeout, the
-        # EventsExecutor from PyPI runs no callback.
-        while not stopped.done():
-            executor.spin_until_future_complete(stopped, timeout_sec=3600.0)
+        # Leaving the executor after each callback would cost more CPU. The future is renewed, since
+        # some of Jazzy's releases add a callback to it for each message. The timeout alone would
+        # not do: an EventsExecutor heeds it only when it has nothing to do.
+        while not signals and not node.failure:
+            stopped = rclpy.Future()
+            executor.spin_until_future_complete(stopped, timeout_sec=1.0)
     if node.failure:
         raise node.failure
 
