@@ -101,6 +101,7 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
     executor.add_node(node)
 
     def stop_if_due() -> None:
+        """End the wait in the loop below. Its timeout never does while messages keep coming."""
         if signals or node.failure:
             stopped.set_result(None)
 
@@ -109,9 +110,8 @@ def _spin(node_class: Any, signals: list[int], ros: contextlib.ExitStack) -> Non
     gc.freeze()  # later collections need not visit what start-up made
     with contextlib.closing(node):
         node.refuse_unused_overrides()
-        # Leaving the executor after each callback would cost more CPU. The future is renewed, since
-        # some of Jazzy's releases add a callback to it for each message. The timeout alone would
-        # not do: an EventsExecutor heeds it only when it has nothing to do.
+        # `spin_once` would cost more CPU. Each wait has a new future, since some releases of Jazzy
+        # add a callback to it for every message, and one that lasted would grow without end.
         while not signals and not node.failure:
             stopped = rclpy.Future()
             executor.spin_until_future_complete(stopped, timeout_sec=1.0)

@@ -28,6 +28,7 @@ class Motion:
     """The arm's state at one sample. It is never changed.
 
     Attributes:
+        table: All of its arrays, as `motion_table.py` lays them out.
         age: Seconds since the filters started.
         activity: From 0 for an arm that has come to rest to 1 for one that moves.
         rest: Seconds in this pose.

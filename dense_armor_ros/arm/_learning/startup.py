@@ -70,8 +70,8 @@ def was_touched_at_start(model: Model, block: Block, contact_seconds: float) -> 
 def was_pressed_at_start(model: Model, so_far: bool) -> bool:
     """Tell whether a young model has taken away most of the last link, as a press from below does.
 
-    That must be clear of the estimate's own error. Once it has been so, it stays so, since further
-    learning spreads the press over the links and hides it.
+    The missing mass must exceed three of its standard deviations. `so_far` is the last answer. A
+    yes is kept, since further learning spreads the press over the links' masses and hides it.
     """
     if model.seconds_moved >= YOUNG:
         return False

@@ -312,7 +312,7 @@ class Model:
         start = self._without_first_pose() if moved and not self.seconds_moved else self
         if not moved or in_first_pose(block.motion):
             # The arm has not moved since the filters started. Its joints may hold any torque within
-            # their friction, and only give way to touches. That tells nothing about its drives.
+            # their friction, and only give way to touches.
             held = self.stiction.variance(block.motion.velocity, 1.0)
             return Update(self, start.kalman, block.doubt + held)
         held = (self.unknown_friction * (1.0 - block.sliding)) ** 2
@@ -427,7 +427,7 @@ class Model:
         innovations = block.target - block.rows.dot(kalman.mean)
         rows = self._rows_to_learn_by(block, kalman.mean)
         if not moved or in_first_pose(block.motion):
-            rows = rows * self.regressor.each("at_rest")
+            rows = rows * self.regressor.each("at_rest")  # a standing arm hides its drives' terms
         elif moved < FIRST_MOTION:
             noise = noise.at_least(_FIRST_NOISE * self.urdf_error(block))
         share = block.duration / CORRELATION_TIME
